@@ -1,0 +1,98 @@
+"""Parallel tasks, actors and background cells for Jupyter, with Ray's API."""
+
+# The hub and the engines import this package too, so nothing is loaded before it is asked for.
+import importlib as _importlib
+import typing as _typing
+
+if _typing.TYPE_CHECKING:
+    from . import exceptions
+    from ._api.actors import ActorClass, ActorHandle, get_actor, kill, method
+    from ._api.decorator import remote
+    from ._api.functions import RemoteFunction
+    from ._api.inspection import (
+        available_resources,
+        cluster_resources,
+        get_gpu_ids,
+        get_resource_ids,
+        get_runtime_context,
+        profile,
+        status,
+        timeline,
+    )
+    from ._api.lifecycle import init, is_initialized, shutdown
+    from ._api.many import as_completed, map
+    from ._api.objects import ObjectID, cancel, get, put, wait
+    from ._api.serialization import deregister_custom_serializer, diagnose_serialization, register_custom_serializer
+    from ._api.streams import ObjectRefGenerator
+    from ._notebook.extension import load_ipython_extension, unload_ipython_extension
+    from ._refs import ObjectRef
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "._api.actors": "ActorClass ActorHandle get_actor kill method",
+    "._api.decorator": "remote",
+    "._api.functions": "RemoteFunction",
+    "._api.inspection": "available_resources cluster_resources get_gpu_ids get_resource_ids "
+    "get_runtime_context profile status timeline",
+    "._api.lifecycle": "init is_initialized shutdown",
+    "._api.many": "as_completed map",
+    "._api.objects": "ObjectID cancel get put wait",
+    "._api.serialization": "deregister_custom_serializer diagnose_serialization register_custom_serializer",
+    "._api.streams": "ObjectRefGenerator",
+    "._notebook.extension": "load_ipython_extension unload_ipython_extension",
+    "._refs": "ObjectRef",
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
+_SUBMODULES = ("exceptions",)
+
+__all__ = [
+    "ActorClass",
+    "ActorHandle",
+    "ObjectID",
+    "ObjectRef",
+    "ObjectRefGenerator",
+    "RemoteFunction",
+    "as_completed",
+    "available_resources",
+    "cancel",
+    "cluster_resources",
+    "deregister_custom_serializer",
+    "diagnose_serialization",
+    "exceptions",
+    "get",
+    "get_actor",
+    "get_gpu_ids",
+    "get_resource_ids",
+    "get_runtime_context",
+    "init",
+    "is_initialized",
+    "kill",
+    "load_ipython_extension",
+    "map",
+    "method",
+    "profile",
+    "put",
+    "register_custom_serializer",
+    "remote",
+    "shutdown",
+    "status",
+    "timeline",
+    "unload_ipython_extension",
+    "wait",
+]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+if not _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in _SUBMODULES:
+            return _importlib.import_module(f".{name}", __name__)
+        if name not in _HOME_OF:
+            raise AttributeError(f"module 'nbparallel' has no attribute {name!r}")
+        value = globals()[name] = getattr(_importlib.import_module(_HOME_OF[name], __name__), name)
+        return value

@@ -1,0 +1,1 @@
+"""The public functions and classes. They know only the `Runtime` protocol."""

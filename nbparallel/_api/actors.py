@@ -1,0 +1,310 @@
+"""Actor classes, handles and methods."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import functools
+import inspect
+import pickle
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, NoReturn, TypeVar
+
+from .. import _words
+from .._execution.runner import CALL_FUNCTION
+from .._refs import ObjectRef, stale_ref_error
+from .._runtime import ActorPlan, Call, Plan, Runtime
+from . import calls, code, frontend, lifecycle
+from . import options as checks
+
+_ASYNC_CONCURRENCY = 1000
+_F = TypeVar("_F")
+
+
+class _Method(NamedTuple):
+    arity: calls.Arity
+    options: dict[str, Any]
+    is_generator: bool
+
+
+class _Interface(NamedTuple):
+    class_name: str
+    methods: dict[str, _Method]
+    is_async: bool
+
+
+def describe(cls: type, retries: int) -> bytes:
+    """The pickled interface of a class."""
+    methods, is_async = {CALL_FUNCTION: _Method(calls.Arity(None), {}, False)}, False
+    members = {name: member for base in reversed(cls.__mro__[:-1]) for name, member in vars(base).items()}
+    for name, member in members.items():
+        function = member.__func__ if isinstance(member, staticmethod | classmethod) else member
+        if not isinstance(function, type) and (callable(function) or isinstance(member, functools.partialmethod)):
+            known = function if inspect.isfunction(function) else None
+            options = {"max_task_retries": retries, **getattr(function, "_nbparallel_options", {})}
+            arity = calls.Arity(known, skip_first=not isinstance(member, staticmethod))
+            methods[name] = _Method(arity, options, calls.is_generator(function))
+            is_async |= inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+    methods.pop("__init__", None)
+    return pickle.dumps(_Interface(cls.__name__, methods, is_async))
+
+
+_read_interface: Callable[[bytes], _Interface] = functools.lru_cache(maxsize=256)(pickle.loads)
+
+
+def method(**options: Any) -> Callable[[_F], _F]:
+    """Give an actor's method default options, such as `num_returns`."""
+    checked = checks.merged({}, checks.check(options, checks.METHOD, "a method"))
+
+    def annotate(function: _F) -> _F:
+        getattr(function, "__func__", function)._nbparallel_options = checked  # type: ignore[union-attr]
+        return function
+
+    return annotate
+
+
+class ActorClass:
+    """A class under `@remote`."""
+
+    _pickles_the_same = True
+
+    def __init__(self, cls: type, options: dict[str, Any]) -> None:
+        self.__setstate__((cls, options))
+
+    def __getstate__(self) -> tuple[object, ...]:
+        return self.__wrapped__, self._options
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        cls = self.__wrapped__ = state[0]
+        self._options: dict[str, Any] = state[1]
+        self._shipper = code.Shipper(cls, cls.__name__)
+        self.__doc__ = cls.__doc__
+
+    def options(self, **options: Any) -> ActorClass:
+        """The same class with some options changed."""
+        checked = checks.check(options, checks.ACTOR, "an actor")
+        changed = ActorClass(self.__wrapped__, checks.merged(self._options, checked))
+        changed._shipper = self._shipper
+        return changed
+
+    def remote(self, /, *args: object, **kwargs: object) -> ActorHandle:
+        """Start an actor, and return at once with its handle."""
+        name, reuse = self._options.get("name", ""), self._options.get("get_if_exists")
+        if reuse and not name:
+            raise ValueError("get_if_exists=True needs a name for the actor.")
+        while reuse:  # another caller may take the name, or give it up, between the two steps
+            if found := find_actor(name):
+                return found
+            with contextlib.suppress(NameTaken):
+                return start_actors([self._prepare(args, kwargs)])[0]
+        return start_actors([self._prepare(args, kwargs)])[0]
+
+    def _prepare(self, args: tuple[object, ...], kwargs: dict[str, object]) -> PreparedActor:
+        runtime, cls, options = lifecycle.runtime(), self.__wrapped__, self._options
+        plan = Plan(cls.__name__, checks.demand(options, cpus=0))
+        checks.check_feasible(runtime, plan)
+        version = self._shipper.current(runtime)
+        bare = cls.__init__ is object.__init__ and cls.__new__ is object.__new__
+        arity = calls.Arity((lambda self: None) if bare else cls.__init__, skip_first=True)
+        call = calls.build_call(runtime, plan, arity, args, kwargs, version)
+        call.surroundings = code.surroundings(runtime)
+        interface = describe(cls, options.get("max_task_retries", 0))
+        is_async = _read_interface(interface).is_async
+        concurrency = options.get("max_concurrency", _ASYNC_CONCURRENCY if is_async else 1)
+        detached = options.get("lifetime") == "detached"
+        actor = ActorPlan(
+            options.get("name", ""), options.get("max_restarts", 0), concurrency, is_async, detached, interface
+        )
+        return PreparedActor(call, actor, code.ActorFollower(cls, version.watch))
+
+    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+        name = self.__wrapped__.__name__
+        raise TypeError(f"{name} is an actor class. Make an actor with {name}.remote(...).")
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "__wrapped__" or (name.startswith("__") and name not in ("__name__", "__qualname__")):
+            raise AttributeError(name)
+        return getattr(self.__wrapped__, name)
+
+    def __instancecheck__(self, instance: object) -> bool:
+        return isinstance(instance, self.__wrapped__)
+
+    def __mro_entries__(self, bases: object) -> NoReturn:
+        name = self.__wrapped__.__name__
+        raise TypeError(f"{name} is an actor class, so it cannot be a base. Inherit from {name}.__wrapped__.")
+
+    def __repr__(self) -> str:
+        return f"<actor class {self.__wrapped__.__name__}>"
+
+
+class PreparedActor(NamedTuple):
+    call: Call
+    plan: ActorPlan
+    follower: code.ActorFollower
+
+
+class NameTaken(ValueError):
+    pass
+
+
+def start_actors(group: Sequence[PreparedActor]) -> list[ActorHandle]:
+    """Start all of them together, once there are resources for all."""
+    try:
+        refs = lifecycle.runtime().create_actors([(member.call, member.plan) for member in group])
+    except ValueError as error:
+        if "is taken" in str(error):
+            raise NameTaken(str(error)) from None
+        raise
+    handles = [
+        handle_for(ref, member.plan.interface, member.plan.name) for ref, member in zip(refs, group, strict=True)
+    ]
+    for handle, member in zip(handles, group, strict=True):
+        handle._nbp.follower = member.follower
+    return handles
+
+
+class _Known:
+    """What a handle knows. It is kept in one attribute, to leave all other names to the actor's methods."""
+
+    def __init__(self, ref: ObjectRef, interface: bytes, name: str) -> None:
+        self.ref, self.name = ref, name
+        self.follower: code.ActorFollower | None = None  # only in the process that made the actor
+        self.outdated_by: object = None
+        self.set_interface(interface)
+
+    def set_interface(self, interface: bytes) -> None:
+        self.interface = interface
+        self.class_name, self.methods, _ = _read_interface(interface)
+        self.plans: dict[str, Plan] = {}
+
+
+class ActorHandle:
+    """Calls an actor's methods. The actor lives for as long as a handle or a call does."""
+
+    _pickles_the_same = True
+    _nbp: _Known
+
+    def __getattr__(self, name: str) -> ActorMethod:
+        if name == "_nbp":
+            raise AttributeError(name)
+        known = self._nbp
+        if name not in known.methods or name in ("__getstate__", "__setstate__"):
+            hint = _words.suggestion(name, dir(self)) or " Attributes can be read only through a method."
+            raise AttributeError(f"The actor {known.class_name} has no method {name!r}.{hint}")
+        return ActorMethod(self, name, known.methods[name].options, known.plans.get(name))
+
+    def __dir__(self) -> list[str]:
+        return [name for name in self._nbp.methods if not name.startswith("__")]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ActorHandle) and other._nbp.ref == self._nbp.ref
+
+    def __hash__(self) -> int:
+        return hash(self._nbp.ref)
+
+    def __repr__(self) -> str:
+        known = self._nbp
+        name = f" {known.name!r}" if known.name else ""
+        methods = [method for method in dir(self) if not method.startswith("_")]
+        listed = ", ".join(methods[:8] + ["..."] * (len(methods) > 8))
+        return f"Actor({known.ref._id:x}: {known.class_name}{name}; methods: {listed or 'none'})"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return handle_for, (self._nbp.ref, self._nbp.interface, self._nbp.name)
+
+
+# One handle for each actor, so that one which comes back to its maker still keeps the actor current.
+_handles: weakref.WeakValueDictionary[ObjectRef, ActorHandle] = weakref.WeakValueDictionary()
+
+
+def handle_for(ref: ObjectRef, interface: bytes, name: str) -> ActorHandle:
+    handle = ActorHandle()
+    handle._nbp = _Known(ref, interface, name)
+    return _handles.setdefault(ref, handle)
+
+
+def _runtime_of(handle: ActorHandle) -> Runtime:
+    runtime = handle._nbp.ref._runtime
+    if runtime is not lifecycle.running():
+        raise stale_ref_error()
+    return runtime
+
+
+class ActorMethod:
+    __slots__ = ("_handle", "_name", "_options", "_plan")
+
+    def __init__(self, handle: ActorHandle, name: str, options: dict[str, Any], plan: Plan | None) -> None:
+        known = handle._nbp
+        self._handle, self._name, self._options = handle, name, options
+        self._plan = plan or checks.plan(options, f"{known.class_name}.{name}", known.methods[name].is_generator, name)
+        if plan is None and options is known.methods[name].options:
+            known.plans[name] = self._plan
+
+    def remote(self, /, *args: object, **kwargs: object) -> Any:
+        """Submit a call, and return at once with a ref to its result."""
+        known, runtime = self._handle._nbp, _runtime_of(self._handle)
+        call = calls.build_call(runtime, self._plan, known.methods[self._name].arity, args, kwargs)
+        call.actor = known.ref
+        if known.follower is not None:
+            call.code, call.surroundings = known.follower.changes(runtime), code.surroundings(runtime)
+            _hint_if_redefined(known, known.follower.cls)
+        return calls.submit(runtime, call)
+
+    def options(self, **options: Any) -> ActorMethod:
+        """The same method with some options changed."""
+        changed = checks.merged(self._options, checks.check(options, checks.METHOD, "a method"))
+        return ActorMethod(self._handle, self._name, changed, None)
+
+    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+        raise TypeError(f"{self._plan.name} is an actor's method. Call it as .{self._name}.remote(...).")
+
+    def __repr__(self) -> str:
+        return f"<actor method {self._plan.name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ActorMethod, (self._handle, self._name, copy.copy(self._options), None)
+
+
+def todays_class(cls: type) -> type:
+    """The class that now has this one's name in the notebook."""
+    found = code.home().get(cls.__qualname__) if cls.__module__ == "__main__" else None
+    found = found.__wrapped__ if isinstance(found, ActorClass) else found
+    return found if isinstance(found, type) and found.__name__ == cls.__name__ else cls
+
+
+def _hint_if_redefined(known: _Known, cls: type) -> None:
+    for base in cls.__mro__[:-1]:
+        if (newer := todays_class(base)) is not base:
+            if known.outdated_by is not newer:
+                known.outdated_by = newer
+                frontend.active.note(
+                    f"{base.__name__} has been redefined, but this actor still runs the old code. "
+                    f"`%actor --reload {known.name or 'NAME'}` swaps in the new and keeps its state."
+                )
+            return
+
+
+def find_actor(name: str) -> ActorHandle | None:
+    found = lifecycle.runtime().find_actor(name)
+    return None if found is None else handle_for(*found, name)
+
+
+def get_actor(name: str, namespace: str | None = None) -> ActorHandle:
+    """The handle of the living actor with this name."""
+    if not isinstance(name, str):
+        raise TypeError(f"get_actor() takes an actor's name, not {name!r}.")
+    handle = find_actor(name)
+    if handle is None:
+        raise ValueError(f"No living actor has the name {name!r}.")
+    return handle
+
+
+def kill(actor: ActorHandle, *, no_restart: bool = True) -> None:
+    """End an actor at once. Its unfinished calls fail."""
+    if not isinstance(actor, ActorHandle):
+        raise ValueError(f"kill() takes an actor's handle, not {type(actor).__name__}. For a task, use cancel().")
+    _runtime_of(actor).kill(actor._nbp.ref, restart=not no_restart)

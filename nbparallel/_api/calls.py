@@ -1,0 +1,106 @@
+"""What tasks, actors and methods share: checking a call's arguments, and packing them."""
+
+from __future__ import annotations
+
+import inspect
+import pickle
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .._pickling import Packed, Pickler, diagnose
+from .._pickling.pickler import is_plain
+from .._refs import ObjectRef, stale_ref_error
+from .._runtime import STREAM, Call, Plan, Runtime
+from . import code, frontend
+from .streams import ObjectRefGenerator
+
+
+class Arity:
+    """Which arguments a function takes. It holds no defaults or annotations, so it always pickles."""
+
+    def __init__(self, function: Callable[..., object] | None, skip_first: bool = False) -> None:
+        self._signature: inspect.Signature | None = None
+        self._accepted: set[tuple[object, ...]] = set()
+        try:
+            # A decorator may supply arguments itself, so what it wraps says nothing.
+            parameters = list(inspect.signature(function, follow_wrapped=False).parameters.values())  # type: ignore[arg-type]
+        except (TypeError, ValueError):  # many builtins do not say
+            return
+        if skip_first and parameters and parameters[0].kind is not inspect.Parameter.VAR_POSITIONAL:
+            del parameters[0]
+        bare = [p.replace(annotation=p.empty, default=p.empty if p.default is p.empty else None) for p in parameters]
+        self._signature = inspect.Signature(bare)
+
+    def check(self, name: str, args: tuple[object, ...], kwargs: dict[str, object]) -> None:
+        shape = (len(args), *kwargs)
+        if shape not in self._accepted and self._signature is not None:
+            try:
+                self._signature.bind(*args, **kwargs)
+            except TypeError as error:
+                raise TypeError(f"{name}({', '.join(self._signature.parameters)}): {error}") from None
+            self._accepted.add(shape)
+
+    def names(self, count: int) -> list[str]:
+        parameters = self._signature.parameters.values() if self._signature else ()
+        named = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+        return [*named, *(f"argument {index + 1}" for index in range(len(named), count))]
+
+
+def is_generator(function: object) -> bool:
+    return inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
+
+
+def build_call(
+    runtime: Runtime,
+    plan: Plan,
+    arity: Arity,
+    args: tuple[object, ...],
+    kwargs: dict[str, object],
+    version: code.Version | None = None,
+) -> Call:
+    """A call with its arguments packed. Refs among them become dependencies."""
+    arity.check(plan.name, args, kwargs)
+    positional, keywords = list(args), dict(kwargs)
+    slots: list[int | str] = []
+    dependencies: list[ObjectRef] = []
+    classes: tuple[type, ...] = ()
+    plain = True
+    slot: Any
+    for slot, value in (*enumerate(args), *kwargs.items()) if kwargs else enumerate(args):
+        if type(value) is ObjectRef:
+            if value._runtime is not runtime:
+                raise stale_ref_error()
+            slots.append(slot)
+            dependencies.append(value)
+            # A stored object carries its class as that was then. The task should get today's.
+            classes += tuple(cls for cls in value._classes if cls not in classes)
+            (keywords if isinstance(slot, str) else positional)[slot] = None
+        elif not is_plain(value):
+            plain = False
+    known = version.classes if version else ()
+    content = positional, keywords, slots, [cls for cls in classes if cls not in known] if classes else ()
+    if plain and not classes:
+        arguments = Packed((pickle.dumps(content, 5),))
+    else:
+        try:
+            arguments = Pickler().pack(content)
+        except Exception as error:
+            roots = [*zip(arity.names(len(args)), args, strict=False), *kwargs.items()]
+            raise diagnose.explain(error, f"An argument of {plan.name}", roots) from None
+    if arguments.generators or (version and version.generators):
+        code.warn_of_copies([*code.generator_states(arguments), *(version.generators if version else ())], plan.name)
+    if known:
+        arguments.classes = tuple({*arguments.classes, *known})
+    return Call(plan, arguments, dependencies, version and version.ref, None, frontend.origin(runtime))
+
+
+def submit(runtime: Runtime, call: Call) -> Any:
+    """What `.remote()` returns: a ref, a list of refs, a generator of refs, or None."""
+    refs: Sequence[ObjectRef] = runtime.submit(call)
+    if call.arguments.classes:
+        for ref in refs:
+            ref._classes = call.arguments.classes
+    returns = call.plan.returns
+    if returns == 1:
+        return refs[0]
+    return ObjectRefGenerator(refs[0]) if returns == STREAM else refs if returns else None

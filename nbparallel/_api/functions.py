@@ -1,0 +1,73 @@
+"""Remote functions."""
+
+from __future__ import annotations
+
+import copy
+import functools
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from .._runtime import Runtime
+from . import calls, code, lifecycle
+from . import options as checks
+
+
+def name_of(function: object) -> str:
+    if isinstance(function, functools.partial):
+        return name_of(function.func)
+    return str(getattr(function, "__name__", None) or type(function).__name__)
+
+
+class RemoteFunction:
+    """A function under `@remote`."""
+
+    _pickles_the_same = True
+
+    def __init__(self, function: Callable[..., object], options: dict[str, Any]) -> None:
+        self._function = function
+        self._shipper = code.Shipper(function, name_of(function))
+        self._arity = calls.Arity(function)
+        self._configure(options)
+        functools.update_wrapper(self, function, updated=())
+
+    def _configure(self, options: dict[str, Any]) -> None:
+        self._options = options
+        self._plan = checks.plan(options, name_of(self._function), calls.is_generator(self._function))
+        self._feasible_on: Runtime | None = None
+
+    def remote(self, /, *args: object, **kwargs: object) -> Any:
+        """Submit a call, and return at once with a ref to its result."""
+        runtime = lifecycle.runtime()
+        if self._feasible_on is not runtime:
+            checks.check_feasible(runtime, self._plan)
+            self._feasible_on = runtime
+        call = calls.build_call(runtime, self._plan, self._arity, args, kwargs, self._shipper.current(runtime))
+        call.surroundings = code.surroundings(runtime)
+        return calls.submit(runtime, call)
+
+    def options(self, **options: Any) -> RemoteFunction:
+        """The same function with some options changed."""
+        changed = copy.copy(self)
+        changed._configure(checks.merged(self._options, checks.check(options, checks.TASK, "a task")))
+        return changed
+
+    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+        name = name_of(self._function)
+        raise TypeError(f"{name} is a remote function. Call it as {name}.remote(...).")
+
+    def __repr__(self) -> str:
+        return f"<remote function {name_of(self._function)}>"
+
+    def __copy__(self) -> RemoteFunction:
+        twin = object.__new__(RemoteFunction)
+        vars(twin).update(vars(self))
+        return twin
+
+    def __getstate__(self) -> tuple[object, ...]:
+        return self._function, self._options, self._plan, self._arity
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        # A recursive function is only half made at this point, so nothing here may look into it.
+        self._function, self._options, self._plan, self._arity = state
+        self._shipper, self._feasible_on = code.Shipper(self._function, self._plan.name), None
+        self.__wrapped__, self.__name__ = self._function, self._plan.name

@@ -1,0 +1,146 @@
+"""Starting and ending the runtime."""
+
+from __future__ import annotations
+
+import atexit
+import copy
+import importlib
+import sys
+import threading
+from typing import Any
+
+from .. import _runtime, _words
+from .._execution import context
+from .._hardware.gpus import find_gpus
+from .._hardware.limits import usable_cpus
+from ..exceptions import NbparallelError, RuntimeDiedError
+from . import frontend, options
+
+# Arguments of Ray's `init`, old and new, that mean nothing here.
+IGNORED = (
+    *("_memory", "_node_ip_address", "_plasma_directory", "_redis_password", "_system_config", "_temp_dir"),
+    *("configure_logging", "dashboard_host", "dashboard_port", "enable_resource_isolation", "huge_pages"),
+    *("include_dashboard", "include_webui", "job_config", "labels", "log_to_driver", "logging_config"),
+    *("logging_format", "logging_level", "namespace", "node_ip_address", "num_redis_shards"),
+    *("object_spilling_directory", "plasma_directory", "redirect_output", "redirect_worker_output"),
+    *("redis_max_clients", "redis_max_memory", "redis_password", "storage", "temp_dir", "webui_host"),
+)
+
+_lock = threading.RLock()
+_settings: dict[str, Any] = {}
+environment: dict[str, str] = {}  # from `init(runtime_env=...)`
+
+
+class Description(dict[str, Any]):
+    """What `init` returns. As on Ray, `with init(): ...` shuts down afterwards."""
+
+    def __enter__(self) -> Description:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        shutdown()
+
+
+def init(
+    address: str | None = None,
+    *,
+    num_cpus: int | None = None,
+    num_gpus: int | None = None,
+    resources: dict[str, float] | None = None,
+    object_store_memory: int | None = None,
+    ignore_reinit_error: bool = False,
+    runtime_env: dict[str, Any] | None = None,
+    num_workers: int | None = None,
+    **ignored: object,
+) -> dict[str, Any]:
+    """Start the runtime, and describe it. With the same settings again, it only describes it.
+
+    By default there is an engine for each usable CPU, and the GPUs are those that NVML finds.
+    """
+    for name in ignored:
+        if name not in IGNORED:
+            known = ["num_cpus", "num_gpus", "resources", "object_store_memory", "ignore_reinit_error", *IGNORED]
+            raise TypeError(f"init() has no argument {name!r}.{_words.suggestion(name, known)}")
+    if address not in (None, "local"):
+        raise ValueError(f"init() cannot connect to address={address!r}: the runtime runs on this machine.")
+    if num_workers is not None and num_cpus not in (None, num_workers):
+        raise ValueError(f"num_workers is another name for num_cpus, but they are {num_workers} and {num_cpus}.")
+    if num_workers is not None:
+        num_cpus = options.whole("num_workers", num_workers)
+    if object_store_memory is not None:
+        object_store_memory = int(options.number("object_store_memory", object_store_memory, least=1))
+    wanted: dict[str, Any] = {
+        "num_cpus": usable_cpus() if num_cpus is None else options.whole("num_cpus", num_cpus),
+        "num_gpus": None if num_gpus is None else options.whole("num_gpus", num_gpus),
+        "resources": dict(options.custom_resources("resources", resources)),
+        "object_store_memory": object_store_memory,
+        "runtime_env": dict(options.runtime_env("runtime_env", runtime_env)),
+    }
+    with _lock:
+        if context.place is not None and not ignore_reinit_error:
+            raise NbparallelError("A task already runs on a runtime, so it cannot call init().")
+        if _runtime.current is not None and _runtime.current.ended and context.place is None:
+            shutdown()
+        if _runtime.current is None:
+            _start(wanted)
+        elif not ignore_reinit_error:
+            _check_same(wanted)
+        return Description(copy.deepcopy(runtime().description))
+
+
+def _check_same(wanted: dict[str, Any]) -> None:
+    if wanted["num_gpus"] is None:
+        wanted["num_gpus"] = len(find_gpus(None))
+    changes = [f"{name}={_settings[name]}, not {value}" for name, value in wanted.items() if value != _settings[name]]
+    if changes:
+        raise RuntimeError(
+            f"The runtime is already running with {'; '.join(changes)}. To restart it, which ends its tasks, "
+            "actors and refs, call shutdown() first. To keep it as it is, pass ignore_reinit_error=True."
+        )
+
+
+def _start(wanted: dict[str, Any]) -> None:
+    from .._local.start import KernelClient
+
+    if "IPython" in sys.modules:  # output must find its cell also where the magics are not loaded
+        importlib.import_module("nbparallel._notebook.attachment").attach()
+    gpus = find_gpus(wanted["num_gpus"])
+    _settings.update(wanted, num_gpus=len(gpus))
+    environment.clear()
+    environment.update(wanted["runtime_env"])
+    started = KernelClient(wanted["num_cpus"], gpus, wanted["resources"], wanted["object_store_memory"])
+    _runtime.current = started
+    atexit.unregister(shutdown)
+    atexit.register(shutdown)
+    for hook in frontend.on_start:
+        hook(started)
+
+
+def shutdown() -> None:
+    """End all tasks, actors and engines, and empty the store. Does nothing if no runtime is running."""
+    with _lock:
+        if _runtime.current is not None:
+            try:
+                _runtime.current.shutdown()
+            finally:
+                if context.place is None:
+                    _runtime.current = None
+
+
+def is_initialized() -> bool:
+    return _runtime.current is not None and not _runtime.current.ended
+
+
+def runtime() -> _runtime.Runtime:
+    """The runtime, started with the defaults on first use."""
+    if _runtime.current is None:
+        init(ignore_reinit_error=True)
+    current = _runtime.current
+    if current is None or current.ended:
+        raise RuntimeDiedError(current.ended if current else "The runtime was shut down.")
+    return current
+
+
+def running() -> _runtime.Runtime | None:
+    """For calls on a ref or a handle, where starting a new runtime could not help."""
+    return None if _runtime.current is None else runtime()

@@ -1,0 +1,53 @@
+"""Where this process is, which call it is running, and the hooks that upper layers fill in."""
+
+from __future__ import annotations
+
+import contextvars
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct, field
+
+from .._monitor.events import Display, Output
+from .._runtime import ActorPlan, Demand
+
+
+class Place(Struct):
+    """The engine that this process is."""
+
+    engine: int
+    gpu_ids: list[int | str]
+    env: dict[str, str]  # set whatever the submitter's environment says
+    threads: int
+    demand: Demand = field(default_factory=Demand)
+    actor_id: int = 0
+    actor: ActorPlan | None = None
+    restarts: int = 0
+    in_notebook: bool = False
+
+
+class Running(Struct, gc=False):
+    task: int
+    name: str
+    origin: int
+
+
+place: Place | None = None  # None in the kernel
+running: contextvars.ContextVar[Running | None] = contextvars.ContextVar("running", default=None)
+latest: Running | None = None  # for threads that a task started, which inherit no context
+
+
+def current_call() -> Running | None:
+    return running.get() or latest
+
+
+# Called in an engine after each call, before its result is sent. An error fails the call.
+after_call: list[Callable[[], None]] = []
+
+# More state that follows the kernel to its engines, by key. `capture()` runs at every submission,
+# and returns the same picklable object for as long as nothing has changed. The engine then calls
+# the importable function `apply(captured)`.
+followers: dict[str, tuple[Callable[[], Any], Callable[[Any], None]]] = {}
+
+# Shows tasks' output in the kernel, on a background thread. None writes it to sys.stdout and stderr.
+output_listener: Callable[[list[Output | Display]], None] | None = None

@@ -1,0 +1,174 @@
+"""Capturing what a task prints and displays, and showing it where there is no notebook."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import importlib.abc
+import importlib.machinery
+import importlib.util
+import io
+import json
+import os
+import sys
+import types
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
+
+from .. import _runtime
+from .._monitor.events import Display, Output
+from . import context
+
+_LARGEST_WRITE = 1 << 16
+
+
+class _Stream(io.TextIOBase):
+    """Sends each write at once, marked with its task. Writes to the descriptor are the runtime's job."""
+
+    encoding = "utf-8"
+    errors = "backslashreplace"
+
+    def __init__(self, stream: Literal["stdout", "stderr"], descriptor: int) -> None:
+        self._stream, self._descriptor, self._process = stream, descriptor, os.getpid()
+        self.name = f"<{stream}>"
+        self.buffer = open(descriptor, "wb", buffering=0, closefd=False)  # noqa: SIM115
+
+    def write(self, text: str) -> int:
+        if not isinstance(text, str):
+            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+        safe = str.__str__(text) if text.isascii() else text.encode(errors=self.errors).decode()
+        runtime, call = _runtime.current, context.current_call()
+        if runtime is None or call is None or context.place is None or os.getpid() != self._process:
+            self.buffer.write(safe.encode())
+            return len(text)
+        for start in range(0, len(safe), _LARGEST_WRITE):
+            piece = safe[start : start + _LARGEST_WRITE]
+            runtime.emit(Output(call.origin, call.task, self._stream, piece, context.place.engine))
+        return len(text)
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def writable(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        """Later tasks need it."""
+
+    def reconfigure(self, **settings: object) -> None:
+        """It is always unbuffered UTF-8."""
+
+
+def publish(kind: str, content: dict[str, Any]) -> None:
+    """Send a Jupyter output message to the cell that the running task came from."""
+    call = context.current_call()
+    if _runtime.current is not None and call is not None:
+        encoded = json.dumps(content, default=_jsonable).encode()
+        _runtime.current.emit(Display(call.origin, call.task, kind, encoded))
+
+
+def _jsonable(value: object) -> object:
+    import base64
+
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+class _AfterImport(importlib.abc.MetaPathFinder):
+    """Adapts a library once a task imports it, so that engines which never do pay nothing."""
+
+    def __init__(self, hooks: Mapping[str, Callable[[types.ModuleType], None]]) -> None:
+        self._hooks = hooks
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: types.ModuleType | None = None
+    ) -> importlib.machinery.ModuleSpec | None:
+        hook = self._hooks.get(name)
+        spec = importlib.machinery.PathFinder.find_spec(name, path) if hook else None
+        if hook and spec and isinstance(spec.loader, importlib.machinery.SourceFileLoader):
+            execute = spec.loader.exec_module
+
+            def execute_and_adapt(module: types.ModuleType) -> None:
+                execute(module)
+                hook(module)
+
+            spec.loader.exec_module = execute_and_adapt  # type: ignore[method-assign]
+            return spec
+        return None
+
+
+def _adapt_ipython(module: types.ModuleType) -> None:
+    """Make the engine's shell when something first asks for it."""
+
+    def instance(*args: object, **kwargs: object) -> Any:
+        from .shell import engine_shell
+
+        return engine_shell()
+
+    module.InteractiveShell.initialized = staticmethod(lambda: bool(context.place and context.place.in_notebook))
+    module.InteractiveShell.instance = staticmethod(instance)
+
+
+def _adapt_tqdm(module: types.ModuleType) -> None:
+    """Widgets cannot live in an engine. The kernel draws text bars in place."""
+    text_bars = sys.modules["tqdm.std"]
+    vars(module).update(tqdm=text_bars.tqdm, tqdm_notebook=text_bars.tqdm, trange=text_bars.trange)
+
+
+def _display(*objects: object, **options: Any) -> Any:
+    from IPython.display import display
+
+    return display(*objects, **options)
+
+
+def _get_ipython() -> Any:
+    from .shell import engine_shell
+
+    return engine_shell()
+
+
+class Capture:
+    """Takes over this process's output."""
+
+    def __init__(self) -> None:
+        self._streams = _Stream("stdout", 1), _Stream("stderr", 2)
+        self.reset()
+        hooks = {"IPython.core.interactiveshell": _adapt_ipython, "tqdm.notebook": _adapt_tqdm}
+        sys.meta_path.insert(0, _AfterImport(hooks))
+        for name in hooks.keys() & sys.modules.keys():
+            hooks[name](sys.modules[name])
+
+    def reset(self) -> None:
+        sys.stdout, sys.stderr = self._streams
+
+    def offer_notebook_builtins(self) -> None:
+        vars(builtins).update(display=_display, get_ipython=_get_ipython)
+
+
+def flush_figures() -> None:
+    """As at the end of a cell: show the open figures, and close them."""
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    if pyplot is not None and hasattr(pyplot, "get_fignums") and pyplot.get_fignums():
+        try:
+            if "nbparallel" in pyplot.get_backend():
+                pyplot.show()
+        finally:
+            pyplot.close("all")
+
+
+def show(events: list[Output | Display]) -> None:
+    """In the kernel: hand tasks' output to the notebook, or else to the standard streams."""
+    if context.output_listener is not None:
+        context.output_listener(events)
+        return
+    for event in events:
+        if isinstance(event, Output):
+            stream, text = sys.stdout if event.stream == "stdout" else sys.stderr, event.text
+        else:
+            plain = json.loads(event.content).get("data", {}).get("text/plain")
+            stream, text = sys.stdout, f"{plain}\n" if plain else ""
+        with contextlib.suppress(OSError, ValueError, AttributeError):  # the stream is closed or gone
+            encoding = getattr(stream, "encoding", None) or "utf-8"
+            stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+            stream.flush()

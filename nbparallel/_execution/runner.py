@@ -1,0 +1,214 @@
+"""Runs calls in this process: finds the function, fills in its arguments, and packs what comes out."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+import types
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from .._pickling import Packed, classes, diagnose, dumps, loads
+from .._pickling.packed import summarize
+from .._pickling.pickler import from_bytes
+from .._pickling.watch import Clock
+from .._runtime import STREAM, Plan
+from . import context, output
+from .errors import pack_error
+from .surroundings import Follower
+
+CALL_FUNCTION = "__ray_call__"  # the method that every actor has: it calls `function(actor, ...)`
+
+
+class ActorChanges(NamedTuple):
+    """All that an actor's creator has changed since, so that a restarted actor catches up too."""
+
+    versions: dict[str, int]  # by global name; "" stands for the class
+    classes: list[tuple[str, int]]  # tokens of classes whose attributes have changed, with versions
+    content: Packed  # (globals, the actor's class, those classes)
+
+
+class _Code(NamedTuple):
+    value: Any
+    namespace: dict[str, Any]
+    definitions: list[classes.Definition]
+
+
+class _Main(types.ModuleType):
+    """`__main__`, in which plain pickle finds the running task's notebook functions and classes."""
+
+    namespace: dict[str, Any]
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self.namespace[name]
+        except KeyError:
+            raise AttributeError(f"module '__main__' has no attribute {name!r}") from None
+
+
+def new_namespace() -> dict[str, Any]:
+    return {"__name__": "__main__", "__builtins__": sys.modules["builtins"]}
+
+
+class Runner:
+    """`fetch(id)` gives the pickle of a call's code or surroundings. Each is loaded once."""
+
+    def __init__(self, place: context.Place, fetch: Callable[[int], Packed]) -> None:
+        global current
+        context.place, current = place, self
+        self.place = place
+        self.actor: Any = None
+        self.main = _Main("__main__")
+        self.main.namespace = {}
+        self._replaced_main = sys.modules["__main__"]  # its globals are cleared if it is collected
+        sys.modules["__main__"] = self.main
+        self._fetch = fetch
+        self._code: dict[int, _Code] = {}
+        self._surroundings: dict[int, Any] = {}
+        self._follower = Follower(place)
+        self._capture = output.Capture()
+        self._changes = 0
+        self._versions: dict[object, int] = {}
+
+    def forget(self, object_id: int) -> None:
+        code = self._code.pop(object_id, None)
+        self._surroundings.pop(object_id, None)
+        if code is not None and code.namespace is self.main.namespace and self.place.actor is None:
+            self.main.namespace = {}
+
+    def prepare(self, plan: Plan, code: int, surroundings: int) -> Any:
+        """Take on the submitter's surroundings, and return what to call. Calls must come here in order."""
+        Clock.waits += 1
+        if self.place.actor is None:
+            classes.forget()
+            self._capture.reset()
+        if not plan.method:
+            self.place.demand = plan.demand
+        if surroundings:
+            self._follow(surroundings)
+        if plan.method:
+            if code and code != self._changes:
+                self._catch_up(loads(self._fetch(code)))
+                self._changes = code
+            return self._call_function if plan.method == CALL_FUNCTION else getattr(self.actor, plan.method)
+        known = self._code.get(code)
+        if known is None:
+            namespace = new_namespace()
+            with classes.recording() as definitions:
+                known = self._code[code] = _Code(loads(self._fetch(code), namespace), namespace, definitions)
+            name = getattr(known.value, "__qualname__", None)
+            if isinstance(name, str) and name.isidentifier():
+                namespace.setdefault(name, known.value)
+        elif known.definitions:
+            classes.restore(known.definitions)
+        self.main.namespace = known.namespace
+        return known.value
+
+    def _follow(self, object_id: int) -> None:
+        wanted = self._surroundings.get(object_id)
+        if wanted is None:
+            wanted = self._surroundings[object_id] = loads(self._fetch(object_id))
+            if wanted.in_notebook:
+                self._capture.offer_notebook_builtins()
+        if self._follower.follow(wanted):
+            self._code.clear()  # it may hold functions of the old module
+
+    def _call_function(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return function(self.actor, *args, **kwargs)
+
+    def _catch_up(self, changes: ActorChanges) -> None:
+        def is_news(key: object, version: int) -> bool:
+            return self._versions.get(key, 0) < version
+
+        classes.forget_by_token([token for token, version in changes.classes if is_news(token, version)])
+        values, new_class, _ = loads(changes.content, self.main.namespace)
+        news = [name for name, version in changes.versions.items() if is_news(name, version)]
+        self.main.namespace.update((name, values[name]) for name in news if name in values)
+        if "" in news:
+            self.actor.__class__ = new_class
+        self._versions.update([*changes.versions.items(), *changes.classes])
+
+    def construct(self, cls: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        """Make the actor. Returns what `__init__` did, which matters only if it is to be awaited."""
+        if type(cls).__call__ is not type.__call__:
+            self.actor = cls(*args, **kwargs)
+            return None
+        # `cls(...)` would refuse a value returned by `__init__`.
+        plain = cls.__new__ is object.__new__
+        self.actor = object.__new__(cls) if plain else cls.__new__(cls, *args, **kwargs)
+        outcome = type(self.actor).__init__(self.actor, *args, **kwargs)
+        return outcome if inspect.iscoroutine(outcome) else None
+
+    def end_call(self) -> None:
+        if "matplotlib.pyplot" in sys.modules:
+            output.flush_figures()
+        for hook in context.after_call:
+            hook()
+
+
+current: Runner | None = None
+
+
+def load_arguments(arguments: Packed, inputs: list[Packed]) -> tuple[list[Any], dict[str, Any]]:
+    """The arguments, with the value of each dependency in its slot."""
+    args, kwargs, slots, _ = loads(arguments)
+    for slot, value in zip(slots, inputs, strict=True):
+        (kwargs if isinstance(slot, str) else args)[slot] = loads(value)
+    return args, kwargs
+
+
+def run_to_end(value: Any) -> Any:
+    """Outside an async actor, a coroutine gets an event loop of its own."""
+    if type(value) is types.CoroutineType:
+        import asyncio
+
+        return asyncio.run(value)
+    return value
+
+
+def items_of(value: Any, plan: Plan) -> Iterator[Any]:
+    if not inspect.isasyncgen(value):
+        if not hasattr(value, "__iter__"):
+            raise TypeError(f"{plan.name} is to stream its values, but returned {type(value).__name__}.")
+        yield from value
+        return
+    import asyncio
+
+    loop = asyncio.new_event_loop()
+    try:
+        while True:
+            yield loop.run_until_complete(anext(value))
+    except StopAsyncIteration:
+        return
+    finally:
+        loop.close()
+
+
+def pack_value(value: object, plan: Plan) -> Packed:
+    try:
+        packed = dumps(value)
+    except Exception as error:
+        raise diagnose.explain(error, f"The result of {plan.name}", [("result", value)]) from None
+    packed.summary = summarize(value)
+    return packed
+
+
+def pack_results(value: Any, plan: Plan) -> list[Packed]:
+    """One pickle for each of the call's refs."""
+    if plan.returns == 1:
+        return [pack_value(value, plan)]
+    if plan.returns in (0, STREAM):
+        return [dumps(None)]
+    values = list(value) if hasattr(value, "__iter__") else None
+    if values is None or len(values) != plan.returns:
+        found = f"one {type(value).__name__}" if values is None else f"{len(values)} values"
+        raise ValueError(f"{plan.name} has num_returns={plan.returns}, but returned {found}.")
+    return [pack_value(item, plan) for item in values]
+
+
+def pack_failure(error: BaseException, plan: Plan) -> tuple[Packed, bool]:
+    """The error's pickle, whose summary is its traceback, and whether it calls for a retry."""
+    record = pack_error(error, plan.name)
+    packed = dumps(record)
+    packed.summary = record.text.encode(errors="backslashreplace").decode()
+    return packed, bool(plan.retry_on) and isinstance(error, from_bytes(plan.retry_on))

@@ -1,0 +1,1 @@
+"""What this machine has: usable CPUs, memory and GPUs."""

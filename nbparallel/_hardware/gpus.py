@@ -1,0 +1,105 @@
+"""The GPUs that this process may hand out, and their readings, through NVML."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import os
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+
+
+class Gpu(Struct, frozen=True):
+    id: int | str  # what `get_gpu_ids` reports
+    token: str  # what goes into an engine's CUDA_VISIBLE_DEVICES; "" hides all cards
+    uuid: str = ""  # NVML's name for the card; "" for a logical GPU
+
+
+@functools.cache
+def nvml() -> Any:
+    """The initialised binding, or None where there is no working driver."""
+    try:
+        ctypes.CDLL("libnvidia-ml.so.1")  # spares machines with no driver the binding's slow import
+        import pynvml
+
+        pynvml.nvmlInit()
+    except Exception:
+        return None
+    return pynvml
+
+
+def _ask(question: Callable[[], Any]) -> Any:
+    """Any one field may be unsupported."""
+    try:
+        return question()
+    except nvml().NVMLError:
+        return None
+
+
+def _cards() -> list[str]:
+    """Each card's UUID, in NVML's order; "" where it does not say."""
+    lib = nvml()
+    if lib is None:
+        return []
+
+    def uuid(index: int) -> str:
+        return _ask(lambda: lib.nvmlDeviceGetUUID(lib.nvmlDeviceGetHandleByIndex(index))) or ""
+
+    return [uuid(index) for index in range(_ask(lib.nvmlDeviceGetCount) or 0)]
+
+
+def _visible(setting: str, cards: list[str]) -> list[Gpu]:
+    """CUDA_VISIBLE_DEVICES as CUDA reads it: the list ends at the first invalid entry."""
+    gpus: list[Gpu] = []
+    for token in (part.strip() for part in setting.split(",")):
+        matches = [uuid for uuid in cards if uuid.startswith(token)]
+        if token.isdecimal() and (int(token) < len(cards) or not cards):
+            uuid = cards[int(token)] if cards else ""
+        elif token.startswith("GPU-") and (len(matches) == 1 or not any(cards)):
+            uuid = matches[0] if matches else ""
+        elif token.startswith("MIG-"):
+            uuid = token
+        else:
+            break
+        if any(token == gpu.token or (uuid and uuid == gpu.uuid) for gpu in gpus):
+            break
+        gpus.append(Gpu(token, token, uuid))
+    return gpus
+
+
+def find_gpus(count: int | None) -> list[Gpu]:
+    """`count` GPUs, logical ones where the machine has too few; with None, the real ones."""
+    if count == 0:
+        return []
+    cards, setting = _cards(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    if setting is None:
+        uuids = cards if count is None else (cards + [""] * count)[:count]
+        return [Gpu(index, str(index), uuid) for index, uuid in enumerate(uuids)]
+    gpus = _visible(setting, cards)
+    if count is None:
+        return gpus if cards else []
+    if not gpus:
+        return [Gpu(index, "") for index in range(count)]
+    if count > len(gpus):
+        raise ValueError(
+            f"num_gpus is {count}, but CUDA_VISIBLE_DEVICES={setting!r} allows {len(gpus)}. "
+            "Lower num_gpus, or change the variable."
+        )
+    return gpus[:count]
+
+
+def read_gpu(uuid: str) -> dict[str, Any]:
+    """One card's present readings. A field that NVML does not give is None, never 0."""
+    lib: Any = nvml() if uuid else None
+    card = lib and _ask(lambda: lib.nvmlDeviceGetHandleByUUID(uuid))
+    questions: dict[str, Callable[[], Any]] = {
+        "name": lambda: lib.nvmlDeviceGetName(card),
+        "utilization": lambda: lib.nvmlDeviceGetUtilizationRates(card).gpu,
+        "memory_used": lambda: lib.nvmlDeviceGetMemoryInfo(card).used,
+        "memory_total": lambda: lib.nvmlDeviceGetMemoryInfo(card).total,
+        "temperature": lambda: lib.nvmlDeviceGetTemperature(card, lib.NVML_TEMPERATURE_GPU),
+        "power": lambda: lib.nvmlDeviceGetPowerUsage(card) / 1000,
+    }
+    return {field: _ask(question) if card else None for field, question in questions.items()}

@@ -1,0 +1,269 @@
+"""The `Runtime` protocol, spoken to a hub. The kernel and each engine have one client."""
+
+from __future__ import annotations
+
+import abc
+import functools
+import itertools
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from typing import Any, Literal
+
+import zmq
+
+from .. import _runtime, exceptions
+from .._execution import context
+from .._execution.errors import unpack_error
+from .._monitor.events import Event, TaskEnded
+from .._pickling import Packed, loads
+from .._refs import ObjectRef
+from .._runtime import ActorPlan, Call, CancelMode
+from . import sockets, wire
+from .counting import Claims
+from .mailbox import Answer, Mailbox
+from .store import payloads
+
+
+class Client(abc.ABC):
+    def __init__(self, settings: wire.Settings, number: int) -> None:
+        self.settings = settings
+        self.description = settings.description
+        self.number = number
+        self.zmq: zmq.Context[sockets.Socket] = zmq.Context()
+        self.ids = itertools.count((number << wire.CLIENT_SHIFT) + 1)
+        self._claims = Claims()
+        self._sending = threading.RLock()
+        self._mailbox: Mailbox | None = None
+        self._forked = False
+
+    @abc.abstractmethod
+    def _transmit(self, frame: bytes) -> None:
+        """When this returns, the frame has left Python."""
+
+    @abc.abstractmethod
+    def shutdown(self) -> None: ...
+
+    def _blocked(self, ids: list[int], count: int, has_timeout: bool) -> Callable[[], None] | None:
+        """Called before a wait. What it returns is called after."""
+        return None
+
+    def _tick(self) -> None:
+        self.flush()
+
+    @property
+    def ended(self) -> str:
+        if self._forked:
+            return "A forked process cannot use its parent's runtime. Submit from the parent, or from a task."
+        return self._mailbox.ended if self._mailbox else ""
+
+    def _check(self) -> None:
+        if why := self.ended:
+            raise exceptions.RuntimeDiedError(why)
+
+    @property
+    def mailbox(self) -> Mailbox:
+        """Made on first use, since most engines never need one."""
+        if self._mailbox is None:
+            with self._sending:
+                if self._mailbox is None:
+                    socket = sockets.connect(self.zmq, self.settings.address, wire.mail_identity(self.number))
+                    self._mailbox = Mailbox(self, self._claims, socket, self._tick)
+        return self._mailbox
+
+    def send(self, message: wire.ToHub | None) -> None:
+        self._check()
+        with self._sending:
+            position, changes = self._claims.unsent() if self._claims.log else (0, [])
+            self._transmit(wire.encode(wire.Envelope(position, changes, message)))
+            if changes:
+                self._claims.mark_sent(len(changes))
+
+    def flush(self) -> None:
+        if self._claims.log and not self.ended:
+            self.send(None)
+
+    def _ask(self, make: Callable[[int], wire.ToHub]) -> Future[Answer]:
+        self._check()
+        number, future = self.mailbox.expect_reply()
+        self.send(make(number))
+        return future
+
+    def _new_ref(self, name: str = "") -> ObjectRef:
+        return self._claims.new(self, next(self.ids), name)
+
+    def store(self, packed: Packed, share: bool = False) -> tuple[wire.Payload, object]:
+        return payloads.store(packed, self._allocate, share)
+
+    def _allocate(self, wanted: list[tuple[int, bytes]], on_disk: bool) -> tuple[Any, ObjectRef]:
+        lease = self._new_ref()
+        return self._ask(lambda request: wire.Allocate(request, lease._id, wanted, on_disk)).result()[0], lease
+
+    def _describe(self, call: Call) -> tuple[wire.Submit, list[ObjectRef], object]:
+        arguments, lease = self.store(call.arguments, share=True)
+        refs = [self._new_ref(call.plan.name) for _ in range(max(1, call.plan.returns))]
+        parent = context.current_call()
+        message = wire.Submit(
+            [ref._id for ref in refs],
+            call.plan,
+            arguments,
+            [ref._id for ref in call.dependencies],
+            call.code._id if call.code else 0,
+            call.surroundings._id if call.surroundings else 0,
+            call.origin,
+            parent.task if parent else 0,
+            call.actor._id if call.actor else 0,
+        )
+        return message, refs, lease
+
+    def submit(self, call: Call) -> list[ObjectRef]:
+        self.mailbox.check()
+        message, refs, _lease = self._describe(call)
+        self.send(message)
+        return refs
+
+    def next_items(self, stream: ObjectRef, index: int) -> Future[list[ObjectRef]]:
+        items: Future[list[ObjectRef]] = Future()
+        items.set_running_or_notify_cancel()
+        resume = self._blocked([stream._id], 1, has_timeout=True)
+
+        def finish(answer: Future[Answer]) -> None:
+            if resume is not None:
+                resume()
+            if error := answer.exception():
+                items.set_exception(error)
+            else:
+                items.set_result(answer.result()[1])
+
+        self._ask(lambda request: wire.NextItems(request, stream._id, index)).add_done_callback(finish)
+        return items
+
+    def create_actors(self, group: Sequence[tuple[Call, ActorPlan]]) -> list[ObjectRef]:
+        described = [self._describe(call) for call, _ in group]
+        members = [(message, plan) for (message, *_), (_, plan) in zip(described, group, strict=True)]
+        self._ask(lambda request: wire.CreateActors(request, members)).result()
+        return [refs[0] for _, refs, _ in described]
+
+    def find_actor(self, name: str) -> tuple[ObjectRef, bytes] | None:
+        interface, refs = self._ask(lambda request: wire.FindActor(request, name)).result()
+        return (refs[0], interface) if refs else None
+
+    def kill(self, actor: ObjectRef, restart: bool) -> None:
+        self.send(wire.KillActor(actor._id, restart))
+
+    def put(self, value: Packed, origin: int, internal: bool = False) -> ObjectRef:
+        self.mailbox.check()
+        payload, _lease = self.store(value, share=internal)
+        ref = self._new_ref()
+        ref._state = payload
+        self.send(wire.Put(ref._id, payload, origin, internal))
+        return ref
+
+    def _watch(self, refs: Sequence[ObjectRef]) -> Future[Answer] | None:
+        claims = self._claims.by_id
+        ids = [ref._id for ref in refs if ref._state is None and not claims[ref._id].watched]
+        if not ids:
+            return None
+        answer = self._ask(lambda request: wire.Watch(request, ids))
+        for object_id in ids:
+            claims[object_id].watched = True
+        return answer
+
+    def wait(
+        self,
+        refs: Sequence[ObjectRef],
+        count: int,
+        timeout: float | None,
+        stop_at_error: bool,
+        meanwhile: Callable[[], None],
+    ) -> list[ObjectRef]:
+        self._check()
+        pick = functools.partial(_pick_ready, refs, count, stop_at_error)
+        ready, enough = pick()
+        if enough:
+            return ready
+        deadline = math.inf if timeout is None else time.monotonic() + timeout
+        if answer := self._watch(refs):
+            answer.result()
+            ready, enough = pick()
+        self.flush()  # a dropped actor may hold what these tasks need
+        if enough or timeout == 0:
+            return ready
+        resume = None
+        if self.number != wire.KERNEL:
+            pending = [ref._id for ref in refs if ref._state is None]
+            resume = self._blocked(pending, count - (len(refs) - len(pending)), timeout is not None)
+        try:
+            self.mailbox.wait(refs, count, deadline, stop_at_error, meanwhile)
+        finally:
+            if resume is not None:
+                resume()
+        return pick()[0]
+
+    def read(self, ref: ObjectRef) -> Any:
+        self._check()
+        outcome: wire.Payload = ref._state
+        if not outcome.error:
+            return loads(payloads.fetch(outcome, ref))
+        if outcome.error == exceptions.TaskError.__name__:
+            raise unpack_error(loads(payloads.fetch(outcome, ref)))
+        raise getattr(exceptions, outcome.error)(outcome.summary)
+
+    def state(self, ref: ObjectRef) -> tuple[Literal["pending", "ready", "failed"], str]:
+        outcome: wire.Payload | None = ref._state
+        if outcome is None:
+            if not self.ended:
+                self._watch([ref])
+            return "pending", ""
+        if outcome.error:
+            return "failed", outcome.summary.rpartition("\n")[2][:100]
+        return "ready", outcome.summary
+
+    def on_ready(self, ref: ObjectRef, callback: Callable[[ObjectRef], None]) -> None:
+        if ref._state is not None or self.ended:
+            callback(ref)
+            return
+        self._watch([ref])
+        if resume := self._blocked([ref._id], 1, has_timeout=True):
+            self.mailbox.on_ready(ref, lambda _: resume())
+        self.mailbox.on_ready(ref, callback)
+
+    def cancel(self, ref: ObjectRef, mode: CancelMode, recursive: bool) -> None:
+        self.send(wire.Cancel(ref._id, mode, recursive))
+
+    def cancel_origin(self, origin: int) -> None:
+        self.send(wire.CancelOrigin(origin))
+
+    def adopt(self, object_id: int) -> ObjectRef:
+        self.mailbox.check()  # its thread reports the ref's drop, if nothing else is being sent
+        return self._claims.adopt(self, object_id, counted=False)
+
+    def emit(self, event: Event) -> None:
+        if not isinstance(event, TaskEnded):  # the hub knows those best
+            self.send(event)
+
+    def query(self, topic: str, **arguments: Any) -> Any:
+        return self._ask(lambda request: wire.Query(request, topic, arguments)).result()[0]
+
+
+def _pick_ready(refs: Sequence[ObjectRef], count: int, stop_at_error: bool) -> tuple[list[ObjectRef], bool]:
+    ready = []
+    for ref in refs:
+        if ref._state is not None:
+            if stop_at_error and ref._state.error:
+                return [ref], True
+            ready.append(ref)
+            if len(ready) == count:
+                break
+    return ready, len(ready) >= count
+
+
+def _disown() -> None:
+    if isinstance(_runtime.current, Client):
+        _runtime.current._forked = True
+
+
+os.register_at_fork(after_in_child=_disown)

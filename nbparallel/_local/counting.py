@@ -1,0 +1,64 @@
+"""A client's refs: one `ObjectRef` for each id, and a log of those taken and dropped for the hub."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+
+from .._refs import ObjectRef
+from .._runtime import Runtime
+
+
+class Claim(weakref.ref[ObjectRef]):
+    __slots__ = ("id", "watched")
+    id: int
+    watched: bool  # the hub will send its outcome
+
+
+class Claims:
+    def __init__(self) -> None:
+        self.by_id: dict[int, Claim] = {}
+        # A dropped ref appends its claim here through a callback written in C, which neither Stop nor
+        # a lock can get in the way of. Ints are changes as the hub reads them.
+        self.log: list[Claim | int] = []
+        self._position = 0
+        self._lock = threading.RLock()
+
+    def new(self, runtime: Runtime, object_id: int, name: str = "", watched: bool = True) -> ObjectRef:
+        """The ref for an object that the hub counts as this client's without being told."""
+        ref = ObjectRef(runtime, object_id, name)
+        claim = Claim(ref, self.log.append)
+        claim.id, claim.watched = object_id, watched
+        self.by_id[object_id] = claim
+        return ref
+
+    def find(self, object_id: int) -> ObjectRef | None:
+        claim = self.by_id.get(object_id)
+        return None if claim is None else claim()
+
+    def adopt(self, runtime: Runtime, object_id: int, counted: bool) -> ObjectRef:
+        """The ref for another's object. `counted` says that the hub has just added one for this client."""
+        with self._lock:
+            ref = self.find(object_id)
+            if ref is not None and counted:
+                self.log.append(-object_id)
+            elif ref is None and not counted:
+                self.log.append(object_id)
+            return ref or self.new(runtime, object_id, watched=False)
+
+    def unsent(self) -> tuple[int, list[int]]:
+        """The changes so far, and how many came before them. They stay until `mark_sent`."""
+        changes = []
+        with self._lock:
+            for entry in self.log[:]:
+                if isinstance(entry, int):
+                    changes.append(entry)
+                    continue
+                changes.append(-entry.id)
+                if self.by_id.get(entry.id) is entry:
+                    del self.by_id[entry.id]
+        return self._position, changes
+
+    def mark_sent(self, count: int) -> None:
+        # One statement with no call in it, so that no signal is handled between its halves.
+        self.log[:count], self._position = (), self._position + count

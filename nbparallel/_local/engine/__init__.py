@@ -1,0 +1,1 @@
+"""The engine processes, and the template that they are forked from."""

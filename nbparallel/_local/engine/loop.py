@@ -1,0 +1,193 @@
+"""An engine's main loop: claim a task, run it, write its outcome to the journal."""
+
+from __future__ import annotations
+
+import gc
+import os
+import select
+import signal
+import sys
+import time
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+from ..._execution import context, runner
+from ..._pickling import Packed
+from ..._runtime import STREAM
+from ...exceptions import TaskError
+from .. import pipes, sockets, wire
+from ..store import payloads
+from .client import EngineClient
+from .overlap import Overlap
+
+_RECENT_RESULTS = 64
+_OUTPUT_PATIENCE = 0.5  # seconds; a child process may write for ever
+
+
+class Loop:
+    def __init__(self, client: EngineClient, place: context.Place, ends: pipes.EngineEnds) -> None:
+        self.client = client
+        self._ends = ends
+        self._pid = os.getpid()
+        self._code: dict[int, wire.Payload] = {}
+        self.runner = runner.Runner(place, lambda code: payloads.fetch(self._code[code]))
+        self._overlap = Overlap(self, place.actor) if place.actor and not place.actor.sequential else None
+        self._ticket = 0  # claimed, for a task that has not been reached yet
+        self._recent: dict[int, wire.Payload] = {}  # for dependants that are queued behind
+        self._interruptible = 0
+        self.cancelled: deque[int] = deque(maxlen=4096)
+        self._unread = select.poll()
+        self._unread.register(ends.out_reader, select.POLLIN)
+        self._unread.register(ends.err_reader, select.POLLIN)
+        signal.signal(signal.SIGINT, self._on_signal)
+
+    def run(self) -> None:
+        client = self.client
+        socket = sockets.connect(client.zmq, client.settings.address, wire.work_identity(client.number))
+        while self._handle(wire.decode_work(socket.recv())):
+            client.flush()
+        if self.runner.actor is not None:  # let it close its files
+            self.runner.actor = None
+            self.runner.main.namespace = {}
+            gc.collect()
+
+    def _handle(self, batch: list[wire.ToEngine]) -> bool:
+        for message in batch:
+            if isinstance(message, wire.Run):
+                if self._overlap is not None and message.plan.method:
+                    self._overlap.start(message)
+                elif not message.ticket or self._claim(message.ticket):
+                    self._run(message)
+            elif isinstance(message, wire.Code):
+                self._code[message.id] = message.payload
+            elif isinstance(message, wire.Forget):
+                self._code.pop(message.id, None)
+                self.runner.forget(message.id)
+            else:
+                return False
+        return True
+
+    def _claim(self, ticket: int) -> bool:
+        """A ticket for a later task means that those before it have been recalled."""
+        if not self._ticket:
+            try:
+                data = os.read(self._ends.tickets, pipes.TICKET.size)
+            except BlockingIOError:
+                return False
+            (self._ticket,) = pipes.TICKET.unpack(data)
+        if self._ticket != ticket:
+            return False
+        self._ticket = 0
+        return True
+
+    def _on_signal(self, *_: object) -> None:
+        if os.getpid() != self._pid:
+            raise KeyboardInterrupt
+        self._read_cancels()
+        if self._interruptible in self.cancelled:
+            self._interruptible = 0
+            self.client.interrupt()
+
+    def _read_cancels(self) -> None:
+        for (task,) in pipes.TASK_ID.iter_unpack(pipes.read_available(self._ends.cancels) or b""):
+            self.cancelled.append(task)
+            if self._overlap is not None:
+                self._overlap.cancel(task)
+
+    def _run(self, run: wire.Run) -> None:
+        if run.inputs and any(isinstance(i, int) and i not in self._recent for i in run.inputs):
+            self.client.send(wire.Declined(run.task))
+            return
+        context.latest = context.Running(run.task, run.plan.name, run.origin)
+        start = time.time()
+        try:
+            try:
+                self._interruptible = run.task
+                if self.cancelled and run.task in self.cancelled:
+                    raise KeyboardInterrupt
+                stored = self._call(run)
+            finally:
+                self._interruptible = 0
+        except BaseException as error:
+            self.fail(run, start, error)
+            signal.signal(signal.SIGINT, self._on_signal)  # frameworks put in handlers of their own
+        else:
+            self.report(run, start, stored)
+
+    def _call(self, run: wire.Run) -> list[tuple[wire.Payload, object]]:
+        try:
+            function = self.runner.prepare(run.plan, run.code, run.surroundings)
+            args, kwargs = self.arguments(run)
+            if self.runner.place.actor is not None and not run.plan.method:
+                value = self._construct(function, args, kwargs)
+            else:
+                value = runner.run_to_end(function(*args, **kwargs))
+            if run.plan.returns == STREAM:
+                self.stream(run, runner.items_of(value, run.plan))
+            return self.store_results(run, value)
+        finally:
+            self.runner.end_call()
+
+    def _construct(self, cls: type, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        if self._overlap is not None and self._overlap.is_async:
+            self._overlap.construct(cls, args, kwargs)
+        else:
+            runner.run_to_end(self.runner.construct(cls, args, kwargs))
+
+    # The steps that overlapping calls share.
+
+    def arguments(self, run: wire.Run) -> tuple[list[Any], dict[str, Any]]:
+        inputs = [payloads.fetch(self._recent[i] if isinstance(i, int) else i) for i in run.inputs]
+        return runner.load_arguments(payloads.fetch(run.arguments), inputs)
+
+    def stream(self, run: wire.Run, items: Iterator[Any], first: int = 0) -> None:
+        for index, item in enumerate(items, first):
+            payload, _lease = self.client.store(runner.pack_value(item, run.plan))
+            self._await_output()
+            self.client.send(wire.Yielded(run.task, index, next(self.client.ids), payload))
+
+    def store_results(self, run: wire.Run, value: object) -> list[tuple[wire.Payload, object]]:
+        """Each payload, with what must live until the hub has it."""
+        return [self._store(packed) for packed in runner.pack_results(value, run.plan)]
+
+    def _store(self, packed: Packed) -> tuple[wire.Payload, object]:
+        payload, lease = self.client.store(packed)
+        return payload, (lease, packed.refs)
+
+    def fail(self, run: wire.Run, start: float, error: BaseException) -> None:
+        if isinstance(error, SystemExit):
+            raise error
+        try:
+            packed, retry = runner.pack_failure(error, run.plan)
+            stored = self._store(packed)
+        except Exception as second:  # the error was too large for a full store, say
+            second.__context__ = None
+            packed, retry = runner.pack_failure(second.with_traceback(None), run.plan)
+            stored = self._store(packed)
+        stored[0].error = TaskError.__name__
+        self.report(run, start, [stored], retry)
+
+    def report(
+        self, run: wire.Run, start: float, stored: list[tuple[wire.Payload, object]], retry: bool = False
+    ) -> None:
+        if os.getpid() != self._pid:  # the task forked, and the child has come back here
+            sys.exit(0)
+        outcomes = [payload for payload, _ in stored]
+        if self._overlap is None and not outcomes[0].error:
+            self._recent[run.task] = outcomes[0]
+            if len(self._recent) > _RECENT_RESULTS:
+                del self._recent[next(iter(self._recent))]
+        self._await_output()
+        self.client.send(wire.Done(run.task, outcomes, start, time.time(), retry))
+
+    def _await_output(self) -> None:
+        deadline = 0.0
+        try:
+            while any(events & select.POLLIN for _, events in self._unread.poll(0)):
+                deadline = deadline or time.monotonic() + _OUTPUT_PATIENCE
+                if time.monotonic() > deadline:
+                    break
+                time.sleep(0.0002)
+        except RuntimeError:  # an overlapping call is polling too
+            time.sleep(0.001)

@@ -1,0 +1,115 @@
+"""Calls that overlap: on threads, or on an event loop if the actor has async methods."""
+
+from __future__ import annotations
+
+import contextvars
+import inspect
+import os
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
+
+from ..._execution import context, runner
+from ..._runtime import STREAM, ActorPlan
+from .. import wire
+
+if TYPE_CHECKING:
+    import asyncio
+
+    from .loop import Loop
+
+
+class Overlap:
+    """The hub sends no more calls at a time than the actor allows."""
+
+    def __init__(self, loop: Loop, plan: ActorPlan) -> None:
+        self._engine = loop
+        self.is_async = plan.is_async
+        self._running: dict[int, asyncio.Task[None]] = {}
+        if plan.is_async:
+            import asyncio
+
+            self._events = asyncio.new_event_loop()
+            threading.Thread(target=self._events.run_forever, name="nbparallel-actor", daemon=True).start()
+        else:
+            self._threads = ThreadPoolExecutor(plan.max_concurrency, "nbparallel-actor")
+
+    def construct(self, cls: type, args: list[Any], kwargs: dict[str, Any]) -> None:
+        """On the event loop, so that the constructor can start tasks on it."""
+        import asyncio
+
+        async def build() -> None:
+            if (pending := self._engine.runner.construct(cls, args, kwargs)) is not None:
+                await pending
+
+        built: Future[None] = asyncio.run_coroutine_threadsafe(build(), self._events)
+        built.result()
+
+    def start(self, run: wire.Run) -> None:
+        call = context.latest = context.Running(run.task, run.plan.name, run.origin)
+        try:
+            function = self._engine.runner.prepare(run.plan, run.code, run.surroundings)
+        except Exception as error:
+            self._engine.fail(run, time.time(), error)
+            return
+        scope = contextvars.copy_context()
+        scope.run(context.running.set, call)
+        if self.is_async:
+            self._events.call_soon_threadsafe(self._start_task, run, function, context=scope)
+        else:
+            self._threads.submit(scope.run, self._run_on_thread, run, function)
+
+    def cancel(self, task: int) -> None:
+        """A thread cannot be interrupted; its call runs on, and its result is dropped."""
+        if self.is_async:
+            self._events.call_soon_threadsafe(lambda: task in self._running and self._running[task].cancel())
+
+    def _start_task(self, run: wire.Run, function: Any) -> None:
+        self._events.create_task(self._run_async(run, function))
+
+    def _run_on_thread(self, run: wire.Run, function: Any) -> None:
+        engine, start = self._engine, time.time()
+        try:
+            args, kwargs = engine.arguments(run)
+            value = runner.run_to_end(function(*args, **kwargs))
+            if run.plan.returns == STREAM:
+                engine.stream(run, runner.items_of(value, run.plan))
+            self._succeed(run, start, value)
+        except BaseException as error:
+            self._fail(run, start, error)
+
+    async def _run_async(self, run: wire.Run, function: Any) -> None:
+        import asyncio
+
+        engine, start = self._engine, time.time()
+        try:
+            self._running[run.task] = asyncio.current_task()  # type: ignore[assignment]
+            if run.task in engine.cancelled:
+                raise asyncio.CancelledError
+            args, kwargs = engine.arguments(run)
+            value = function(*args, **kwargs)
+            if inspect.iscoroutine(value):
+                value = await value
+            if run.plan.returns == STREAM and inspect.isasyncgen(value):
+                index = 0
+                async for item in value:
+                    engine.stream(run, iter([item]), index)
+                    index += 1
+            elif run.plan.returns == STREAM:
+                engine.stream(run, runner.items_of(value, run.plan))
+            self._succeed(run, start, value)
+        except BaseException as error:
+            self._fail(run, start, error)
+        finally:
+            del self._running[run.task]
+
+    def _succeed(self, run: wire.Run, start: float, value: object) -> None:
+        stored = self._engine.store_results(run, value)
+        self._engine.runner.end_call()
+        self._engine.report(run, start, stored)
+
+    def _fail(self, run: wire.Run, start: float, error: BaseException) -> None:
+        if isinstance(error, SystemExit):
+            os._exit(error.code if isinstance(error.code, int) else 0)
+        self._engine.fail(run, start, error)

@@ -1,0 +1,40 @@
+"""The template process: it has done an engine's imports and nothing else, and forks engines."""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import os
+import socket
+import traceback
+
+from .. import pipes
+from .main import read_settings, run_engine
+
+# Not this layer's to know, but loaded here once so that no engine has to.
+_PRELOADED = tuple(f"nbparallel._api.{name}" for name in ("decorator", "inspection", "many"))
+
+
+def main(settings_file: str, descriptor: str) -> None:
+    settings = read_settings(settings_file)
+    for name in _PRELOADED:
+        importlib.import_module(name)
+    gc.freeze()  # a collection would otherwise copy the shared pages into every engine
+    line = socket.socket(fileno=int(descriptor))
+    while True:
+        setup, descriptors, *_ = socket.recv_fds(line, 1 << 22, len(pipes.EngineEnds._fields))
+        if not setup:
+            return
+        # Forking twice makes the engine the hub's child, so the hub learns how it ends.
+        if between := os.fork():
+            pipes.close(descriptors)
+            os.waitpid(between, 0)
+            continue
+        try:
+            if not os.fork():
+                line.close()
+                run_engine(settings, setup, pipes.EngineEnds(*descriptors))
+        except BaseException:
+            traceback.print_exc()
+            os._exit(1)
+        os._exit(0)

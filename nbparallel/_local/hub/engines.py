@@ -1,0 +1,195 @@
+"""Starting, reusing and retiring engines, and keeping their queues."""
+
+from __future__ import annotations
+
+import itertools
+
+from ..._runtime import Demand
+from .. import wire
+from .resources import Lease
+from .state import (
+    ASSIGNED,
+    HELD,
+    PLAIN,
+    STARTING,
+    STOPPING,
+    UP,
+    Actor,
+    Board,
+    Engine,
+    Kill,
+    Kind,
+    Recall,
+    Task,
+)
+
+_SPARE_SECONDS = 3.0  # that an idle engine beyond one per CPU is kept
+_SPECIAL_SECONDS = 120.0  # the same, for the one with its own thread count or variables
+_EXIT_SECONDS = 2.0  # that an engine has for `__del__` and `atexit`
+MOST_FAILED_STARTS = 5
+
+
+def _kind(demand: Demand, gpus: tuple[int, ...]) -> Kind:
+    return Kind(max(1, int(demand.cpus)), gpus, 0 < demand.gpus < 1, demand.env)
+
+
+class Engines:
+    def __init__(self, board: Board) -> None:
+        self.board = board
+        self.failed_starts = 0  # in a row
+        self._ids = itertools.count(1)
+
+    def offer(self, demand: Demand) -> Lease | None:
+        """A lease for a plain task, if it could start now."""
+        board = self.board
+        if len(board.busy) >= board.engine_limit:
+            return None
+        if not demand.gpus:
+            return board.ledger.offer(demand)
+        count = max(1, int(demand.gpus))
+        warm = [k.gpus for k in board.idle if len(k.gpus) == count and k == _kind(demand, k.gpus)]
+        return board.ledger.offer(demand, warm)
+
+    def lease(self, lease: Lease, actor: Actor | None = None) -> Engine:
+        """Book the lease on an idle engine or a new one. An actor always gets a new one."""
+        board, kind = self.board, _kind(lease.demand, lease.gpus)
+        board.ledger.book(lease)
+        if actor is None and kind in board.idle:
+            engine = next((e for e in reversed(board.idle[kind]) if e.state is UP), board.idle[kind][0])
+            self._leave_idle(engine)
+        else:
+            # An idle engine may still hold memory on its cards.
+            for other in [k for k in board.idle if set(k.gpus) & set(kind.gpus)]:
+                for stale in list(board.idle[other]):
+                    self.stop(stale)
+            engine = self._add(kind, actor)
+        engine.lease = lease
+        if actor is None:
+            board.busy[engine.id] = engine
+        return engine
+
+    def _add(self, kind: Kind, actor: Actor | None) -> Engine:
+        engine = Engine(next(self._ids), kind, self.board.now, actor)
+        self.board.engines[engine.id] = engine
+        self._start_if_clear(engine)
+        return engine
+
+    def _start_if_clear(self, engine: Engine) -> None:
+        kind, actor, others = engine.kind, engine.actor, self.board.engines.values()
+        if kind.gpus and any(e.state is STOPPING and set(e.kind.gpus) & set(kind.gpus) for e in others):
+            return
+        engine.state = STARTING
+        setup = wire.EngineSetup(engine.id, kind.gpus, kind.shares_gpu, kind.threads)
+        if actor is not None:
+            setup.actor_id, setup.actor, setup.restarts = actor.id, actor.plan, actor.restarts
+        self.board.orders.append((engine.id, setup))
+
+    def came_up(self, engine: Engine) -> None:
+        self.failed_starts = 0
+        if engine.state is STARTING:
+            engine.state = UP
+            for task in engine.queue.values():
+                self._send(engine, task)
+
+    def assign(self, engine: Engine, task: Task) -> None:
+        task.state, task.engine, task.ticket, task.started = ASSIGNED, engine, 0, 0
+        engine.queue[task.id] = task
+        engine.load += task.cost
+        if engine.state is UP:
+            self._send(engine, task)
+
+    def _send(self, engine: Engine, task: Task) -> None:
+        board, spec = self.board, task.spec
+        entries = board.objects.entries
+        for code in (spec.code, spec.surroundings):
+            if code and code not in engine.known and code in entries and (payload := entries[code].outcome):
+                engine.known.add(code)
+                board.orders.append((engine.id, wire.Code(code, payload)))
+        sequential = engine.sequential
+        if sequential:
+            task.ticket = engine.tickets = engine.tickets % 0xFFFFFFFF + 1
+        if not sequential or len(engine.queue) == 1:
+            task.started = board.now
+        inputs = [entries[i].outcome or i for i in spec.dependencies]
+        run = wire.Run(
+            task.ticket, task.id, spec.plan, spec.arguments, inputs, spec.code, spec.surroundings, spec.origin
+        )
+        board.orders.append((engine.id, run))
+
+    def unassign(self, engine: Engine, task: Task) -> None:
+        del engine.queue[task.id]
+        task.engine = None
+        engine.load -= task.cost
+        if engine.actor is not None:
+            self.board.stirred[engine.actor.id] = engine.actor
+        if task.started and engine.sequential:
+            engine.closed = False
+            if (head := engine.head) is not None:
+                head.started = self.board.now
+            if engine.waits:  # a thread that outlives its task gives up nobody's CPU
+                engine.waits.clear()
+                self.update_lending(engine)
+        if not engine.queue:
+            engine.load, engine.closed = 0, False
+            if engine.actor is None and engine.state is not STOPPING:
+                self._release(engine)
+                engine.since = self.board.now
+                self.board.idle.setdefault(engine.kind, []).append(engine)
+
+    def update_lending(self, engine: Engine) -> None:
+        if engine.lease is not None and engine.lease.lent != bool(engine.waits):
+            self.board.ledger.lend(engine.lease, bool(engine.waits))
+
+    def recall(self, engine: Engine) -> None:
+        if not engine.recalling and engine.state is UP:
+            engine.recalling = True
+            self.board.orders.append((engine.id, Recall()))
+
+    def _release(self, engine: Engine) -> None:
+        if engine.lease is not None:
+            self.board.ledger.release(engine.lease)
+        engine.lease = None
+        engine.waits.clear()
+        self.board.busy.pop(engine.id, None)
+
+    def _leave_idle(self, engine: Engine) -> None:
+        idle = self.board.idle.get(engine.kind, [])
+        if engine in idle:
+            idle.remove(engine)
+            if not idle:
+                del self.board.idle[engine.kind]
+
+    def stop(self, engine: Engine, force: bool = False) -> None:
+        """Its lease lasts until it has died. One that never started goes at once, and must have no task."""
+        self._leave_idle(engine)
+        if engine.state is HELD:
+            self.remove(engine)
+        elif force or engine.state is not STOPPING:
+            self.board.orders.append((engine.id, wire.Exit() if engine.state is UP and not force else Kill()))
+            engine.state, engine.since = STOPPING, self.board.now
+
+    def remove(self, engine: Engine) -> None:
+        self._leave_idle(engine)
+        self._release(engine)
+        del self.board.engines[engine.id]
+        for other in self.board.engines.values() if engine.kind.gpus else ():
+            if other.state is HELD:
+                self._start_if_clear(other)
+
+    def keep_warm(self) -> None:
+        """Have an engine for each CPU, and retire those that have been idle for long beyond that."""
+        board = self.board
+        cpus = int(board.ledger.total.get("CPU", 0))
+        plain = sum(e.kind == PLAIN and e.state is not STOPPING for e in board.busy.values())
+        plain += len(board.idle.get(PLAIN, ()))
+        for _ in range(cpus - plain if self.failed_starts < MOST_FAILED_STARTS else 0):
+            board.idle.setdefault(PLAIN, []).append(self._add(PLAIN, None))
+        special = [e for kind, idle in board.idle.items() if kind != PLAIN and not kind.gpus for e in idle]
+        special.sort(key=lambda engine: -engine.since)
+        spare = [*board.idle.get(PLAIN, [])[: max(0, plain - cpus)], *special[max(cpus, 2) :]]
+        for engine in {*spare, *special}:
+            if board.now - engine.since > (_SPARE_SECONDS if engine in spare else _SPECIAL_SECONDS):
+                self.stop(engine)
+        for engine in list(board.engines.values()):
+            if engine.state is STOPPING and board.now - engine.since > _EXIT_SECONDS:
+                self.stop(engine, force=True)

@@ -1,0 +1,53 @@
+"""Getting engine processes started: forked by the template, or spawned where fork is unsafe."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import socket
+import subprocess
+
+from .. import spawn
+
+# This module loads before the hub's slow imports, so that the template starts up meanwhile.
+_ENGINE = "nbparallel._local.engine.main"
+_TEMPLATE = "nbparallel._local.engine.template"
+
+
+class Launcher:
+    def __init__(self, settings_file: str, import_path: list[str], portable: bool) -> None:
+        self._settings_file, self._import_path, self._portable = settings_file, import_path, portable
+        self.template = 0
+        self._line: socket.socket | None = None
+        if not portable:
+            self._start_template()
+
+    def _spawn(self, module: str, descriptors: tuple[int, ...], *arguments: object) -> int:
+        command = spawn.command(module, self._import_path, self._settings_file, *arguments, *descriptors)
+        process = subprocess.Popen(command, pass_fds=descriptors, stdout=subprocess.DEVNULL)
+        process.returncode = 0  # the hub reaps all of its children itself
+        return process.pid
+
+    def _start_template(self) -> None:
+        if self._line is not None:
+            self._line.close()
+        self._line, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        with theirs:
+            self.template = self._spawn(_TEMPLATE, (theirs.fileno(),))
+
+    def launch(self, setup: bytes, descriptors: tuple[int, ...]) -> None:
+        """If this comes to nothing, the engine's journal closes with no word in it."""
+        if self._line is None:
+            self._spawn(_ENGINE, descriptors, setup.hex())
+            return
+        try:
+            socket.send_fds(self._line, [setup], descriptors)
+        except ConnectionError:
+            self._start_template()
+            socket.send_fds(self._line, [setup], descriptors)
+
+    def close(self) -> None:
+        if self.template:
+            with contextlib.suppress(ChildProcessError):
+                if not os.waitpid(self.template, os.WNOHANG)[0]:
+                    spawn.kill(self.template)

@@ -1,0 +1,127 @@
+"""Which plain task runs where.
+
+A ready task takes a free slot if there is one. Short tasks also queue behind each other on an engine,
+so that it never waits for the hub. Whatever is queued is recalled once it would be better off elsewhere.
+"""
+
+from __future__ import annotations
+
+import itertools
+
+from ..._runtime import Demand
+from .engines import Engines
+from .state import UP, WAITING, Board, Engine, Task
+
+BACKLOG = 0.03  # seconds of work that may be queued on one engine
+_CHEAPEST = BACKLOG / 500  # so that an engine's tickets always fit in its pipe
+_STALL = 0.05  # seconds after which a task is not short after all
+_MOST_NAMES = 10_000
+
+
+class Placement:
+    def __init__(self, board: Board, engines: Engines) -> None:
+        self.board = board
+        self._engines = engines
+        self._pace: dict[str, float] = {}  # seconds that a function has lately taken
+
+    def observe(self, name: str, seconds: float) -> None:
+        if len(self._pace) > _MOST_NAMES:
+            self._pace.clear()
+        self._pace[name] = max((self._pace.get(name, seconds) + seconds) / 2, _CHEAPEST)
+
+    def cost(self, task: Task) -> float:
+        plan = task.spec.plan
+        return BACKLOG if plan.max_calls or plan.timeout else self._pace.get(plan.name, BACKLOG)
+
+    def run(self) -> None:
+        board = self.board
+        self._fill_free_slots()
+        engines = [e for e in board.busy.values() if e.state is UP and not e.recalling]
+        if board.ready:
+            self._queue_ready([e for e in engines if not e.closed and not e.waits and e.load < BACKLOG])
+        for engine in engines:
+            if engine.lease is not None and engine.lease.demand not in board.ready:
+                self._share_or_extend(engine, engine.lease.demand)
+
+    def _fill_free_slots(self) -> None:
+        board = self.board
+        demands = list(board.ready)
+        while demands:
+            demand = min(demands, key=lambda d: board.ready[d].first().order) if demands[1:] else demands[0]
+            lease = self._engines.offer(demand)
+            if lease is not None:
+                self._take(self._engines.lease(lease), board.ready[demand].first())
+            if lease is None or demand not in board.ready:
+                demands.remove(demand)
+
+    def _take(self, engine: Engine, task: Task) -> None:
+        if task.state is not WAITING:
+            self.board.leave_ready(task)
+        task.cost = self.cost(task)
+        self._engines.assign(engine, task)
+
+    def _queue_ready(self, engines: list[Engine]) -> None:
+        """Deal in rounds, so that a short queue is spread evenly."""
+        turns = [(e, e.lease.demand, self._first_rival(e)) for e in engines if e.lease is not None]
+        turns.sort(key=lambda turn: turn[0].load)
+        while turns:
+            turns = [turn for turn in turns if self._queue_one(*turn)]
+
+    def _queue_one(self, engine: Engine, demand: Demand, rival: float) -> bool:
+        queue = self.board.ready.get(demand)
+        if queue is None:
+            return False
+        task = queue.first()
+        if task.order > rival or engine.load + self.cost(task) > BACKLOG:
+            return False
+        self._take(engine, task)
+        return True
+
+    def _first_rival(self, engine: Engine) -> float:
+        """The order of the first task or actor of another demand that this engine's lease would let start."""
+        board, lease = self.board, engine.lease
+        if lease is None or (not board.groups and board.ready.keys() <= {lease.demand}):
+            return float("inf")
+        rivals = [(q.first().order, [demand]) for demand, q in board.ready.items() if demand != lease.demand]
+        rivals += [(g[0].creation.order, [a.creation.spec.plan.demand for a in g]) for g in board.groups]
+        board.ledger.release(lease)
+        first = min((order for order, asked in rivals if board.ledger.offer_all(asked)), default=float("inf"))
+        board.ledger.book(lease)
+        return first
+
+    def _share_or_extend(self, engine: Engine, demand: Demand) -> None:
+        behind = itertools.islice(engine.queue.values(), 1, None)
+        if len(engine.queue) > 1 and self._engines.offer(demand) and any(not t.missing for t in behind):
+            self._engines.recall(engine)
+        elif not engine.closed and not engine.waits:
+            while engine.load < BACKLOG and (task := self._follower(engine, demand)):
+                self._take(engine, task)
+
+    def _follower(self, engine: Engine, demand: Demand) -> Task | None:
+        """A task that waits only for this engine's queue, and can take its inputs straight from there."""
+        entries = self.board.objects.entries
+        entry = entries.get(next(reversed(engine.queue)))
+        if entry is None or not entry.dependants:
+            return None
+        task = next(iter(entry.dependants.values()))
+        if (
+            task.state is WAITING
+            and task.actor is None
+            and task.spec.plan.demand == demand
+            and engine.load + self.cost(task) <= BACKLOG
+            and all(
+                entries[i].outcome or (i in engine.queue and engine.queue[i].spec.plan.returns == 1)
+                for i in task.spec.dependencies
+            )
+            and task.order < self._first_rival(engine)
+        ):
+            return task
+        return None
+
+    def recall_stalled(self) -> None:
+        for engine in self.board.busy.values():
+            head = engine.head
+            if head is not None and head.started and self.board.now - head.started > _STALL:
+                engine.closed = True
+                if len(engine.queue) > 1:
+                    self._engines.recall(engine)

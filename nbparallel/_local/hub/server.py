@@ -1,0 +1,225 @@
+"""The hub's loop: read all that has come, let the scheduler decide, and send what it says."""
+
+from __future__ import annotations
+
+import gc
+import os
+import selectors
+import signal
+import time
+from collections.abc import Callable
+from typing import Any, get_args
+
+import zmq
+
+from ..._monitor.events import Display, Event, Output
+from ..._monitor.lines import LineJoiner
+from ..._monitor.monitor import Monitor
+from .. import sockets, wire
+from ..store.files import Files
+from .fleet import Fleet
+from .launcher import Launcher
+from .scheduler import Scheduler
+from .view import View
+
+_BUSY_TICK, _IDLE_TICK = 0.05, 0.25  # seconds
+_LONGEST_NAP, _SHORTEST_NAP = 0.003, 0.0005
+_FRAMES_PER_TURN = 500  # so that a flood of submissions does not starve the engines
+_EVENTS, _POLLIN, _SNDMORE = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.SNDMORE)
+
+
+class Server:
+    def __init__(self, settings: wire.Settings, launcher: Launcher) -> None:
+        self._settings = settings
+        capacity = settings.description["object_store_memory"]
+        self._files = Files(settings.memory, settings.disk, capacity, reuse=not settings.portable)
+        self._scheduler = scheduler = Scheduler(settings.description["resources"], self._files)
+        self._board = scheduler.board
+        self._selector = selectors.DefaultSelector()
+        self._lines = LineJoiner(self._pass_on)
+        self._fleet = Fleet(scheduler, launcher, self._selector, self._lines, self._receive, self._send)
+        self.monitor = Monitor(View(self._board, self._files, self._fleet.processes, settings.gpus))
+        self._epoch = time.time() - time.monotonic()
+        self._listening: set[int] = set()  # clients whose mail socket has connected
+        self._positions: dict[int, int] = {}
+        self._queries: list[tuple[int, wire.Query]] = []
+        self._ending = ""
+        self._router = sockets.unbounded(zmq.Context(), zmq.ROUTER)
+        self._router.router_mandatory = True
+        self._router.backlog = 1024
+        self._router.bind(settings.address)
+        self._handlers: dict[type, Callable[[int, Any], None]] = {
+            wire.Submit: scheduler.submit,
+            wire.CreateActors: scheduler.create_actors,
+            wire.FindActor: scheduler.find_actor,
+            wire.KillActor: scheduler.kill_actor,
+            wire.Put: scheduler.put,
+            wire.Watch: scheduler.watch,
+            wire.NextItems: scheduler.next_items,
+            wire.Cancel: scheduler.cancel,
+            wire.CancelOrigin: scheduler.cancel_origin,
+            wire.Declined: scheduler.declined,
+            wire.Yielded: scheduler.yielded,
+            wire.Blocked: scheduler.blocked,
+            wire.Unblocked: scheduler.unblocked,
+            wire.Started: self._fleet.started,
+            wire.Done: self._done,
+            wire.Allocate: self._allocate,
+            wire.Query: lambda client, query: self._queries.append((client, query)),
+            wire.Shutdown: lambda *_: self._end("shutdown"),
+            **dict.fromkeys(get_args(Event), lambda _, event: self.monitor.record(event)),
+            Output: self._output,
+            Display: self._display,
+        }
+
+    def serve(self) -> None:
+        wake, woken = os.pipe()
+        os.set_blocking(woken, False)
+        signal.set_wakeup_fd(woken, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.signal(signal.SIGTERM, lambda *_: self._end("signal"))
+
+        def on_signal() -> None:
+            os.read(wake, 4096)
+            self._fleet.reap()
+
+        self._selector.register(wake, selectors.EVENT_READ, on_signal)
+        self._selector.register(self._router.fileno(), selectors.EVENT_READ, lambda: None)
+        # Full collections would grow with the number of queued tasks, and the hub makes few cycles.
+        gc.freeze()
+        gc.set_threshold(50_000, 20, 100)
+        try:
+            os.write(1, b"ready\n")
+            self._loop()
+        finally:
+            self._fleet.close(gently=self._ending == "shutdown")
+        self._lines.flush_old(float("inf"))
+        self._board.mail[wire.KERNEL].append(wire.Goodbye())
+        self._deliver_mail()
+        self._router.context.destroy(linger=100)
+
+    def _end(self, why: str) -> None:
+        self._ending = why
+
+    def _loop(self) -> None:
+        board, next_tick = self._board, 0.0
+        while not self._ending:
+            # ZeroMQ's descriptor signals only changes, and a send may have used the signal up.
+            unread = self._router.get(_EVENTS) & _POLLIN  # type: ignore[operator]
+            ready = self._selector.select(0 if unread else max(0, next_tick - time.monotonic()))
+            now = time.monotonic()
+            board.now = self._epoch + now
+            for key, _ in ready:
+                key.data()
+            flooded = self._read_router()
+            if now >= next_tick:
+                self._tick()
+                next_tick = now + _IDLE_TICK
+            self._act()
+            if board.tasks or self._lines.partial:
+                next_tick = min(next_tick, now + _BUSY_TICK)
+            # A wake-up costs more than a short task does. While engines have a backlog, let work pile up.
+            if len(board.tasks) > 8 and not flooded and (nap := self._scheduler.slack() / 8) > _SHORTEST_NAP:
+                time.sleep(min(nap, _LONGEST_NAP))
+
+    def _tick(self) -> None:
+        if os.getppid() != self._settings.kernel:
+            self._end("orphaned")
+        self._fleet.reap()
+        self._scheduler.tick()
+        self._lines.flush_old(self._board.now)
+        self._files.sweep(self._board.now)
+        self._fleet.kill_orphans()
+        for client in [c for c in self._positions if c != wire.KERNEL and c not in self._board.engines]:
+            del self._positions[client]
+            self._listening.discard(client)
+
+    def _read_router(self) -> bool:
+        """True if more is waiting."""
+        router = self._router
+        for _ in range(_FRAMES_PER_TURN):
+            if not router.get(_EVENTS) & _POLLIN:  # type: ignore[operator]
+                return False
+            identity, envelope = router.recv(), wire.decode_envelope(router.recv())
+            if type(envelope.message) is not wire.Hello:
+                self._receive(wire.KERNEL, envelope)  # engines speak through their journals
+            elif identity.startswith(b"w"):
+                self._scheduler.engine_up(int(identity[1:]))
+            elif identity.startswith(b"m"):
+                self._listening.add(int(identity[1:]))
+                self._positions.setdefault(int(identity[1:]), 0)
+        return True
+
+    def _receive(self, client: int, envelope: wire.Envelope) -> None:
+        if changes := envelope.changes:
+            seen = self._positions.get(client, 0)
+            self._positions[client] = max(seen, envelope.position + len(changes))
+            self._scheduler.count_refs(client, changes[seen - envelope.position :])
+        if envelope.message is not None:
+            self._handlers[type(envelope.message)](client, envelope.message)
+
+    def _act(self) -> None:
+        board = self._board
+        self._scheduler.schedule()
+        while board.orders:
+            orders, board.orders = board.orders, []
+            self._fleet.carry_out(orders)
+            if any(type(order) is not wire.Run for _, order in orders):  # those may have led to events
+                self._scheduler.schedule()
+        for event in board.ended:
+            self.monitor.record(event)
+        board.ended.clear()
+        while self._queries:  # last, so that an answer reflects all that its asker sent before
+            self._answer(*self._queries.pop())
+        self._deliver_mail()
+
+    def _deliver_mail(self) -> None:
+        mail = self._board.mail
+        for client in list(mail):
+            if client in self._listening and mail[client]:
+                self._send(wire.mail_identity(client), wire.encode(mail.pop(client)))
+            elif not mail[client] or (client != wire.KERNEL and client not in self._board.engines):
+                del mail[client]
+
+    def _send(self, identity: bytes, frame: bytes) -> None:
+        try:
+            self._router.send(identity, _SNDMORE)
+            self._router.send(frame)
+        except zmq.ZMQError as error:
+            if error.errno != zmq.EHOSTUNREACH:  # then it has died, which `waitpid` will say
+                raise
+
+    def _done(self, engine: int, message: wire.Done) -> None:
+        if self._lines.partial:
+            self._lines.flush(message.task)
+        self._scheduler.done(engine, message)
+
+    def _output(self, client: int, output: Output) -> None:
+        if process := self._fleet.processes.get(client):
+            process.remember_output(output.task, output.text)
+        self._lines.add(output, self._board.now)
+
+    def _pass_on(self, output: Output) -> None:
+        self.monitor.record(output)
+        self._board.mail[wire.KERNEL].append(output)
+
+    def _display(self, client: int, display: Display) -> None:
+        self._lines.flush(display.task)
+        self._board.mail[wire.KERNEL].append(display)
+
+    def _allocate(self, client: int, message: wire.Allocate) -> None:
+        granted = []
+        for size, digest in message.wanted:
+            granted.append(self._files.allocate(size, digest, message.on_disk))
+            self._files.retain([granted[-1][0]], written=False)
+        lease = wire.Payload(files=tuple(path for path, _ in granted))
+        self._board.objects.put(client, wire.Put(message.lease, lease, 0, True), written=False)
+        self._files.release(lease.files)
+        self._board.mail[client].append(wire.Reply(message.request, granted))
+
+    def _answer(self, client: int, message: wire.Query) -> None:
+        try:
+            reply = wire.Reply(message.request, self.monitor.answer(message.topic, message.arguments))
+        except Exception as error:  # a failed report is no reason to lose the runtime
+            reply = wire.Reply(message.request, error=f"Cannot report on {message.topic}: {error!r}")
+        self._board.mail[client].append(reply)

@@ -1,0 +1,190 @@
+"""A task's life: from submission, through its dependencies, to its outcome."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import Literal
+
+from ..._monitor.events import TaskEnded
+from ..._runtime import STREAM, CancelMode
+from ...exceptions import TaskCancelledError
+from .. import wire
+from .engines import Engines
+from .objects import LOST, Entry, Stream
+from .state import ASSIGNED, DONE, READY, UP, WAITING, Actor, Board, Doom, Engine, Interrupt, Task
+
+GRACE = 1.0  # seconds that an interrupted task has to end by itself
+_DEPTH_WEIGHT = 1 << 48  # nested tasks go first, so that few parents wait at a time
+
+
+def needed_objects(spec: wire.Submit) -> list[int]:
+    return [*spec.dependencies, *filter(None, (spec.code, spec.surroundings, spec.actor))]
+
+
+class Tasks:
+    def __init__(self, board: Board, engines: Engines) -> None:
+        self.board = board
+        self._engines = engines
+        self._serial = itertools.count()
+        self._failing: list[tuple[Task, wire.Payload]] = []
+
+    def add(self, client: int, spec: wire.Submit) -> Task:
+        """Record a task and its results. `await_dependencies` must follow."""
+        board, objects = self.board, self.board.objects
+        task = board.tasks[spec.ids[0]] = Task(spec.ids[0], spec, next(self._serial), 0)
+        if parent := board.tasks.get(spec.parent):
+            task.depth = parent.depth + 1
+            task.order -= task.depth * _DEPTH_WEIGHT
+            self._attach(task, parent)
+        for result in spec.ids:
+            objects.entries[result] = Entry(client, spec.origin, spec.plan.name, producer=task)
+            objects.take(client, result)
+        if spec.plan.returns == STREAM:
+            objects.entries[task.id].stream = Stream()
+        objects.retain(needed_objects(spec))
+        objects.retain_payload(spec.arguments)
+        return task
+
+    @staticmethod
+    def _attach(task: Task, parent: Task | None) -> None:
+        task.parent = parent
+        if parent is not None:
+            parent.children = parent.children or set()
+            parent.children.add(task)
+
+    def await_dependencies(self, task: Task) -> None:
+        for object_id in task.spec.dependencies:
+            entry = self.board.objects.entries.get(object_id)
+            outcome = entry.outcome if entry else LOST
+            if outcome is not None and outcome.error:
+                self.end(task, outcome)
+                return
+            if entry and outcome is None:
+                entry.dependants = entry.dependants or {}
+                task.missing += task.id not in entry.dependants
+                entry.dependants[task.id] = task
+        if not task.missing:
+            self.board.make_ready(task)
+
+    def requeue(self, engine: Engine, tasks: Sequence[Task]) -> None:
+        """Take tasks off their engine, to run later."""
+        for task in reversed(tasks):
+            self._engines.unassign(engine, task)
+            task.state = WAITING
+            if task.doom is not None:
+                self.finish(task, [task.doom.error])
+            elif not task.missing:
+                self.board.make_ready(task)
+                if task.actor is not None and task is not task.actor.creation:
+                    task.actor.runnable.appendleft(task)
+
+    def finish(self, task: Task, outcomes: list[wire.Payload], ran: tuple[float, float] | None = None) -> None:
+        """End a task that no engine will touch again."""
+        board, engine = self.board, task.engine
+        if task.state is READY:
+            board.leave_ready(task)
+        elif engine is not None:
+            self._engines.unassign(engine, task)
+        task.state = DONE
+        del board.tasks[task.id]
+        if task.missing:
+            for object_id in task.spec.dependencies:
+                if (entry := board.objects.entries.get(object_id)) and entry.dependants:
+                    entry.dependants.pop(task.id, None)
+        if task.parent is not None or task.children:
+            self._leave_family(task)
+        self._report(task, outcomes[0], engine, ran)
+        actor: Actor | None = task.actor
+        if actor is not None:
+            actor.calls.pop(task.id, None)
+            board.stirred[actor.id] = actor
+        self.settle(task, outcomes)
+        if actor is None or task is not actor.creation:
+            self.release_inputs(task)
+
+    def release_inputs(self, task: Task) -> None:
+        self.board.objects.release(needed_objects(task.spec))
+        self.board.objects.release_payload(task.spec.arguments)
+
+    def _leave_family(self, task: Task) -> None:
+        if task.parent is not None and task.parent.children:
+            task.parent.children.discard(task)
+        for child in task.children or ():
+            self._attach(child, task.parent)
+        task.parent = task.children = None
+
+    def _report(
+        self, task: Task, outcome: wire.Payload, engine: Engine | None, ran: tuple[float, float] | None
+    ) -> None:
+        state: Literal["finished", "failed", "cancelled"] = "finished"
+        if outcome.error:
+            state = "cancelled" if outcome.error == TaskCancelledError.__name__ else "failed"
+        start, end = ran or (task.started or self.board.now, self.board.now)
+        where, error = engine.id if engine else 0, outcome.summary if state == "failed" else ""
+        self.board.ended.append(
+            TaskEnded(task.id, task.spec.plan.name, task.spec.origin, state, where, start, end, error)
+        )
+
+    def settle(self, task: Task, outcomes: list[wire.Payload]) -> None:
+        """Give the results their outcomes, once. An error stands for every result, and spreads."""
+        if task.settled:
+            return
+        task.settled = True
+        is_outermost = not self._failing
+        for index, result in enumerate(task.spec.ids):
+            outcome = outcomes[0] if outcomes[0].error else outcomes[index]
+            for dependant in self.board.objects.resolve(result, outcome):
+                if outcome.error:
+                    self._failing.append((dependant, outcome))
+                    continue
+                dependant.missing -= 1
+                if not dependant.missing and dependant.state is WAITING:
+                    self.board.make_ready(dependant)
+        if is_outermost and self._failing:  # a loop, not recursion: a chain of dependants can be long
+            for dependant, error in self._failing:
+                self.end(dependant, error)
+            self._failing.clear()
+
+    def end(self, task: Task, error: wire.Payload, mode: CancelMode | None = None) -> None:
+        """End a task early, wherever it is. With no `mode`, its results fail without waiting for that."""
+        engine = task.engine
+        if task.state is DONE:
+            return
+        if task.state is not ASSIGNED or engine is None or not task.started + task.ticket:
+            self.finish(task, [error])
+            return
+        if task.doom is None:
+            task.doom = Doom(error, mode or "interrupt", self.board.now + GRACE)
+        elif mode is not None and mode != "interrupt" and task.doom.mode != "force":
+            task.doom.mode = mode
+        if mode is None:
+            self.settle(task, [task.doom.error])
+        if engine.sequential:
+            self._engines.recall(engine)  # then nothing but this task can be hit
+        else:
+            self.enforce(engine, task)
+
+    def enforce(self, engine: Engine, task: Task) -> None:
+        """Press on a doomed task that its engine has claimed."""
+        doom = task.doom
+        if doom is None or engine.state is not UP or engine.recalling:
+            return
+        engine.closed = True
+        overdue = self.board.now >= doom.deadline
+        if doom.mode == "force" or (overdue and doom.mode == "escalate" and engine.actor is None):
+            self._engines.stop(engine, force=True)
+        elif not doom.interrupted:
+            doom.interrupted = True
+            self.board.orders.append((engine.id, Interrupt(task.id)))
+        elif overdue:
+            self.settle(task, [doom.error])
+
+    def cancel(self, tasks: list[Task], mode: CancelMode, recursive: bool) -> None:
+        for task in tasks if recursive else ():
+            tasks += task.children or ()
+        for task in tasks:
+            if task.actor is None or task is not task.actor.creation:
+                error = wire.failure(TaskCancelledError, f"{task.spec.plan.name} was cancelled.")
+                # Force on a parent does not extend to an actor that it happened to be calling.
+                self.end(task, error, "escalate" if task.actor and task is not tasks[0] else mode)

@@ -1,0 +1,160 @@
+"""The hub's present state, as the rows that the monitor asks for."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+
+from ... import _words
+from ..._hardware.gpus import Gpu, read_gpu
+from ..._monitor.monitor import Row
+from .. import wire
+from ..store.files import Files
+from .process import EngineProcess
+from .state import ASSIGNED, UP, WAITING, Actor, Board, Engine, Task
+
+
+def _state(task: Task) -> str:
+    return "running" if task.state is ASSIGNED and task.started else "waiting"
+
+
+def _user(engine: Engine) -> str:
+    head = engine.head
+    return f"actor {engine.actor.label}" if engine.actor else head.spec.plan.name if head else ""
+
+
+class View:
+    def __init__(self, board: Board, files: Files, processes: dict[int, EngineProcess], gpus: list[Gpu]) -> None:
+        self._board, self._files, self._processes, self._gpus = board, files, processes, gpus
+
+    def resources(self) -> Row:
+        ledger, usage = self._board.ledger, self._files.usage()
+        return {
+            "total": {**ledger.total, "object_store_memory": float(usage["capacity"])},
+            "available": {**ledger.available(), "object_store_memory": float(usage["capacity"] - usage["used"])},
+        }
+
+    def engines(self) -> list[Row]:
+        return [self._engine_row(engine) for engine in self._board.engines.values()]
+
+    def _engine_row(self, engine: Engine) -> Row:
+        head, process = engine.head, self._processes.get(engine.id)
+        state = "blocked" if engine.waits else "busy" if head else "idle"
+        return {
+            "id": engine.id,
+            "pid": (process and process.pid) or None,
+            "state": state if engine.state is UP else engine.state.name.lower().replace("held", "starting"),
+            "actor": engine.actor and f"{engine.actor.id:x}",
+            "task": head and f"{head.id:x}",
+            "task_name": head and head.spec.plan.name,
+            "origin": head.spec.origin if head else 0,
+            "resources": engine.lease.demand.amounts() if engine.lease else {},
+            "gpus": [self._gpus[index].id for index in engine.kind.gpus],
+        }
+
+    def actors(self) -> list[Row]:
+        return [self._actor_row(actor) for actor in self._board.actors.values()]
+
+    def _actor_row(self, actor: Actor) -> Row:
+        starting = "restarting" if actor.restarts else "starting" if actor.engine else "waiting"
+        return {
+            "id": f"{actor.id:x}",
+            "name": actor.plan.name or None,
+            "class": actor.creation.spec.plan.name,
+            "state": "dead" if actor.death else "alive" if actor.constructed else starting,
+            "engine": actor.engine and actor.engine.id,
+            "resources": actor.creation.spec.plan.demand.amounts(),
+            "restarts": actor.restarts,
+            "calls": len(actor.calls),
+            "origin": actor.creation.spec.origin,
+            "error": actor.death and actor.death.summary,
+        }
+
+    def gpus(self) -> list[Row]:
+        engines = self._board.engines.values()
+        return [
+            {"id": gpu.id, "uuid": gpu.uuid or None, **read_gpu(gpu.uuid)}
+            | {"engines": [engine.id for engine in engines if index in engine.kind.gpus and engine.lease]}
+            for index, gpu in enumerate(self._gpus)
+        ]
+
+    def store(self) -> Row:
+        entries = self._board.objects.entries.values()
+        return {**self._files.usage(), "objects": sum(not e.internal and bool(e.outcome) for e in entries)}
+
+    def tasks(self) -> Iterator[Row]:
+        engines, reasons = self._board.engines.values(), dict[object, tuple[str, bool]]()
+        running = [task for engine in engines for task in engine.queue.values() if task.started]
+        waiting = (task for task in self._board.tasks.values() if _state(task) == "waiting")
+        return (self._task_row(task, reasons) for task in itertools.chain(running, waiting))
+
+    def task_counts(self) -> Counter[tuple[str, int, str]]:
+        return Counter((t.spec.plan.name, t.spec.origin, _state(t)) for t in self._board.tasks.values())
+
+    def explain(self, ids: list[int]) -> list[Row]:
+        entries = filter(None, map(self._board.objects.entries.get, ids))
+        return [self._task_row(entry.producer, {}) for entry in entries if entry.producer]
+
+    def _task_row(self, task: Task, reasons: dict[object, tuple[str, bool]]) -> Row:
+        state = _state(task)
+        reason, stalled = self._reason(task, reasons) if state == "waiting" else (None, False)
+        return {
+            "id": f"{task.id:x}",
+            "name": task.spec.plan.name,
+            "state": state,
+            "origin": task.spec.origin,
+            "engine": task.engine and task.engine.id,
+            "seconds": self._board.now - task.started if state == "running" else None,
+            "waiting_for": reason,
+            "stalled": stalled,
+            "error": None,
+        }
+
+    def _reason(self, task: Task, known: dict[object, tuple[str, bool]]) -> tuple[str, bool]:
+        """What it waits for, and whether only the end of an actor can give it that."""
+        board, actor = self._board, task.actor
+        if task.engine is not None:
+            return "its turn on the engine" if task.engine.state is UP else "an engine to start", False
+        if task.state is WAITING:
+            entries = filter(None, map(board.objects.entries.get, task.spec.dependencies))
+            names = dict.fromkeys(entry.name for entry in entries if entry.outcome is None)
+            return f"the result of {', '.join(itertools.islice(names, 3))}", False
+        if actor is not None and actor.engine is not None:
+            return f"the actor {actor.label}", False
+        group = next((group for group in board.groups if actor in group), []) if actor else []
+        demands = tuple(member.creation.spec.plan.demand for member in group) or (task.spec.plan.demand,)
+        if demands not in known:
+            lacking = board.ledger.lacking(demands)
+            holders = [
+                engine
+                for engine in board.engines.values()
+                if engine.lease and not engine.waits and lacking.keys() & engine.lease.demand.amounts().keys()
+            ]
+            users = ", ".join(itertools.islice(dict.fromkeys(filter(None, map(_user, holders))), 4))
+            text = f"{_words.amounts(lacking)}, held by {users}" if users else "a free engine"
+            known[demands] = text, bool(holders) and all(e.actor and e.state is UP for e in holders)
+        return known[demands]
+
+    def objects(self, limit: int) -> list[Row]:
+        board = self._board
+        stored = (
+            (entry.outcome.size, object_id, entry, entry.outcome)
+            for object_id, entry in board.objects.entries.items()
+            if entry.outcome and (not entry.internal or (entry.outcome.files and entry.outcome.size))
+        )
+        rows = []
+        for size, object_id, entry, outcome in heapq.nlargest(limit, stored, key=lambda item: item[0]):
+            shares = {c: held[object_id] for c, held in board.objects.held.items() if object_id in held}
+            holders = ["kernel" if client == wire.KERNEL else f"engine {client}" for client in shares]
+            rows.append({
+                "id": f"{object_id:x}",
+                "size": size,
+                "type": "error" if outcome.error else outcome.summary,
+                "where": "disk" if self._files.is_spilled(outcome.files) else "memory",
+                "made_by": entry.name or "put",
+                "origin": entry.origin,
+                "holders": holders + ["tasks or objects"] * (entry.count > sum(shares.values())),
+            })  # fmt: skip
+        return rows

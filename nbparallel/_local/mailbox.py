@@ -1,0 +1,174 @@
+"""What comes to a client from the hub: outcomes, replies and output, and the waits that they end.
+
+Only the mailbox's own thread reads the socket. Stop reaches only the main thread, so it cannot lose
+a message.
+"""
+
+from __future__ import annotations
+
+import itertools
+import threading
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from typing import Any
+
+import zmq
+
+from .._execution import output
+from .._monitor.events import Display, Output
+from .._refs import ObjectRef
+from .._runtime import Runtime
+from ..exceptions import RuntimeDiedError
+from . import sockets, wire
+from .counting import Claims
+
+_TICK = 0.1  # seconds; dropped refs reach the hub within about this
+_SLICE = 0.2
+
+Answer = tuple[Any, list[ObjectRef]]
+
+
+class _Waiter:
+    __slots__ = ("bell", "needed", "pending", "stop_at_error")
+
+    def __init__(self, stop_at_error: bool) -> None:
+        self.pending: set[int] = set()
+        self.needed = 0
+        self.stop_at_error = stop_at_error
+        self.bell = threading.Lock()
+        self.bell.acquire()
+
+    def ring(self) -> None:
+        if self.bell.locked():
+            self.bell.release()
+
+
+class Mailbox:
+    """`tick` is called about ten times a second on the mailbox's thread."""
+
+    def __init__(self, runtime: Runtime, claims: Claims, socket: sockets.Socket, tick: Callable[[], None]) -> None:
+        self._runtime, self._claims, self._socket, self._tick = runtime, claims, socket, tick
+        self.ended = ""
+        self._lock = threading.RLock()
+        self._waiters: set[_Waiter] = set()
+        self._callbacks: dict[int, list[tuple[ObjectRef, Callable[[ObjectRef], None]]]] = {}
+        self._requests: dict[int, Future[Answer]] = {}
+        self._numbers = itertools.count(1)
+        self.thread = threading.Thread(target=self._receive, name="nbparallel-mailbox", daemon=True)
+        self.thread.start()
+
+    def _receive(self) -> None:
+        self._socket.rcvtimeo = int(_TICK * 1000)
+        next_tick = 0.0
+        with self._socket:
+            while not self.ended:
+                try:
+                    self._sort(wire.decode_mail(self._socket.recv()))
+                except zmq.Again:
+                    next_tick = 0
+                if time.monotonic() >= next_tick and not self.ended:
+                    next_tick = time.monotonic() + _TICK
+                    self._tick()
+
+    def _sort(self, mail: list[wire.ToClient]) -> None:
+        shown = [letter for letter in mail if isinstance(letter, Output | Display)]
+        if shown:
+            _guarded(output.show, shown)  # first, so that output is complete before `get` returns
+        due = []
+        with self._lock:
+            for letter in mail:
+                if type(letter) is wire.Resolved:
+                    due += self._resolve(letter)
+                elif type(letter) is wire.Reply:
+                    refs = [self._claims.adopt(self._runtime, i, counted=True) for i in letter.refs]
+                    due.append((self._answer, (letter, refs)))
+            for waiter in self._waiters:
+                if waiter.needed <= 0:
+                    waiter.ring()
+        for callback, argument in due:
+            _guarded(callback, argument)
+        if type(mail[-1]) is wire.Goodbye:
+            self.end("The runtime was shut down.")
+
+    def _resolve(self, letter: wire.Resolved) -> list[tuple[Any, Any]]:
+        ref = self._claims.find(letter.id)
+        if ref is None or ref._state is not None:
+            return []
+        ref._state = letter.outcome
+        for waiter in self._waiters:
+            if letter.id in waiter.pending:
+                waiter.needed = 0 if waiter.stop_at_error and letter.outcome.error else waiter.needed - 1
+        return [(callback, ref) for ref, callback in self._callbacks.pop(letter.id, ())]
+
+    def _answer(self, answer: tuple[wire.Reply, list[ObjectRef]]) -> None:
+        reply, refs = answer
+        future = self._requests.pop(reply.request, None)
+        if future is not None and reply.error:
+            future.set_exception(ValueError(reply.error))
+        elif future is not None:
+            future.set_result((reply.value, refs))
+
+    def expect_reply(self) -> tuple[int, Future[Answer]]:
+        number, future = next(self._numbers), Future[Answer]()
+        with self._lock:
+            self.check()
+            self._requests[number] = future
+        return number, future
+
+    def on_ready(self, ref: ObjectRef, callback: Callable[[ObjectRef], None]) -> None:
+        with self._lock:
+            if ref._state is None and not self.ended:
+                self._callbacks.setdefault(ref._id, []).append((ref, callback))
+                return
+        callback(ref)
+
+    def wait(
+        self,
+        refs: Sequence[ObjectRef],
+        count: int,
+        deadline: float,
+        stop_at_error: bool,
+        meanwhile: Callable[[], None],
+    ) -> None:
+        waiter = _Waiter(stop_at_error)
+        try:
+            with self._lock:
+                self.check()
+                waiter.pending = {ref._id for ref in refs if ref._state is None}
+                waiter.needed = count - (len(refs) - len(waiter.pending))
+                if waiter.needed <= 0 or (stop_at_error and any(r._state and r._state.error for r in refs)):
+                    return
+                self._waiters.add(waiter)
+            while (left := deadline - time.monotonic()) > 0 and not waiter.bell.acquire(timeout=min(left, _SLICE)):
+                meanwhile()
+            self.check()
+        finally:
+            with self._lock:
+                self._waiters.discard(waiter)
+
+    def check(self) -> None:
+        if self.ended:
+            raise RuntimeDiedError(self.ended)
+
+    def end(self, why: str) -> None:
+        """Every wait, present and future, raises."""
+        with self._lock:
+            self.ended = self.ended or why
+            callbacks, self._callbacks = self._callbacks, {}
+            requests, self._requests = self._requests, {}
+            for waiter in self._waiters:
+                waiter.ring()
+        for future in requests.values():
+            future.set_exception(RuntimeDiedError(self.ended))
+        for ref, callback in itertools.chain.from_iterable(callbacks.values()):
+            _guarded(callback, ref)
+
+
+def _guarded(callback: Callable[[Any], None], argument: object) -> None:
+    """If the mailbox's thread died, every wait would hang."""
+    try:
+        callback(argument)
+    except Exception:
+        traceback.print_exc()

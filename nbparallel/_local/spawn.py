@@ -1,0 +1,62 @@
+"""Starting our own processes, and ending what is left of them."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any
+
+_BOOT = (
+    "import json, sys; sys.path[:] = json.loads(sys.argv[2]); "
+    "__import__(sys.argv[1], fromlist=['main']).main(*sys.argv[3:])"
+)
+
+
+def import_path() -> list[str]:
+    """The kernel's path, less the user's folders: a `random.py` there must not break the hub."""
+    ours = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    script = os.path.dirname(os.path.abspath(sys.argv[0])) if sys.argv and sys.argv[0] else ""
+    users = {"", ".", script}
+    with contextlib.suppress(OSError):
+        users.add(os.getcwd())
+    entries = [entry for entry in sys.path if isinstance(entry, str)]
+    return [*(entry for entry in entries if entry not in users or "-packages" in entry), ours]
+
+
+def command(module: str, path: list[str], *arguments: object) -> list[str]:
+    """Runs `module.main(*arguments)`. Start it in a folder of ours, since `-c` looks there first."""
+    return [sys.executable, "-c", _BOOT, module, json.dumps(path), *map(str, arguments)]
+
+
+def kill(pid: int, number: int = signal.SIGKILL) -> None:
+    """A negative pid is a process group."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.kill(pid, number)
+
+
+def kill_trees(is_root: Callable[[Any], bool]) -> int:
+    """Kill the chosen `psutil.Process`es and their descendants, and return how many there were."""
+    import psutil
+
+    found = []
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if pid != os.getpid() and is_root(process) and process.status() != psutil.STATUS_ZOMBIE:
+                found += [process, *process.children(recursive=True)]
+    for process in found:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+    return len(found)
+
+
+def adopt_orphans() -> None:
+    """On Linux, make this process the parent of any descendant whose own parent dies."""
+    import ctypes
+
+    set_child_subreaper = 36
+    ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0)

@@ -1,0 +1,124 @@
+"""The kernel's client, which starts the hub and cleans up after it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import select
+import subprocess
+import sys
+import threading
+import uuid
+
+import msgspec
+
+from .._hardware.gpus import Gpu
+from .._hardware.limits import usable_memory
+from ..exceptions import RuntimeDiedError
+from . import folders, sockets, spawn, wire
+from .client import Client
+
+_START_SECONDS = 120
+_STOP_SECONDS = 5
+_STORE_SHARE = 0.3  # of the memory, unless `object_store_memory` says otherwise
+
+
+class KernelClient(Client):
+    def __init__(self, cpus: float, gpus: list[Gpu], custom: dict[str, float], store_size: int | None) -> None:
+        portable = sys.platform != "linux" or os.environ.get("NBPARALLEL_PORTABLE") == "1"
+        self._folders = places = folders.create(portable)
+        self._cleaning = threading.RLock()
+        self._hub: subprocess.Popen[bytes] | None = None
+        self._leaving = False
+        resources = {"CPU": cpus, "GPU": len(gpus), **custom}
+        description = {
+            "id": uuid.uuid4().hex,
+            "runtime": "local",
+            "resources": {name: float(amount) for name, amount in resources.items() if amount},
+            "num_cpus": cpus,
+            "num_gpus": len(gpus),
+            "object_store_memory": store_size or int(usable_memory() * _STORE_SHARE),
+            "store_dir": places.memory,
+            "temp_dir": places.disk,
+        }
+        settings = wire.Settings(description, gpus, *places[:3], portable, spawn.import_path(), os.getpid())
+        super().__init__(settings, wire.KERNEL)
+        try:
+            self._start_hub()
+            self._socket = sockets.connect(self.zmq, settings.address, b"kernel")
+            self.mailbox.check()
+        except BaseException:
+            self._clean_up()
+            raise
+
+    def _start_hub(self) -> None:
+        folder = self.settings.sockets
+        with open(f"{folder}/settings.json", "wb") as file:
+            file.write(msgspec.json.encode(self.settings))
+        with open(f"{folder}/hub.log", "wb") as log:
+            self._hub = subprocess.Popen(
+                spawn.command("nbparallel._local.hub.main", self.settings.import_path, file.name),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                cwd=folder,
+                pass_fds=self._folders.locks,
+                start_new_session=True,  # out of Stop's reach, and every engine is in this session
+            )
+        self.description["hub_pid"] = self._hub.pid
+        assert self._hub.stdout is not None
+        with self._hub.stdout as pipe:
+            poll = select.poll()
+            poll.register(pipe, select.POLLIN)
+            while poll.poll(_START_SECONDS * 1000) and (said := os.read(pipe.fileno(), 4096)):
+                if said.endswith(b"ready\n"):
+                    return
+        raise RuntimeDiedError(f"The hub could not start.{self._hub_log()}")
+
+    def _hub_log(self) -> str:
+        with contextlib.suppress(OSError), open(f"{self.settings.sockets}/hub.log", errors="replace") as log:
+            return "\n" + text[-3000:] if (text := log.read().strip()) else ""
+        return ""
+
+    def _transmit(self, frame: bytes) -> None:
+        if self._socket.closed:
+            self._check()
+        self._socket.send(frame)
+
+    def _tick(self) -> None:
+        if self._hub is not None and self._hub.poll() is not None and not self._leaving:
+            why = f"The hub died (exit status {self._hub.returncode}). Call init() to start afresh."
+            self.mailbox.end(why + self._hub_log())
+            self._clean_up()
+        with contextlib.suppress(RuntimeDiedError):
+            self.flush()
+
+    def shutdown(self) -> None:
+        if self._forked:
+            return
+        self._leaving = True
+        try:
+            if self._hub is not None and not self.ended:
+                self.send(wire.Shutdown())
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    self._hub.wait(_STOP_SECONDS)
+                if self._hub.returncode == 0:
+                    self.mailbox.thread.join(1)  # for the last output
+        finally:
+            self.mailbox.end("The runtime was shut down.")
+            self._clean_up()
+        if threading.current_thread() is not self.mailbox.thread:
+            self.mailbox.thread.join(_STOP_SECONDS)
+            if not self.mailbox.thread.is_alive():
+                self.zmq.term()
+
+    def _clean_up(self) -> None:
+        with self._cleaning:
+            hub, self._hub = self._hub, None
+            if hub is not None and hub.poll() != 0:
+                hub.kill()
+                hub.wait()
+                spawn.kill_trees(lambda process: os.getsid(process.pid) == hub.pid)
+            self._folders.remove()
+        with self._sending, contextlib.suppress(AttributeError):
+            self._socket.close()

@@ -1,0 +1,1 @@
+"""Large values, as files in shared memory or on disk."""

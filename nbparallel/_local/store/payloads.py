@@ -1,0 +1,104 @@
+"""A client's side of the store: pickles into payloads, and back."""
+
+from __future__ import annotations
+
+import errno
+import os
+from collections.abc import Callable, Sequence
+
+from ..._pickling.packed import Chunk, Packed, digest
+from ...exceptions import ObjectLostError, ObjectStoreFullError
+from ..wire import Payload
+from .mapping import map_private
+
+INLINE = 128 * 1024  # bytes; a smaller value travels in its message
+_ALIGNMENT = 64
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+# (sizes and hashes, on disk) -> (path and whether it is already written) for each, and their lease
+Allocator = Callable[[list[tuple[int, bytes]], bool], tuple[list[tuple[str, bool]], object]]
+
+
+class _File:
+    def __init__(self) -> None:
+        self.chunks: list[Chunk] = []
+        self.size = 0
+
+    def add(self, chunks: Sequence[Chunk]) -> tuple[int, int]:
+        padding = -self.size % _ALIGNMENT
+        offset, size = self.size + padding, sum(map(len, chunks))
+        self.chunks += [bytes(padding), *chunks]
+        self.size = offset + size
+        return offset, size
+
+    def write(self, path: str) -> None:
+        # With `write`, a full tmpfs is an error. Through a mapping it would be SIGBUS.
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+            file.writelines(self.chunks)
+            file.truncate()
+
+
+def store(packed: Packed, allocate: Allocator, share: bool) -> tuple[Payload, object]:
+    """The payload, and a lease to keep until the hub has been sent it.
+
+    With `share`, each large buffer gets a file of its own, and an equal file is used if there is one.
+    """
+    refs = tuple([ref._id for ref in packed.refs]) if packed.refs else ()
+    if packed.size < INLINE:
+        buffers = tuple(map(bytes, packed.buffers)) if packed.buffers else ()
+        return Payload(bytes(packed.joined()), packed.summary, buffers, (), refs), None
+
+    groups = [packed.stream, *([buffer] for buffer in packed.buffers)]
+    sizes = [sum(map(len, chunks)) for chunks in groups]
+    apart = [share and size >= INLINE for size in sizes]
+    rest = sum(size for size, alone in zip(sizes, apart, strict=True) if not alone)
+    files = [_File()] if rest >= INLINE else []
+    parts: list[bytes | tuple[int, int, int]] = []
+    for chunks, alone in zip(groups, apart, strict=True):
+        if alone:
+            files.append(_File())
+            parts.append((len(files) - 1, *files[-1].add(chunks)))
+        else:
+            parts.append((0, *files[0].add(chunks)) if rest >= INLINE else b"".join(chunks))
+    wanted = [(file.size, digest(file.chunks) if share else b"") for file in files]
+    paths, lease = _write(files, wanted, allocate)
+    return Payload(parts[0], packed.summary, tuple(parts[1:]), paths, refs), lease
+
+
+def _write(
+    files: list[_File], wanted: list[tuple[int, bytes]], allocate: Allocator, on_disk: bool = False
+) -> tuple[tuple[str, ...], object]:
+    granted, lease = allocate(wanted, on_disk)
+    for file, (path, written) in zip(files, granted, strict=True):
+        try:
+            if not written:
+                file.write(path)
+        except OSError as error:
+            if error.errno not in _FULL:
+                raise
+            if os.path.exists(path):
+                os.truncate(path, 0)
+            if not on_disk:
+                return _write(files, wanted, allocate, on_disk=True)
+            del lease
+            raise ObjectStoreFullError(
+                f"There is no room for a value of {sum(size for size, _ in wanted):,} bytes: the store is full, "
+                f"and so is the disk at {os.path.dirname(path)} ({error.strerror}). Drop refs that you no "
+                "longer need, or point TMPDIR at a larger disk."
+            ) from None
+    return tuple(path for path, _ in granted), lease
+
+
+def fetch(payload: Payload, keeps: object = None) -> Packed:
+    """The pickle, with buffers that are writable and private to this one reading."""
+    if not payload.buffers and isinstance(payload.stream, bytes):
+        return Packed((payload.stream,))
+    try:
+        views = [map_private(path, keeps) for path in payload.files]
+    except FileNotFoundError as error:
+        raise ObjectLostError(f"A stored value's file has been deleted: {error.filename}") from None
+    stream, *buffers = (
+        bytearray(part) if isinstance(part, bytes) else views[part[0]][part[1] : part[1] + part[2]]
+        for part in (payload.stream, *payload.buffers)
+    )
+    return Packed((stream,), buffers)

@@ -1,0 +1,275 @@
+"""The messages between the kernel, the hub and the engines.
+
+The kernel is client 0, and an engine's client number is its id. Each frame is one whole message, so
+that Stop cannot leave half of one behind.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from .._hardware.gpus import Gpu
+from .._monitor.events import Display, Event, Output
+from .._runtime import ActorPlan, CancelMode, Plan
+
+KERNEL = 0
+CLIENT_SHIFT = 40  # an object's id is its maker's client number, shifted, plus a count
+
+
+class Settings(Struct):
+    """What the hub and every engine know of the runtime."""
+
+    description: dict[str, Any]
+    gpus: list[Gpu]
+    sockets: str  # three private folders
+    memory: str
+    disk: str
+    portable: bool  # use nothing that only Linux has
+    import_path: list[str]
+    kernel: int  # its process id
+
+    @property
+    def address(self) -> str:
+        return f"ipc://{self.sockets}/hub"
+
+
+class Payload(Struct, array_like=True, omit_defaults=True, gc=False):
+    """A pickle, or the error that stands in its place."""
+
+    stream: bytes | tuple[int, int, int] = b""  # itself, or (index into files, offset, size)
+    summary: str = ""  # of an error: its text
+    buffers: tuple[bytes | tuple[int, int, int], ...] = ()
+    files: tuple[str, ...] = ()
+    refs: tuple[int, ...] = ()
+    error: str = ""  # the name of a class in `exceptions`
+
+    @property
+    def size(self) -> int:
+        return sum(len(part) if isinstance(part, bytes) else part[2] for part in (self.stream, *self.buffers))
+
+
+def failure(kind: type[Exception], message: str) -> Payload:
+    return Payload(summary=message, error=kind.__name__)
+
+
+class _Message(Struct, array_like=True, tag=True, gc=False):
+    pass
+
+
+# From any client to the hub. Those with a `request` number get a `Reply`.
+
+
+class Hello(_Message):
+    """The socket that this came from can now be sent to."""
+
+
+class Submit(_Message):
+    ids: list[int]  # of its results; the first is also the task's
+    plan: Plan
+    arguments: Payload
+    dependencies: list[int]
+    code: int
+    surroundings: int
+    origin: int
+    parent: int
+    actor: int
+
+
+class CreateActors(_Message):
+    request: int
+    group: list[tuple[Submit, ActorPlan]]
+
+
+class FindActor(_Message):
+    request: int
+    name: str
+
+
+class KillActor(_Message):
+    actor: int
+    restart: bool
+
+
+class Put(_Message):
+    id: int
+    payload: Payload
+    origin: int
+    internal: bool
+
+
+class Watch(_Message):
+    """Asks for `Resolved` on objects that this client did not make."""
+
+    request: int
+    ids: list[int]
+
+
+class NextItems(_Message):
+    request: int
+    stream: int
+    index: int
+
+
+class Cancel(_Message):
+    id: int
+    mode: CancelMode
+    recursive: bool
+
+
+class CancelOrigin(_Message):
+    origin: int
+
+
+class Allocate(_Message):
+    """Asks for files. The object `lease` holds them until a payload does."""
+
+    request: int
+    lease: int
+    wanted: list[tuple[int, bytes]]  # size, and the content's hash if an equal file will do
+    on_disk: bool
+
+
+class Query(_Message):
+    request: int
+    topic: str
+    arguments: dict[str, Any]
+
+
+class Shutdown(_Message):
+    pass
+
+
+# From an engine, through its journal.
+
+
+class Started(_Message):
+    pid: int
+
+
+class Done(_Message):
+    task: int
+    outcomes: list[Payload]  # one for each result, or one error
+    start: float
+    end: float
+    retry: bool = False
+
+
+class Declined(_Message):
+    """The task was queued behind its dependency, whose result the engine turned out not to have."""
+
+    task: int
+
+
+class Yielded(_Message):
+    task: int
+    index: int
+    id: int
+    payload: Payload
+
+
+class Blocked(_Message):
+    token: int
+    ids: list[int]
+    count: int  # how many of them it needs
+    strict: bool  # the engine does nothing else until then
+
+
+class Unblocked(_Message):
+    token: int
+
+
+ToHub = (
+    Hello | Submit | CreateActors | FindActor | KillActor | Put | Watch | NextItems | Cancel | CancelOrigin
+    | Allocate | Query | Shutdown | Started | Done | Declined | Yielded | Blocked | Unblocked
+    | Event
+)  # fmt: skip
+
+
+class Envelope(Struct, array_like=True, gc=False):
+    """`changes` are refs taken (+id) and dropped (-id), and count before the message.
+
+    `position` is the number of changes before them. An interrupted sender may send some twice.
+    """
+
+    position: int
+    changes: list[int]
+    message: ToHub | None
+
+
+# From the hub to a client, in lists.
+
+
+class Resolved(_Message):
+    id: int
+    outcome: Payload
+
+
+class Reply(_Message):
+    request: int
+    value: Any = None
+    refs: tuple[int, ...] = ()  # already counted as the client's
+    error: str = ""  # the text of a ValueError
+
+
+class Goodbye(_Message):
+    pass
+
+
+ToClient = Resolved | Reply | Output | Display | Goodbye
+
+
+# From the hub to an engine, in lists.
+
+
+class Run(_Message):
+    ticket: int  # must be claimed before the task runs; 0 if it needs none
+    task: int
+    plan: Plan
+    arguments: Payload
+    inputs: list[Payload | int]  # an id stands for an earlier result of this engine
+    code: int
+    surroundings: int
+    origin: int
+
+
+class Code(_Message):
+    id: int
+    payload: Payload
+
+
+class Forget(_Message):
+    id: int
+
+
+class Exit(_Message):
+    pass
+
+
+ToEngine = Run | Code | Forget | Exit
+
+
+class EngineSetup(Struct):
+    id: int
+    gpus: tuple[int, ...]  # indices into `Settings.gpus`
+    shares_gpu: bool
+    threads: int
+    actor_id: int = 0
+    actor: ActorPlan | None = None
+    restarts: int = 0
+
+
+def work_identity(engine: int) -> bytes:
+    return b"w%d" % engine
+
+
+def mail_identity(client: int) -> bytes:
+    return b"m%d" % client
+
+
+encode = msgspec.msgpack.Encoder().encode
+decode_envelope = msgspec.msgpack.Decoder(Envelope).decode
+decode_mail = msgspec.msgpack.Decoder(list[ToClient]).decode
+decode_work = msgspec.msgpack.Decoder(list[ToEngine]).decode

@@ -1,0 +1,150 @@
+"""Bounded histories, joined with a runtime's present state into answers."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from collections import Counter, deque
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+from .events import CellRun, Event, Output, Span, TaskEnded
+
+Row = dict[str, Any]
+
+_HISTORY = 20_000  # tasks, and spans
+_FAILURES = 100
+_LOG_CHARACTERS = 2_000_000
+_CELLS = 2_000
+_NAMES = 2_000  # distinct (function, cell) pairs that are counted
+
+
+class Present(Protocol):
+    """A runtime's state right now, as JSON-able rows. docs/api.md lists their fields."""
+
+    def resources(self) -> Row: ...
+    def engines(self) -> list[Row]: ...
+    def actors(self) -> list[Row]: ...
+    def gpus(self) -> list[Row]: ...
+    def store(self) -> Row: ...
+
+    def tasks(self) -> Iterator[Row]:
+        """Those that have not ended, running ones first."""
+
+    def task_counts(self) -> Counter[tuple[str, int, str]]:
+        """How many have not ended, by name, origin and state."""
+
+    def objects(self, limit: int) -> list[Row]:
+        """The largest."""
+
+    def explain(self, ids: list[int]) -> list[Row]:
+        """The rows of the unfinished tasks that these objects come from."""
+
+
+class Monitor:
+    def __init__(self, present: Present) -> None:
+        self.present = present
+        self.ended: deque[TaskEnded] = deque(maxlen=_HISTORY)
+        self.failures: deque[TaskEnded] = deque(maxlen=_FAILURES)
+        self.spans: deque[Span] = deque(maxlen=_HISTORY)
+        self.counts: Counter[tuple[str, int, str]] = Counter()
+        self.cells: dict[int, CellRun] = {}
+        self.logs: deque[tuple[float, Output]] = deque()
+        self._log_size = 0
+
+    def record(self, event: Event) -> None:
+        if isinstance(event, TaskEnded):
+            self._count(event)
+        elif isinstance(event, Output):
+            self.logs.append((time.time(), event))
+            self._log_size += len(event.text) + 100
+            while self._log_size > _LOG_CHARACTERS and len(self.logs) > 1:
+                self._log_size -= len(self.logs.popleft()[1].text) + 100
+        elif isinstance(event, Span):
+            self.spans.append(event)
+        elif isinstance(event, CellRun):
+            self.cells[event.origin] = event
+            if len(self.cells) > _CELLS:
+                del self.cells[next(iter(self.cells))]
+
+    def _count(self, event: TaskEnded) -> None:
+        if event.state == "failed":
+            self.failures.append(event)
+            event = TaskEnded(event.task, event.name, event.origin, "failed", event.engine, event.start, event.end, "")
+        self.ended.append(event)
+        self.counts[event.name, event.origin, event.state] += 1
+        if len(self.counts) > _NAMES:
+            for key in list(itertools.islice(self.counts, _NAMES // 4)):
+                self.counts["(earlier)", 0, key[2]] += self.counts.pop(key)
+
+    def answer(self, topic: str, arguments: dict[str, Any]) -> Any:
+        """The topics are "status", "timeline", "log_lines", "resources" and "explain"."""
+        source = self.present if topic in ("resources", "explain") else self
+        return getattr(source, topic)(**arguments)
+
+    def status(self, limit: int = 1000) -> Row:
+        present = self.present
+        failures = {event.task: event for event in self.failures}
+        recent = {e.task: failures.get(e.task, e) for e in itertools.islice(reversed(self.ended), limit)}
+        ended = map(_task_row, {**recent, **failures}.values())
+        tasks = [*itertools.islice(present.tasks(), limit), *ended]
+        counts: dict[str, Counter[str]] = {}
+        for (name, _, state), count in (self.counts + present.task_counts()).items():
+            counts.setdefault(name, Counter())[state] += count
+        objects, actors = present.objects(limit), present.actors()
+        for row in (*tasks, *objects, *actors):
+            cell = self.cells.get(row["origin"])
+            row["cell"] = cell and cell.count
+        return {
+            "resources": present.resources(),
+            "engines": present.engines(),
+            "tasks": tasks,
+            "task_counts": {name: dict(states) for name, states in counts.items()},
+            "actors": actors,
+            "objects": objects,
+            "store": present.store(),
+            "gpus": present.gpus(),
+        }
+
+    def timeline(self) -> list[Row]:
+        """Complete events in Chrome's trace format."""
+
+        def event(kind: str, record: TaskEnded | Span, arguments: Row) -> Row:
+            return {
+                "name": record.name,
+                "cat": kind,
+                "ph": "X",
+                "pid": "nbparallel",
+                "tid": f"engine {record.engine}" if record.engine else "kernel",
+                "ts": record.start * 1e6,
+                "dur": (record.end - record.start) * 1e6,
+                "args": arguments,
+            }
+
+        tasks = [event("task", t, {"id": f"{t.task:x}", "state": t.state}) for t in self.ended if t.engine]
+        return tasks + [event("profile", span, span.extra) for span in self.spans]
+
+    def log_lines(self, engine: int | None = None, limit: int = 1000) -> list[Row]:
+        lines: list[Row] = []
+        for when, output in reversed(self.logs):
+            if engine is None or output.engine == engine:
+                for text in reversed(output.text.rstrip("\n").split("\n")[-limit:]):
+                    row = {"time": when, "engine": output.engine, "stream": output.stream, "text": text}
+                    lines.append(row)
+            if len(lines) >= limit:
+                break
+        return lines[:limit][::-1]
+
+
+def _task_row(event: TaskEnded) -> Row:
+    return {
+        "id": f"{event.task:x}",
+        "name": event.name,
+        "state": event.state,
+        "origin": event.origin,
+        "engine": event.engine or None,
+        "seconds": event.end - event.start,
+        "waiting_for": None,
+        "stalled": False,
+        "error": event.error or None,
+    }

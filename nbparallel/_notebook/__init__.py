@@ -1,0 +1,1 @@
+"""The notebook: where output goes, the magics, and cells that run on engines."""

@@ -1,0 +1,100 @@
+"""What ties the API to an IPython shell, whether or not the magics are loaded."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from .. import _runtime
+from .._api import code, frontend
+from .._execution import context, errors, modules
+from .._pickling.watch import Clock
+from ..exceptions import NbparallelError
+from . import live, session
+from .routing import Router
+
+
+class NotebookFrontend(frontend.Frontend):
+    def __init__(self, notebook: session.Session) -> None:
+        self._session = notebook
+
+    def origin(self, runtime: _runtime.Runtime) -> int:
+        return self._session.latest.announce(runtime)
+
+    def stopped(self, runtime: _runtime.Runtime) -> None:
+        runtime.cancel_origin(self._session.latest.origin)
+
+    @contextlib.contextmanager
+    def progress(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
+        bar, start, count = live.Live(self._session.latest), time.monotonic(), 0
+
+        def text() -> str:
+            return live.progress_text(label, count, total, time.monotonic() - start)
+
+        def show(done: int) -> None:
+            nonlocal count
+            count = done
+            bar.show(text)
+
+        show(0)
+        try:
+            yield show
+        finally:
+            bar.show(text, final=True)
+
+    def before_cell(self, info: Any) -> None:
+        if self._session.begin(info.raw_cell or "", bool(info.store_history)):
+            Clock.cells += 1
+
+    def after_cell(self, result: Any) -> None:
+        runtime, error = _runtime.current, getattr(result, "error_in_exec", None)
+        # Stop also lands in `.remote()` and in `await ref`, which are no waits of ours.
+        stopped = isinstance(error, asyncio.CancelledError) or (
+            isinstance(error, KeyboardInterrupt) and _passes_through(error, "_api")
+        )
+        if stopped and runtime is not None and not runtime.ended:
+            self.stopped(runtime)
+        modules.tracker.refresh(thorough=True)  # now, while the files are as they were imported
+        code.release_stale()
+        live.flush_all()
+        self._session.end()
+
+
+def _passes_through(error: BaseException, package: str) -> bool:
+    entry = error.__traceback__
+    while entry is not None and not entry.tb_frame.f_globals.get("__name__", "").startswith(f"nbparallel.{package}"):
+        entry = entry.tb_next
+    return entry is not None
+
+
+def _shorten_tracebacks(shell: Any) -> None:
+    show = shell.showtraceback
+
+    def show_without_our_frames(exc_tuple: Any = None, *args: Any, **kwargs: Any) -> Any:
+        kind, error, entries = exc_tuple or sys.exc_info()
+        # Other kinds of error inside our frames would be bugs, and those frames would be their report.
+        if isinstance(error, NbparallelError | KeyboardInterrupt | TypeError | ValueError | AttributeError):
+            exc_tuple = kind, error, errors.without_our_frames(entries)
+            BaseException.with_traceback(error, exc_tuple[2])
+        return show(exc_tuple, *args, **kwargs)
+
+    shell.showtraceback = show_without_our_frames
+
+
+def attach(shell: Any = None) -> session.Session | None:
+    """Does nothing outside IPython, in an engine, or the second time."""
+    if shell is None and "IPython" in sys.modules and context.place is None:
+        shell = sys.modules["IPython"].get_ipython()
+    if shell is not None and session.current is None:
+        session.current = session.Session(shell)
+        notebook = frontend.active = NotebookFrontend(session.current)
+        context.output_listener = Router(session.current).show
+        Clock.cells += 1
+        shell.events.register("pre_run_cell", notebook.before_cell)
+        shell.events.register("post_run_cell", notebook.after_cell)
+        _shorten_tracebacks(shell)
+    return session.current

@@ -1,0 +1,21 @@
+"""`%load_ext nbparallel`."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+from .attachment import attach
+
+# Each has `load(shell)`, which must be quick and start nothing.
+_PARTS: tuple[str, ...] = ()
+
+
+def load_ipython_extension(shell: Any) -> None:
+    attach(shell)
+    for name in _PARTS:
+        importlib.import_module(name).load(shell)
+
+
+def unload_ipython_extension(shell: Any) -> None:
+    """The runtime and any running cells go on, so `%reload_ext` loses nothing."""

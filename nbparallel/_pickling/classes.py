@@ -1,0 +1,86 @@
+"""Classes pickled by value. The first definition that a process meets wins.
+
+cloudpickle keeps a class's identity, but overwrites its attributes at every load. Here a class that
+is defined stays as it is. The kernel and actors never forget that. An engine for plain tasks does,
+before each task, so that the task gets the class as it was at submission.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import copyreg
+import weakref
+from collections.abc import Iterator
+from typing import Any
+
+from cloudpickle.cloudpickle import _DYNAMIC_CLASS_TRACKER_BY_CLASS, _DYNAMIC_CLASS_TRACKER_BY_ID
+
+Definition = tuple[type, tuple[Any, Any]]
+
+_defined: weakref.WeakSet[type] = weakref.WeakSet()
+_applied: weakref.WeakKeyDictionary[type, tuple[int, frozenset[str]]] = weakref.WeakKeyDictionary()
+_recorded: list[Definition] | None = None
+
+
+def adapt(cls: type, reduced: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Change cloudpickle's recipe for a class into ours."""
+    make, arguments, state, _, _, set_state = reduced
+    _defined.add(cls)
+    # Pickling an instance caches this on the class, which must not look like a change later.
+    copyreg._slotnames(cls)  # type: ignore[attr-defined]
+    return _find_or_make, (make, arguments), (set_state, state), None, None, _define
+
+
+def _find_or_make(make: Any, arguments: tuple[Any, ...]) -> Any:
+    # Even a skeleton that is thrown away would run its bases' `__init_subclass__`.
+    return _DYNAMIC_CLASS_TRACKER_BY_ID.get(arguments[-2]) or make(*arguments)
+
+
+def _define(cls: type, definition: tuple[Any, Any]) -> None:
+    if cls in _defined:
+        return
+    set_state, state = definition
+    _, names = _applied.get(cls, (0, frozenset()))
+    for name in names.difference(state[0]):
+        with contextlib.suppress(AttributeError):
+            delattr(cls, name)
+    set_state(cls, state)
+    _applied[cls] = id(definition), frozenset(state[0])
+    _defined.add(cls)
+    if _recorded is not None:
+        _recorded.append((cls, definition))
+
+
+def forget() -> None:
+    """Let the next load define any class again."""
+    if _defined:
+        _defined.clear()
+
+
+def token_of(cls: type) -> str:
+    """What a class that has been pickled is known by in every process."""
+    return str(_DYNAMIC_CLASS_TRACKER_BY_CLASS[cls])
+
+
+def forget_by_token(tokens: list[str]) -> None:
+    _defined.difference_update(filter(None, map(_DYNAMIC_CLASS_TRACKER_BY_ID.get, tokens)))
+
+
+@contextlib.contextmanager
+def recording() -> Iterator[list[Definition]]:
+    """Collect the definitions that a load makes, for `restore`."""
+    global _recorded
+    _recorded = []
+    try:
+        yield _recorded
+    finally:
+        _recorded = None
+
+
+def restore(definitions: list[Definition]) -> None:
+    """Put recorded definitions back, where another load has replaced them."""
+    for cls, definition in definitions:
+        if _applied.get(cls, (0,))[0] == id(definition):
+            _defined.add(cls)
+        else:
+            _define(cls, definition)

@@ -1,0 +1,122 @@
+"""cloudpickle, with refs counted, buffers kept out of band, and live classes left alone."""
+
+from __future__ import annotations
+
+import pickle
+import types
+from collections.abc import Container
+from typing import Any
+
+import cloudpickle
+
+from .. import _runtime
+from .._refs import ObjectRef, stale_ref_error
+from . import classes, custom, functions, reducers
+from .packed import Chunk, Packed
+
+ATOMS = frozenset({type(None), bool, int, float, complex})
+_OUT_OF_BAND = 2048  # bytes; for less, a copy is cheaper than the bookkeeping
+_SHORT_TEXT = 4096
+_GENERATORS = {("numpy", "Generator"), ("numpy", "RandomState"), ("random", "Random"), ("torch", "Generator")}
+
+
+class _Sink:
+    """Collects what the pickler writes. It hands over large bytes whole, so they are not copied."""
+
+    __slots__ = ("buffers", "chunks")
+
+    def __init__(self) -> None:
+        self.chunks: list[Chunk] = []
+        self.buffers: list[Chunk] = []
+
+    def write(self, chunk: Any) -> None:
+        self.chunks.append(chunk.raw() if type(chunk) is pickle.PickleBuffer else chunk)
+
+    def take_buffer(self, buffer: pickle.PickleBuffer) -> bool:
+        view = buffer.raw()
+        if len(view) < _OUT_OF_BAND:
+            return True
+        self.buffers.append(view)
+        return False
+
+
+class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Pickles one value.
+
+    A function whose globals are `home` is rebuilt on the namespace that `loads` is given, and takes
+    along the globals that it reads, but for those in `omit`.
+    """
+
+    def __init__(self, home: dict[str, Any] | None = None, omit: Container[str] = ()) -> None:
+        self.sink = _Sink()
+        super().__init__(self.sink, protocol=5, buffer_callback=self.sink.take_buffer)
+        self.home = home
+        self.omit = omit
+        self.refs: list[ObjectRef] = []
+        self.functions: list[types.FunctionType] = []  # those pickled by value
+        self.classes: list[type] = []
+        self.generators: list[object] = []
+
+    def pack(self, value: object) -> Packed:
+        self.dump(value)
+        packed = Packed(self.sink.chunks, self.sink.buffers, self.refs)
+        packed.classes, packed.generators = tuple(self.classes), self.generators
+        return packed
+
+    def reducer_override(self, obj: Any) -> Any:
+        kind = type(obj)
+        if kind is ObjectRef:
+            if obj._runtime is not _runtime.current:
+                raise stale_ref_error()
+            self.refs.append(obj)
+            return obj._address()
+        if kind is types.FunctionType:
+            reduced = super().reducer_override(obj)
+            if reduced is NotImplemented:
+                return reduced
+            self.functions.append(obj)
+            return functions.adapt(obj, reduced, self.home, self.omit)
+        if issubclass(kind, type):
+            reduced = super().reducer_override(obj)
+            if reduced is NotImplemented or len(reduced) < 6:
+                return reduced
+            self.classes.append(obj)
+            return classes.adapt(obj, reduced)
+        if custom.registered and (reduced := custom.reduce(obj)):
+            return reduced
+        if kind.__name__.endswith(("Generator", "RandomState", "Random")):
+            package = kind.__module__.partition(".")[0]
+            if (package, kind.__name__) in _GENERATORS:
+                if reduced := reducers.reduce_global_generator(obj):
+                    return reduced
+                self.generators.append(obj)
+        return reducers.reduce(obj)
+
+
+def is_plain(value: object) -> bool:
+    kind = type(value)
+    return kind in ATOMS or ((kind is str or kind is bytes) and len(value) < _SHORT_TEXT)  # type: ignore[arg-type]
+
+
+def dumps(value: object) -> Packed:
+    if is_plain(value):
+        return Packed((pickle.dumps(value, 5),))
+    return Pickler().pack(value)
+
+
+def loads(packed: Packed, namespace: dict[str, Any] | None = None) -> Any:
+    if namespace is None:
+        return pickle.loads(packed.joined(), buffers=packed.buffers)
+    with functions.rebuilding_on(namespace):
+        return pickle.loads(packed.joined(), buffers=packed.buffers)
+
+
+def to_bytes(value: object) -> bytes:
+    """For small values that hold no refs."""
+    packed = dumps(value)
+    return pickle.dumps((bytes(packed.joined()), [bytearray(b) for b in packed.buffers]), 5)
+
+
+def from_bytes(data: bytes) -> Any:
+    stream, buffers = pickle.loads(data)
+    return pickle.loads(stream, buffers=buffers)

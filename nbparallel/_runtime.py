@@ -1,0 +1,147 @@
+"""The `Runtime` protocol, its records, and which runtime this process uses.
+
+Nothing here names a file or a process, so that a cluster can stand behind it too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from ._monitor.events import Event
+    from ._pickling import Packed
+    from ._refs import ObjectRef
+
+STREAM = -1  # as `Plan.returns`: the task is a generator
+
+# "interrupt" raises KeyboardInterrupt in the task, "force" kills its engine, and "escalate" does
+# the first and then, unless it is an actor's call, the second.
+CancelMode = Literal["interrupt", "escalate", "force"]
+
+
+class Demand(Struct, frozen=True, array_like=True, gc=False, cache_hash=True):
+    """What a task or an actor needs of the engine that runs it."""
+
+    cpus: float = 1
+    gpus: float = 0
+    custom: tuple[tuple[str, float], ...] = ()
+    env: tuple[tuple[str, str], ...] = ()
+
+    def amounts(self) -> dict[str, float]:
+        named = {"CPU": self.cpus, "GPU": self.gpus, **dict(self.custom)}
+        return {name: float(amount) for name, amount in named.items() if amount}
+
+
+class Plan(Struct, frozen=True, array_like=True, gc=False):
+    """What all calls made with one set of options share."""
+
+    name: str
+    demand: Demand
+    returns: int = 1
+    max_retries: int = 0  # -1: no limit
+    retry_on: bytes = b""  # a pickled tuple of exception classes
+    max_calls: int = 0
+    timeout: float = 0
+    method: str = ""  # set for a call on an actor
+
+
+class ActorPlan(Struct, frozen=True, array_like=True, gc=False):
+    name: str = ""
+    max_restarts: int = 0  # -1: no limit
+    max_concurrency: int = 1
+    is_async: bool = False
+    detached: bool = False
+    interface: bytes = b""  # what a handle needs to know; `find_actor` gives it back
+
+    @property
+    def sequential(self) -> bool:
+        return self.max_concurrency == 1 and not self.is_async
+
+
+class Call(Struct):
+    """One task, actor call or actor construction, ready to submit."""
+
+    plan: Plan
+    arguments: Packed
+    dependencies: list[ObjectRef]
+    code: ObjectRef | None  # the function or class; for an actor's call, changes to its globals
+    surroundings: ObjectRef | None
+    origin: int  # the cell run that it belongs to, or 0
+    actor: ObjectRef | None = None
+
+
+class Runtime(Protocol):
+    """Runs calls and keeps objects. Every method is thread-safe.
+
+    An actor is known by a ref, which is ready once the constructor has run. The actor ends with the
+    last copy of that ref.
+    """
+
+    description: dict[str, Any]  # has "id", "runtime", "resources" and "temp_dir"
+
+    @property
+    def ended(self) -> str:
+        """Why the runtime can no longer be used, or ""."""
+
+    def submit(self, call: Call) -> list[ObjectRef]:
+        """One ref per return value. A generator, or a call with no returns, has one for its end."""
+
+    def next_items(self, stream: ObjectRef, index: int) -> Future[list[ObjectRef]]:
+        """A generator's items from `index` on, as soon as there is one. Empty after the last."""
+
+    def create_actors(self, group: Sequence[tuple[Call, ActorPlan]]) -> list[ObjectRef]:
+        """Start all together or none. A name in use is a ValueError that says "is taken"."""
+
+    def find_actor(self, name: str) -> tuple[ObjectRef, bytes] | None: ...
+
+    def kill(self, actor: ObjectRef, restart: bool) -> None: ...
+
+    def put(self, value: Packed, origin: int, internal: bool = False) -> ObjectRef:
+        """`internal` marks code and the like: not listed, and equal buffers are stored once."""
+
+    def wait(
+        self,
+        refs: Sequence[ObjectRef],
+        count: int,
+        timeout: float | None,
+        stop_at_error: bool,
+        meanwhile: Callable[[], None],
+    ) -> list[ObjectRef]:
+        """Wait for `count` distinct refs, and return at most that many ready ones, in order.
+
+        With `stop_at_error`, a failure ends the wait and only that ref is returned.
+        `meanwhile` is called a few times a second on the waiting thread.
+        """
+
+    def read(self, ref: ObjectRef) -> Any:
+        """The value of a ready ref, or its error, raised."""
+
+    def state(self, ref: ObjectRef) -> tuple[Literal["pending", "ready", "failed"], str]:
+        """What is known without waiting, and a few words on the value."""
+
+    def on_ready(self, ref: ObjectRef, callback: Callable[[ObjectRef], None]) -> None:
+        """Call back once, on any thread, also if the runtime ends. The callback must not wait."""
+
+    def cancel(self, ref: ObjectRef, mode: CancelMode, recursive: bool) -> None: ...
+
+    def cancel_origin(self, origin: int) -> None:
+        """End every task of one cell run, by force if needed. Actors stay."""
+
+    def adopt(self, object_id: int) -> ObjectRef:
+        """The ref for an id that was found inside a value being unpickled."""
+
+    def emit(self, event: Event) -> None:
+        """Tell the monitor. Output also reaches the kernel, ahead of its task's result."""
+
+    def query(self, topic: str, **arguments: Any) -> Any:
+        """Ask the monitor; see `Monitor.answer`."""
+
+    def shutdown(self) -> None: ...
+
+
+current: Runtime | None = None

@@ -1,0 +1,36 @@
+"""Sizes, times and amounts as messages spell them."""
+
+from collections.abc import Mapping
+
+
+def size(count: float) -> str:
+    for unit, scale in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if count >= (scale / 10 if unit == "MB" else scale):
+            value = count / scale
+            return f"{round(value, 1 if value < 10 else None):g} {unit}"
+    return f"{count:.0f} B"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{round(seconds, 2 if seconds < 1 else 1 if seconds < 10 else None):g} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def amount(resource: str, count: float) -> str:
+    if resource in ("CPU", "GPU"):
+        return f"{count:g} {resource}{'' if count == 1 else 's'}"
+    return f"{count:g} of {resource!r}"
+
+
+def amounts(resources: Mapping[str, float]) -> str:
+    return " and ".join(amount(name, count) for name, count in resources.items()) or "no resources"
+
+
+def suggestion(word: str, choices: list[str]) -> str:
+    """ " Did you mean ...?", or nothing."""
+    import difflib
+
+    close = difflib.get_close_matches(word, choices, n=1)
+    return f" Did you mean {close[0]}?" if close else ""

@@ -1,0 +1,116 @@
+"""Every error of nbparallel's own, under one base class. Ray's names are aliases."""
+
+import pickle
+
+__all__ = [
+    "ActorDiedError",
+    "ActorUnavailableError",
+    "DeadlockError",
+    "EngineCrashedError",
+    "EngineLimitError",
+    "GetTimeoutError",
+    "MissingResultError",
+    "NbparallelError",
+    "NbparallelWarning",
+    "ObjectLostError",
+    "ObjectStoreFullError",
+    "OutOfDiskError",
+    "OutOfMemoryError",
+    "RayActorError",
+    "RayError",
+    "RaySystemError",
+    "RayTaskError",
+    "ResourceError",
+    "RuntimeDiedError",
+    "SerializationError",
+    "TaskCancelledError",
+    "TaskError",
+    "TaskTimeoutError",
+    "TaskUnschedulableError",
+    "WorkerCrashedError",
+]
+
+
+class NbparallelError(Exception):
+    """The base class of all errors here."""
+
+
+class TaskError(NbparallelError):
+    """A task raised. What `get` raises is also an instance of the original class."""
+
+    cause: BaseException
+    function_name: str
+    traceback_str: str
+
+    def as_instanceof_cause(self) -> "TaskError":
+        return self
+
+
+class TaskCancelledError(NbparallelError):
+    """The task, or one that it depends on, was cancelled."""
+
+
+class TaskTimeoutError(NbparallelError, TimeoutError):
+    """The task ran for longer than its `timeout` option allows."""
+
+
+class GetTimeoutError(NbparallelError, TimeoutError):
+    """`get` gave up waiting. The task goes on."""
+
+
+class EngineCrashedError(NbparallelError):
+    """The engine died while it ran the task, and no retry is left."""
+
+
+class OutOfMemoryError(EngineCrashedError):
+    """The operating system killed the engine because memory ran out."""
+
+
+class ActorDiedError(NbparallelError):
+    """The actor was killed, crashed, or failed in its constructor."""
+
+
+class ResourceError(NbparallelError, ValueError):
+    """The request is for more than the runtime can ever give."""
+
+
+class DeadlockError(ResourceError):
+    """The task can start only after something ends that is waiting for it."""
+
+
+class EngineLimitError(ResourceError):
+    """So many tasks wait on other tasks that no further engine may start."""
+
+
+class ObjectLostError(NbparallelError):
+    """The ref belongs to a runtime that has ended, or its value is gone."""
+
+
+class ObjectStoreFullError(NbparallelError, OSError):
+    """Neither shared memory nor the disk has room for the value."""
+
+
+class RuntimeDiedError(NbparallelError):
+    """The runtime was shut down, died, or could not start."""
+
+
+class SerializationError(NbparallelError, TypeError, pickle.PicklingError):
+    """A value cannot be pickled. The message has the path to it."""
+
+
+class MissingResultError(NbparallelError, NameError):
+    """A remote cell wrote this name, but its value could not be brought back."""
+
+
+class NbparallelWarning(UserWarning):
+    """Something works, but probably not as its author meant."""
+
+
+RayError = NbparallelError
+RayTaskError = TaskError
+RayActorError = ActorDiedError
+ActorUnavailableError = ActorDiedError
+WorkerCrashedError = EngineCrashedError
+TaskUnschedulableError = ResourceError
+OutOfDiskError = ObjectStoreFullError
+RaySystemError = RuntimeDiedError
