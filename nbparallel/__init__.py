@@ -5,9 +5,12 @@ import importlib as _importlib
 import typing as _typing
 
 if _typing.TYPE_CHECKING:
-    from . import exceptions
+    from . import exceptions, experimental, train, tune
+    from ._adapters.executor import Executor
+    from ._adapters.joblib_backend import register_joblib
     from ._api.actors import ActorClass, ActorHandle, get_actor, kill, method
     from ._api.decorator import remote
+    from ._api.env import EnvironmentVariable, env
     from ._api.functions import RemoteFunction
     from ._api.inspection import (
         available_resources,
@@ -25,11 +28,16 @@ if _typing.TYPE_CHECKING:
     from ._api.serialization import deregister_custom_serializer, diagnose_serialization, register_custom_serializer
     from ._api.streams import ObjectRefGenerator
     from ._notebook.extension import load_ipython_extension, unload_ipython_extension
+    from ._panel.hosts import get_webui_url, panel
     from ._refs import ObjectRef
 
 __version__ = "0.1.0"
 
 _HOMES = {
+    "._adapters.executor": "Executor",
+    "._adapters.joblib_backend": "register_joblib",
+    "._api.env": "EnvironmentVariable env",
+    "._panel.hosts": "get_webui_url panel",
     "._api.actors": "ActorClass ActorHandle get_actor kill method",
     "._api.decorator": "remote",
     "._api.functions": "RemoteFunction",
@@ -44,11 +52,13 @@ _HOMES = {
     "._refs": "ObjectRef",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
-_SUBMODULES = ("exceptions",)
+_SUBMODULES = ("exceptions", "experimental", "train", "tune")
 
 __all__ = [
     "ActorClass",
     "ActorHandle",
+    "EnvironmentVariable",
+    "Executor",
     "ObjectID",
     "ObjectRef",
     "ObjectRefGenerator",
@@ -59,28 +69,39 @@ __all__ = [
     "cluster_resources",
     "deregister_custom_serializer",
     "diagnose_serialization",
+    "env",
     "exceptions",
+    "experimental",
     "get",
     "get_actor",
     "get_gpu_ids",
     "get_resource_ids",
     "get_runtime_context",
+    "get_webui_url",
     "init",
     "is_initialized",
     "kill",
     "load_ipython_extension",
     "map",
     "method",
+    "panel",
     "profile",
     "put",
     "register_custom_serializer",
+    "register_joblib",
     "remote",
     "shutdown",
     "status",
     "timeline",
+    "train",
+    "tune",
     "unload_ipython_extension",
     "wait",
 ]
+
+
+def _jupyter_server_extension_points() -> list[dict[str, str]]:
+    return [{"module": "nbparallel._panel.server"}]
 
 
 def __dir__() -> list[str]:
@@ -93,6 +114,7 @@ if not _typing.TYPE_CHECKING:
         if name in _SUBMODULES:
             return _importlib.import_module(f".{name}", __name__)
         if name not in _HOME_OF:
-            raise AttributeError(f"module 'nbparallel' has no attribute {name!r}")
+            hint = "" if name.startswith("_") else ". If it is one of Ray's, see docs/from-ray.md for what to use."
+            raise AttributeError(f"module 'nbparallel' has no attribute {name!r}{hint}")
         value = globals()[name] = getattr(_importlib.import_module(_HOME_OF[name], __name__), name)
         return value

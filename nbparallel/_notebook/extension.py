@@ -8,13 +8,19 @@ from typing import Any
 from .attachment import attach
 
 # Each has `load(shell)`, which must be quick and start nothing.
-_PARTS: tuple[str, ...] = ()
+_PARTS = ("nbparallel._notebook.magics", "nbparallel._adapters.joblib_backend", "nbparallel._panel.hosts")
 
 
 def load_ipython_extension(shell: Any) -> None:
     attach(shell)
     for name in _PARTS:
-        importlib.import_module(name).load(shell)
+        try:
+            part = importlib.import_module(name)
+        except ModuleNotFoundError as error:
+            if not name.startswith(error.name or "?"):
+                raise
+        else:
+            part.load(shell)
 
 
 def unload_ipython_extension(shell: Any) -> None:
