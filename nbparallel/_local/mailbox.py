@@ -21,11 +21,12 @@ from .._monitor.events import Display, Output
 from .._refs import ObjectRef
 from .._runtime import Runtime
 from ..exceptions import RuntimeDiedError
-from . import sockets, wire
+from . import sockets, spinning, wire
 from .counting import Claims
 
 _TICK = 0.1  # seconds; dropped refs reach the hub within about this
 _SLICE = 0.2
+_FEW = 4  # a wait for no more results than this may well be short
 
 Answer = tuple[Any, list[ObjectRef]]
 
@@ -141,6 +142,8 @@ class Mailbox:
                 if waiter.needed <= 0 or (stop_at_error and any(r._state and r._state.error for r in refs)):
                     return
                 self._waiters.add(waiter)
+            if waiter.needed <= _FEW and spinning.briefly(lambda: waiter.needed <= 0):
+                return
             while (left := deadline - time.monotonic()) > 0 and not waiter.bell.acquire(timeout=min(left, _SLICE)):
                 meanwhile()
             self.check()

@@ -225,9 +225,9 @@ class Scheduler:
             self._placement.run()
 
     def slack(self) -> float:
-        """Seconds for which the engines with a backlog can do without the hub; 0 if none has one."""
-        backlogs = (e.load - e.head.cost for e in self.board.engines.values() if len(e.queue) > 1 and e.head)
-        return min(backlogs, default=0)
+        """Seconds for which every engine can do without the hub. One with a long task has no say."""
+        heads = ((engine, engine.head) for engine in self.board.engines.values() if not engine.closed)
+        return min((engine.load - head.cost for engine, head in heads if head), default=0)
 
     def check_invariants(self) -> None:
         from .invariants import check

@@ -15,7 +15,7 @@ import zmq
 from ..._monitor.events import Display, Event, Output
 from ..._monitor.lines import LineJoiner
 from ..._monitor.monitor import Monitor
-from .. import sockets, wire
+from .. import sockets, spinning, wire
 from ..store.files import Files
 from .fleet import Fleet
 from .launcher import Launcher
@@ -23,7 +23,9 @@ from .scheduler import Scheduler
 from .view import View
 
 _BUSY_TICK, _IDLE_TICK = 0.05, 0.25  # seconds
-_LONGEST_NAP, _SHORTEST_NAP = 0.003, 0.0005
+_LONGEST_NAP, _SHORTEST_NAP, _FLOOD_NAP = 0.01, 0.001, 0.002
+_FEW = 4  # tasks
+_FLOOD = 16  # frames, over turns that each brought several
 _FRAMES_PER_TURN = 500  # so that a flood of submissions does not starve the engines
 _EVENTS, _POLLIN, _SNDMORE = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.SNDMORE)
 
@@ -102,25 +104,37 @@ class Server:
         self._ending = why
 
     def _loop(self) -> None:
-        board, next_tick = self._board, 0.0
+        board, next_tick, streak, expectant = self._board, 0.0, 0, False
         while not self._ending:
+            ready = []
             # ZeroMQ's descriptor signals only changes, and a send may have used the signal up.
             unread = self._router.get(_EVENTS) & _POLLIN  # type: ignore[operator]
-            ready = self._selector.select(0 if unread else max(0, next_tick - time.monotonic()))
+            if expectant and not unread:
+                ready = spinning.briefly(lambda: self._selector.select(0))
+            ready = ready or self._selector.select(0 if unread else max(0, next_tick - time.monotonic()))
             now = time.monotonic()
             board.now = self._epoch + now
             for key, _ in ready:
                 key.data()
-            flooded = self._read_router()
+            frames = self._read_router()
             if now >= next_tick:
                 self._tick()
                 next_tick = now + _IDLE_TICK
+            streak = streak + frames if frames > 1 else 0
             self._act()
+            expectant = bool(frames) and 0 < len(board.tasks) <= _FEW
             if board.tasks or self._lines.partial:
                 next_tick = min(next_tick, now + _BUSY_TICK)
-            # A wake-up costs more than a short task does. While engines have a backlog, let work pile up.
-            if len(board.tasks) > 8 and not flooded and (nap := self._scheduler.slack() / 8) > _SHORTEST_NAP:
-                time.sleep(min(nap, _LONGEST_NAP))
+            if len(board.tasks) > _FEW and frames < _FRAMES_PER_TURN:
+                self._nap(flooded=streak > _FLOOD)
+
+    def _nap(self, flooded: bool) -> None:
+        """A wake-up costs more than a short task does, so let work pile up while nobody needs an answer."""
+        seconds = min(self._scheduler.slack() / 3, _LONGEST_NAP)
+        if flooded:
+            time.sleep(_FLOOD_NAP)
+        elif seconds > _SHORTEST_NAP:
+            self._router.poll(int(seconds * 1000))
 
     def _tick(self) -> None:
         if os.getppid() != self._settings.kernel:
@@ -134,12 +148,12 @@ class Server:
             del self._positions[client]
             self._listening.discard(client)
 
-    def _read_router(self) -> bool:
-        """True if more is waiting."""
+    def _read_router(self) -> int:
+        """Returns the number of frames."""
         router = self._router
-        for _ in range(_FRAMES_PER_TURN):
+        for count in range(_FRAMES_PER_TURN):
             if not router.get(_EVENTS) & _POLLIN:  # type: ignore[operator]
-                return False
+                return count
             identity, envelope = router.recv(), wire.decode_envelope(router.recv())
             if type(envelope.message) is not wire.Hello:
                 self._receive(wire.KERNEL, envelope)  # engines speak through their journals
@@ -148,7 +162,7 @@ class Server:
             elif identity.startswith(b"m"):
                 self._listening.add(int(identity[1:]))
                 self._positions.setdefault(int(identity[1:]), 0)
-        return True
+        return _FRAMES_PER_TURN
 
     def _receive(self, client: int, envelope: wire.Envelope) -> None:
         if changes := envelope.changes:
