@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import time
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, Protocol
 
 from .events import CellRun, Event, Output, Span, TaskEnded
@@ -25,8 +25,10 @@ class Present(Protocol):
     def resources(self) -> Row: ...
     def engines(self) -> list[Row]: ...
     def actors(self) -> list[Row]: ...
-    def gpus(self) -> list[Row]: ...
     def store(self) -> Row: ...
+
+    def gpus(self) -> list[Row]:
+        """With fresh readings. Unlike the rest, this is also called from a sampling thread."""
 
     def tasks(self) -> Iterator[Row]:
         """Those that have not ended, running ones first."""
@@ -34,8 +36,8 @@ class Present(Protocol):
     def task_counts(self) -> Counter[tuple[str, int, str]]:
         """How many have not ended, by name, origin and state."""
 
-    def objects(self, limit: int) -> list[Row]:
-        """The largest."""
+    def objects(self, limit: int, also: Collection[int] = ()) -> list[Row]:
+        """The largest, and then those of `also` that exist."""
 
     def explain(self, ids: list[int]) -> list[Row]:
         """The rows of the unfinished tasks that these objects come from."""
@@ -51,6 +53,7 @@ class Monitor:
         self.cells: dict[int, CellRun] = {}
         self.logs: deque[tuple[float, Output]] = deque()
         self._log_size = 0
+        self.topics: dict[str, Callable[..., Any]] = {}  # that others answer
 
     def record(self, event: Event) -> None:
         if isinstance(event, TaskEnded):
@@ -79,6 +82,8 @@ class Monitor:
 
     def answer(self, topic: str, arguments: dict[str, Any]) -> Any:
         """The topics are "status", "timeline", "log_lines", "resources" and "explain"."""
+        if topic in self.topics:
+            return self.topics[topic](**arguments)
         source = self.present if topic in ("resources", "explain") else self
         return getattr(source, topic)(**arguments)
 

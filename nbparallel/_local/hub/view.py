@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import heapq
 import itertools
+import operator
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from ... import _words
 from ..._hardware.gpus import Gpu, read_gpu
 from ..._monitor.monitor import Row
 from .. import wire
 from ..store.files import Files
+from .objects import Entry
 from .process import EngineProcess
 from .state import ASSIGNED, UP, WAITING, Actor, Board, Engine, Task
+
+_NAME_AND_ORIGIN = operator.attrgetter("spec.plan.name", "spec.origin")
 
 
 def _state(task: Task) -> str:
@@ -73,7 +77,7 @@ class View:
         }
 
     def gpus(self) -> list[Row]:
-        engines = self._board.engines.values()
+        engines = list(self._board.engines.values())
         return [
             {"id": gpu.id, "uuid": gpu.uuid or None, **read_gpu(gpu.uuid)}
             | {"engines": [engine.id for engine in engines if index in engine.kind.gpus and engine.lease]}
@@ -85,13 +89,18 @@ class View:
         return {**self._files.usage(), "objects": sum(not e.internal and bool(e.outcome) for e in entries)}
 
     def tasks(self) -> Iterator[Row]:
-        engines, reasons = self._board.engines.values(), dict[object, tuple[str, bool]]()
-        running = [task for engine in engines for task in engine.queue.values() if task.started]
+        reasons: dict[object, tuple[str, bool]] = {}
         waiting = (task for task in self._board.tasks.values() if _state(task) == "waiting")
-        return (self._task_row(task, reasons) for task in itertools.chain(running, waiting))
+        return (self._task_row(task, reasons) for task in itertools.chain(self._running(), waiting))
 
     def task_counts(self) -> Counter[tuple[str, int, str]]:
-        return Counter((t.spec.plan.name, t.spec.origin, _state(t)) for t in self._board.tasks.values())
+        unfinished = Counter(map(_NAME_AND_ORIGIN, self._board.tasks.values()))  # no Python code runs per task
+        running = Counter(map(_NAME_AND_ORIGIN, self._running()))
+        groups = (("waiting", unfinished - running), ("running", running))
+        return Counter({(*key, state): count for state, counts in groups for key, count in counts.items()})
+
+    def _running(self) -> list[Task]:
+        return [task for engine in self._board.engines.values() for task in engine.queue.values() if task.started]
 
     def explain(self, ids: list[int]) -> list[Row]:
         entries = filter(None, map(self._board.objects.entries.get, ids))
@@ -137,24 +146,27 @@ class View:
             known[demands] = text, bool(holders) and all(e.actor and e.state is UP for e in holders)
         return known[demands]
 
-    def objects(self, limit: int) -> list[Row]:
-        board = self._board
-        stored = (
-            (entry.outcome.size, object_id, entry, entry.outcome)
-            for object_id, entry in board.objects.entries.items()
+    def objects(self, limit: int, also: Collection[int] = ()) -> list[Row]:
+        entries = self._board.objects.entries
+        sizes = {
+            object_id: entry.outcome.size
+            for object_id, entry in entries.items()
             if entry.outcome and (not entry.internal or (entry.outcome.files and entry.outcome.size))
-        )
-        rows = []
-        for size, object_id, entry, outcome in heapq.nlargest(limit, stored, key=lambda item: item[0]):
-            shares = {c: held[object_id] for c, held in board.objects.held.items() if object_id in held}
-            holders = ["kernel" if client == wire.KERNEL else f"engine {client}" for client in shares]
-            rows.append({
-                "id": f"{object_id:x}",
-                "size": size,
-                "type": "error" if outcome.error else outcome.summary,
-                "where": "disk" if self._files.is_spilled(outcome.files) else "memory",
-                "made_by": entry.name or "put",
-                "origin": entry.origin,
-                "holders": holders + ["tasks or objects"] * (entry.count > sum(shares.values())),
-            })  # fmt: skip
-        return rows
+        }
+        chosen = dict.fromkeys([*heapq.nlargest(limit, sizes, key=sizes.__getitem__), *also])
+        return [self._object_row(object_id, entries[object_id]) for object_id in chosen if object_id in sizes]
+
+    def _object_row(self, object_id: int, entry: Entry) -> Row:
+        outcome = entry.outcome
+        assert outcome is not None
+        shares = {client: held[object_id] for client, held in self._board.objects.held.items() if object_id in held}
+        holders = ["kernel" if client == wire.KERNEL else f"engine {client}" for client in shares]
+        return {
+            "id": f"{object_id:x}",
+            "size": outcome.size,
+            "type": "error" if outcome.error else outcome.summary,
+            "where": "disk" if self._files.is_spilled(outcome.files) else "memory",
+            "made_by": entry.name or "put",
+            "origin": entry.origin,
+            "holders": holders + ["tasks or objects"] * (entry.count > sum(shares.values())),
+        }
