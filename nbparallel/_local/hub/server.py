@@ -15,6 +15,7 @@ import zmq
 from ..._monitor.events import Display, Event, Output
 from ..._monitor.lines import LineJoiner
 from ..._monitor.monitor import Monitor
+from ..._monitor.service import PanelService
 from .. import sockets, spinning, wire
 from ..store.files import Files
 from .fleet import Fleet
@@ -41,6 +42,12 @@ class Server:
         self._lines = LineJoiner(self._pass_on)
         self._fleet = Fleet(scheduler, launcher, self._selector, self._lines, self._receive, self._send)
         self.monitor = Monitor(View(self._board, self._files, self._fleet.processes, settings.gpus))
+        self._panel = PanelService(
+            self.monitor,
+            settings.sockets,
+            cancel=lambda task: scheduler.cancel(wire.KERNEL, wire.Cancel(task, "escalate", True)),
+            kill=lambda actor: scheduler.kill_actor(wire.KERNEL, wire.KillActor(actor, False)),
+        )
         self._epoch = time.time() - time.monotonic()
         self._listening: set[int] = set()  # clients whose mail socket has connected
         self._positions: dict[int, int] = {}
@@ -87,6 +94,7 @@ class Server:
 
         self._selector.register(wake, selectors.EVENT_READ, on_signal)
         self._selector.register(self._router.fileno(), selectors.EVENT_READ, lambda: None)
+        self._selector.register(self._panel.fileno(), selectors.EVENT_READ, self._panel.serve)
         # Full collections would grow with the number of queued tasks, and the hub makes few cycles.
         gc.freeze()
         gc.set_threshold(50_000, 20, 100)
@@ -94,6 +102,7 @@ class Server:
             os.write(1, b"ready\n")
             self._loop()
         finally:
+            self._panel.close()
             self._fleet.close(gently=self._ending == "shutdown")
         self._lines.flush_old(float("inf"))
         self._board.mail[wire.KERNEL].append(wire.Goodbye())
@@ -144,6 +153,7 @@ class Server:
         self._lines.flush_old(self._board.now)
         self._files.sweep(self._board.now)
         self._fleet.kill_orphans()
+        self._panel.tick()
         for client in [c for c in self._positions if c != wire.KERNEL and c not in self._board.engines]:
             del self._positions[client]
             self._listening.discard(client)
@@ -173,6 +183,13 @@ class Server:
             self._handlers[type(envelope.message)](client, envelope.message)
 
     def _act(self) -> None:
+        self._follow_scheduler()
+        while self._queries:  # last, so that an answer reflects all that its asker sent before
+            self._answer(*self._queries.pop(0))
+            self._follow_scheduler()  # the panel's queries can cancel and kill
+        self._deliver_mail()
+
+    def _follow_scheduler(self) -> None:
         board = self._board
         self._scheduler.schedule()
         while board.orders:
@@ -183,9 +200,6 @@ class Server:
         for event in board.ended:
             self.monitor.record(event)
         board.ended.clear()
-        while self._queries:  # last, so that an answer reflects all that its asker sent before
-            self._answer(*self._queries.pop())
-        self._deliver_mail()
 
     def _deliver_mail(self) -> None:
         mail = self._board.mail
