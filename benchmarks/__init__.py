@@ -1,0 +1,1 @@
+"""nbparallel against its peers. Run `python -m benchmarks --help`."""
