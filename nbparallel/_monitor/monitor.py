@@ -53,12 +53,14 @@ class Monitor:
         self.cells: dict[int, CellRun] = {}
         self.logs: deque[tuple[float, Output]] = deque()
         self._log_size = 0
+        self.tasks_ended = self.outputs_seen = 0  # ever
         self.topics: dict[str, Callable[..., Any]] = {}  # that others answer
 
     def record(self, event: Event) -> None:
         if isinstance(event, TaskEnded):
             self._count(event)
         elif isinstance(event, Output):
+            self.outputs_seen += 1
             self.logs.append((time.time(), event))
             self._log_size += len(event.text) + 100
             while self._log_size > _LOG_CHARACTERS and len(self.logs) > 1:
@@ -75,6 +77,7 @@ class Monitor:
             self.failures.append(event)
             event = TaskEnded(event.task, event.name, event.origin, "failed", event.engine, event.start, event.end, "")
         self.ended.append(event)
+        self.tasks_ended += 1
         self.counts[event.name, event.origin, event.state] += 1
         if len(self.counts) > _NAMES:
             for key in list(itertools.islice(self.counts, _NAMES // 4)):

@@ -10,16 +10,47 @@ import contextlib
 import glob
 import os
 from collections.abc import Callable
-from typing import Any
 
 import msgspec
 import zmq
 
 from .history import History
+from .limits import clip
 from .monitor import Monitor, Row
+from .updates import LONGEST_NAME, SECTIONS, Updates
 
 LINK_SUFFIX = ".nbparallel"
-_LONGEST_REQUEST = 1 << 16  # bytes
+LONGEST_REQUEST = 1 << 16  # bytes
+
+
+class _Request(msgspec.Struct, tag_field="ask", tag=str.lower):
+    pass
+
+
+class Update(_Request):
+    sections: tuple[str, ...] = SECTIONS
+    logs_after: int = 0
+
+
+class Cancel(_Request):
+    runtime: str
+    task: str
+
+
+class CancelGroup(_Request):
+    """All unfinished tasks of one function from one run of a cell."""
+
+    runtime: str
+    name: str
+    origin: int
+
+
+class Kill(_Request):
+    runtime: str
+    actor: str
+
+
+_decode = msgspec.json.Decoder(Update | Cancel | CancelGroup | Kill).decode
 
 
 class PanelService:
@@ -34,12 +65,14 @@ class PanelService:
     ) -> None:
         self._monitor, self._cancel, self._kill = monitor, cancel, kill
         self._history = History(monitor.present.gpus)
+        self._updates = updates = Updates(monitor, self._history)
         self._path, self._link = os.path.join(folder, "panel"), ""
         self._socket: zmq.Socket[bytes] = zmq.Context().socket(zmq.ROUTER)
-        self._socket.maxmsgsize = _LONGEST_REQUEST
+        self._socket.maxmsgsize = LONGEST_REQUEST
         self._socket.bind(f"ipc://{self._path}")
         self.serve()  # the descriptor signals only changes since the last look
         monitor.topics.update(panel=self.answer, advertise=self._advertise)
+        monitor.topics.update(shown_objects=updates.shown_objects, name_objects=updates.name_objects)
 
     def fileno(self) -> int:
         return self._socket.fileno()
@@ -61,12 +94,27 @@ class PanelService:
     def answer(self, request: bytes) -> bytes:
         """JSON in, JSON out."""
         try:
-            return msgspec.json.encode(self._carry_out(msgspec.json.decode(request)))
+            return msgspec.json.encode(self._carry_out(_decode(request)))
+        except msgspec.DecodeError as error:
+            return msgspec.json.encode({"error": f"This is no request of the panel's: {error}"})
         except Exception as error:  # a failed report is no reason to lose the runtime
             return msgspec.json.encode({"error": f"The monitor could not answer: {error!r}"})
 
-    def _carry_out(self, request: Any) -> Row:
-        return self._monitor.status(100)
+    def _carry_out(self, request: Update | Cancel | CancelGroup | Kill) -> Row:
+        if isinstance(request, Update):
+            return self._updates.make(request.sections, request.logs_after)
+        if request.runtime != self._updates.id:
+            return {"error": "That belonged to a runtime that has ended."}
+        if isinstance(request, Kill):
+            self._kill(int(request.actor, 16))
+        elif isinstance(request, Cancel):
+            self._cancel(int(request.task, 16))
+        else:
+            rows = (row for row in self._monitor.present.tasks() if row["origin"] == request.origin)
+            ids = [row["id"] for row in rows if clip(row["name"], LONGEST_NAME) == request.name]
+            for task in reversed(ids):  # the running ones last, so that no waiting one takes their place
+                self._cancel(int(task, 16))
+        return {}
 
     def _advertise(self, connection_file: str) -> None:
         self._link = connection_file + LINK_SUFFIX

@@ -18,6 +18,7 @@ from .process import EngineProcess
 from .state import ASSIGNED, UP, WAITING, Actor, Board, Engine, Task
 
 _NAME_AND_ORIGIN = operator.attrgetter("spec.plan.name", "spec.origin")
+_OLDEST = 50
 
 
 def _state(task: Task) -> str:
@@ -90,8 +91,20 @@ class View:
 
     def tasks(self) -> Iterator[Row]:
         reasons: dict[object, tuple[str, bool]] = {}
-        waiting = (task for task in self._board.tasks.values() if _state(task) == "waiting")
-        return (self._task_row(task, reasons) for task in itertools.chain(self._running(), waiting))
+        return (self._task_row(task, reasons) for task in itertools.chain(self._running(), self._waiting()))
+
+    def _waiting(self) -> Iterator[Task]:
+        """The oldest few, then one of each function and cell, so that a long queue hides no other's reason to wait."""
+        tasks = self._board.tasks.values()
+        first = dict.fromkeys(itertools.islice((task for task in tasks if _state(task) == "waiting"), _OLDEST))
+        yield from first
+        if len(first) == _OLDEST:
+            latest = dict(zip(map(_NAME_AND_ORIGIN, tasks), tasks, strict=True)).values()
+            samples = dict.fromkeys(task for task in latest if _state(task) == "waiting" and task not in first)
+            yield from samples
+            yield from (
+                task for task in tasks if _state(task) == "waiting" and task not in first and task not in samples
+            )
 
     def task_counts(self) -> Counter[tuple[str, int, str]]:
         unfinished = Counter(map(_NAME_AND_ORIGIN, self._board.tasks.values()))  # no Python code runs per task

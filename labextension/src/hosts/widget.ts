@@ -1,0 +1,86 @@
+/** The inline widget. `nbparallel/_panel/widget.py` is its other half. */
+
+import { REVEAL_EVENT, type Cell, type Transport, type Update } from '../protocol';
+import { mount } from '../view/mount';
+
+interface Reply {
+  view: string;
+  number: number;
+  answer: Update;
+}
+
+/** What we use of anywidget's model. */
+interface Model {
+  get(field: string): unknown;
+  on(event: string, listener: (reply: Reply) => void): void;
+  off(event: string, listener: (reply: Reply) => void): void;
+  send(message: object): void;
+}
+
+const FIELDS: (keyof Update)[] = [
+  ...(['summary', 'error', 'cells', 'groups', 'tasks', 'failures'] as const),
+  ...(['bars', 'engines', 'actors', 'objects', 'logs', 'gpus'] as const),
+];
+
+function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
+  const view = Math.random().toString(36).slice(2);
+  const waiting = new Map<number, (answer: Update) => void>();
+  let requests = 0;
+
+  const current = (): Update => Object.fromEntries(FIELDS.map((field) => [field, model.get(field) ?? undefined]));
+  const onReply = (reply: Reply) => {
+    if (reply.view === view) {
+      waiting.get(reply.number)?.(reply.answer);
+      waiting.delete(reply.number);
+    }
+  };
+
+  const transport: Transport = {
+    queues: true,
+    async ask(request) {
+      const number = ++requests;
+      const answer = await new Promise<Update>((resolve) => {
+        waiting.set(number, resolve);
+        model.send({ view, number, request });
+      });
+      return request.ask === 'update' ? current() : answer;
+    },
+    subscribe(listener) {
+      let due = false;
+      const changed = () => {
+        if (!due) {
+          due = true; // one message changes many fields
+          queueMicrotask(() => {
+            due = false;
+            listener(current());
+          });
+        }
+      };
+      FIELDS.forEach((field) => model.on(`change:${field}`, changed));
+      changed();
+      return () => FIELDS.forEach((field) => model.off(`change:${field}`, changed));
+    },
+  };
+  // The sidebar's extension leaves this mark. Without it, nothing here can scroll a notebook.
+  if ('nbparallel' in document.body.dataset) {
+    transport.reveal = (cell: Cell) => el.dispatchEvent(new CustomEvent(REVEAL_EVENT, { bubbles: true, detail: cell }));
+  }
+
+  const tell = (news: object) => {
+    try {
+      model.send({ view, ...news });
+    } catch {
+      // The kernel has gone.
+    }
+  };
+  model.on('msg:custom', onReply);
+  tell({});
+  const unmount = mount(el, transport, 'widget');
+  return () => {
+    unmount();
+    model.off('msg:custom', onReply);
+    tell({ closed: true });
+  };
+}
+
+export default { render };

@@ -1,0 +1,170 @@
+/** What the view and the monitor say to each other. `nbparallel/_monitor/updates.py` is the other side. */
+
+export const SECTIONS = ['tasks', 'engines', 'hardware', 'store', 'logs'] as const;
+export type Section = (typeof SECTIONS)[number];
+
+export const STATES = ['finished', 'failed', 'cancelled', 'running', 'waiting'] as const;
+export type State = (typeof STATES)[number];
+export type Counts = Partial<Record<State, number>>;
+
+/** One run of a cell. */
+export interface Cell {
+  origin: number;
+  count: number;
+  id: string;
+  title: string;
+}
+
+/** The tasks of one function from one run of a cell. */
+export interface Group extends Counts {
+  name: string;
+  origin: number;
+  reason?: string;
+  stalled?: boolean;
+}
+
+export interface Task {
+  id: string;
+  name: string;
+  state: State;
+  origin: number;
+  engine?: number;
+  seconds?: number;
+  waiting_for?: string;
+}
+
+export interface Failure {
+  id: string;
+  name: string;
+  origin: number;
+  count: number;
+  error: string;
+}
+
+export type Bar = [
+  engine: number,
+  kind: State | 'span',
+  name: string,
+  origin: number,
+  start: number,
+  end: number,
+  count: number,
+];
+
+export interface Engine {
+  id: number;
+  state: string;
+  origin: number;
+  gpus: (number | string)[];
+  actor?: string;
+  task?: string;
+  task_name?: string;
+  node?: string;
+  cpu: number | null;
+  memory: number | null;
+}
+
+export interface Actor {
+  id: string;
+  class: string;
+  state: string;
+  origin: number;
+  names: string[];
+  name?: string;
+  engine?: number;
+  restarts: number;
+  calls: number;
+  error?: string;
+}
+
+export interface StoredObject {
+  id: string;
+  size: number;
+  type?: string;
+  where: string;
+  made_by: string;
+  origin: number;
+  names: string[];
+  holders: string[];
+}
+
+export interface StoreUse {
+  capacity: number;
+  used: number;
+  spilled: number;
+  objects: number;
+}
+
+export type LogEntry = [number: number, engine: number, stream: string, text: string];
+
+/** Percentages, oldest first; null where there was no reading. */
+export type Series = (number | null)[];
+
+export interface Machine {
+  ages: number[];
+  cpu: Series;
+  memory: Series;
+  memory_used: number;
+  memory_total: number;
+  gpus: number;
+}
+
+/** A field that the card does not support is absent. */
+export interface Gpu {
+  id: number | string;
+  name?: string;
+  node?: string;
+  utilization?: number;
+  memory_used?: number;
+  memory_total?: number;
+  temperature?: number;
+  power?: number;
+  holders: [engine: number, work: string][];
+  utilizations: Series;
+  memories: Series;
+}
+
+export interface Summary {
+  runtime: string;
+  engines: number;
+  tasks?: Counts & { groups: number };
+  store?: StoreUse;
+  machine?: Machine | null;
+}
+
+/** With neither a summary nor an error, no runtime is running. A table is there if its section was asked for. */
+export interface Update {
+  error?: string;
+  summary?: Summary;
+  cells?: Cell[];
+  groups?: Group[];
+  tasks?: Task[];
+  failures?: Failure[];
+  bars?: Bar[];
+  engines?: Engine[];
+  actors?: Actor[];
+  objects?: StoredObject[];
+  logs?: LogEntry[];
+  gpus?: Gpu[];
+}
+
+export type Action =
+  | { ask: 'cancel'; task: string }
+  | { ask: 'cancelgroup'; name: string; origin: number }
+  | { ask: 'kill'; actor: string };
+
+export type Request = { ask: 'update'; sections: Section[]; logs_after: number } | (Action & { runtime: string });
+
+/** All that differs between the hosts. */
+export interface Transport {
+  ask(request: Request): Promise<Update>;
+  /** Hear of updates that were not asked for. Returns a function that ends this. */
+  subscribe?(listener: (update: Update) => void): () => void;
+  /** Scroll the notebook to a cell. */
+  reveal?: (cell: Cell) => void;
+  /** Whether requests wait until the running cell has ended. */
+  queues?: boolean;
+}
+
+/** The DOM event by which a widget asks the sidebar's extension to reveal a cell. */
+export const REVEAL_EVENT = 'nbparallel:reveal';

@@ -1,0 +1,1 @@
+"""The three hosts of the panel: the sidebar, the inline widget and the plain page."""

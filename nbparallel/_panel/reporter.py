@@ -1,0 +1,87 @@
+"""The kernel's part in every host: it says where the monitor is, and which variables hold which objects."""
+
+from __future__ import annotations
+
+import contextlib
+import heapq
+import sys
+import threading
+import time
+from typing import Any
+
+from .. import _runtime
+from .._api import frontend
+from .._monitor.limits import Paced
+from ..exceptions import NbparallelError
+
+NO_RUNTIME = b"{}"
+_PERIOD = 1.0  # seconds
+_SHARE, _SHARE_ON_REQUEST = 0.005, 0.1  # of the kernel's time, for looking through its variables
+_MOST_SMALL = 100  # named objects that are shown although they are not among the largest
+
+_shell: Any = None
+_reporter: _Reporter | None = None
+
+
+def attach(shell: Any = None) -> None:
+    """Report to the running runtime, and to all later ones."""
+    global _shell
+    _shell = shell or _shell or ("IPython" in sys.modules and sys.modules["IPython"].get_ipython())
+    if _start not in frontend.on_start:
+        frontend.on_start.append(_start)
+        if _runtime.current is not None:
+            _start(_runtime.current)
+
+
+def ask(request: bytes) -> bytes:
+    """The monitor's answer to a request of the panel's. Both are JSON."""
+    runtime = _runtime.current
+    with contextlib.suppress(NbparallelError):
+        if runtime is not None and not runtime.ended:
+            return bytes(runtime.query("panel", request=request))
+    return NO_RUNTIME
+
+
+def send_names_now() -> None:
+    if _reporter is not None:
+        with contextlib.suppress(NbparallelError):
+            _reporter.send_names(_SHARE_ON_REQUEST)
+
+
+def _start(runtime: _runtime.Runtime) -> None:
+    global _reporter
+    _reporter = _Reporter(runtime)
+    # A thread, so that names stay true in a busy cell, and cost a cell nothing while no panel is open.
+    threading.Thread(target=_reporter.run, name="nbparallel-panel", daemon=True).start()
+
+
+class _Reporter:
+    def __init__(self, runtime: _runtime.Runtime) -> None:
+        self._runtime = runtime
+        self._names = Paced(_find_names)
+
+    def run(self) -> None:
+        with contextlib.suppress(NbparallelError):  # the runtime has ended
+            application = getattr(getattr(_shell, "kernel", None), "parent", None)
+            if path := getattr(application, "abs_connection_file", ""):
+                self._runtime.query("advertise", connection_file=path)
+            while not self._runtime.ended:
+                self.send_names(_SHARE)
+                time.sleep(_PERIOD)
+
+    def send_names(self, share: float) -> None:
+        shown = self._runtime.query("shown_objects")
+        if shown is None:
+            return
+        try:
+            names, plainest = self._names.get(share)
+        except RuntimeError:  # a container changed while it was being read; the next round will do
+            return
+        self._runtime.query("name_objects", names={i: names[i][:4] for i in (*shown, *plainest) if i in names})
+
+
+def _find_names() -> tuple[dict[int, list[str]], list[int]]:
+    from .._notebook.holders import names_of_refs
+
+    names = names_of_refs(_shell.user_ns if _shell else vars(sys.modules["__main__"]))
+    return names, heapq.nsmallest(_MOST_SMALL, names, key=lambda i: not names[i][0].isidentifier())

@@ -1,0 +1,40 @@
+"""An update as plain text, which is what a saved notebook keeps of the widget."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from .. import _words
+
+_STATES = ("running", "waiting", "finished", "failed", "cancelled")
+_ROWS = 8
+
+
+def summarize(update: dict[str, Any]) -> str:
+    if not update.get("summary"):
+        return f"nbparallel: {update.get('error', 'no runtime is running.')}"
+    return "\n".join(_lines(update))
+
+
+def _counts(row: dict[str, Any]) -> str:
+    return ", ".join(f"{row[state]:,} {state}" for state in _STATES if state in row) or "none"
+
+
+def _lines(update: dict[str, Any]) -> Iterator[str]:
+    summary, store = update["summary"], update["summary"]["store"]
+    cells = {cell["origin"]: f" [{cell['count']}]" for cell in update["cells"]}
+    yield f"nbparallel: {summary['engines']} engine{'s' * (summary['engines'] != 1)}"
+    yield f"Tasks: {_counts(summary['tasks'])}"
+    for group in update["groups"][:_ROWS]:
+        yield f"  {group['name']}{cells.get(group['origin'], '')}: {_counts(group)}"
+    if update["actors"]:
+        yield "Actors: " + ", ".join(f"{actor['class']} ({actor['state']})" for actor in update["actors"][:_ROWS])
+    spilled = f", {_words.size(store['spilled'])} spilled to disk" if store["spilled"] else ""
+    yield f"Object store: {_words.size(store['used'])} of {_words.size(store['capacity'])}{spilled}"
+    for row in update["objects"][:_ROWS]:
+        yield f"  {', '.join(row['names']) or row['made_by']}: {row['type']}, {_words.size(row['size'])}"
+    for gpu in update["gpus"]:
+        busy = f"{gpu['utilization']}%" if "utilization" in gpu else "n/a"
+        memory = _words.size(gpu["memory_used"]) if "memory_used" in gpu else "n/a"
+        yield f"GPU {gpu['id']} ({gpu.get('name', 'n/a')}): utilisation {busy}, memory {memory}"
