@@ -6,9 +6,11 @@ import ctypes
 import functools
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import Struct
+
+_T = TypeVar("_T")
 
 
 class Gpu(Struct, frozen=True):
@@ -30,7 +32,7 @@ def nvml() -> Any:
     return pynvml
 
 
-def _ask(question: Callable[[], Any]) -> Any:
+def _ask(question: Callable[[], _T]) -> _T | None:
     """Any one field may be unsupported."""
     try:
         return question()
@@ -50,13 +52,23 @@ def _cards() -> list[str]:
     return [uuid(index) for index in range(_ask(lib.nvmlDeviceGetCount) or 0)]
 
 
+def _same_order(cards: list[str]) -> bool:
+    """Whether CUDA numbers the cards as NVML does. Unless told otherwise, it puts the fastest first."""
+    lib = nvml()
+
+    def model(uuid: str) -> str | None:
+        return _ask(lambda: str(lib.nvmlDeviceGetName(lib.nvmlDeviceGetHandleByUUID(uuid))))
+
+    return os.environ.get("CUDA_DEVICE_ORDER") == "PCI_BUS_ID" or len(set(map(model, cards))) < 2
+
+
 def _visible(setting: str, cards: list[str]) -> list[Gpu]:
     """CUDA_VISIBLE_DEVICES as CUDA reads it: the list ends at the first invalid entry."""
     gpus: list[Gpu] = []
     for token in (part.strip() for part in setting.split(",")):
         matches = [uuid for uuid in cards if uuid.startswith(token)]
         if token.isdecimal() and (int(token) < len(cards) or not cards):
-            uuid = cards[int(token)] if cards else ""
+            uuid = cards[int(token)] if cards and _same_order(cards) else ""  # no readings, rather than another card's
         elif token.startswith("GPU-") and (len(matches) == 1 or not any(cards)):
             uuid = matches[0] if matches else ""
         elif token.startswith("MIG-"):
@@ -90,6 +102,13 @@ def find_gpus(count: int | None) -> list[Gpu]:
     return gpus[:count]
 
 
+def _temperature(lib: Any, card: Any) -> Any:
+    """New drivers are dropping the old call, and old ones lack the new."""
+    calls = filter(None, (getattr(lib, f"nvmlDeviceGetTemperature{version}", None) for version in ("V", "")))
+    answers = (_ask(functools.partial(call, card, lib.NVML_TEMPERATURE_GPU)) for call in calls)
+    return next((answer for answer in answers if answer is not None), None)
+
+
 def read_gpu(uuid: str) -> dict[str, Any]:
     """One card's present readings. A field that NVML does not give is None, never 0."""
     lib: Any = nvml() if uuid else None
@@ -99,7 +118,7 @@ def read_gpu(uuid: str) -> dict[str, Any]:
         "utilization": lambda: lib.nvmlDeviceGetUtilizationRates(card).gpu,
         "memory_used": lambda: lib.nvmlDeviceGetMemoryInfo(card).used,
         "memory_total": lambda: lib.nvmlDeviceGetMemoryInfo(card).total,
-        "temperature": lambda: lib.nvmlDeviceGetTemperature(card, lib.NVML_TEMPERATURE_GPU),
+        "temperature": lambda: _temperature(lib, card),
         "power": lambda: lib.nvmlDeviceGetPowerUsage(card) / 1000,
     }
     return {field: _ask(question) if card else None for field, question in questions.items()}

@@ -17,6 +17,7 @@ _FAILURES = 100
 _LOG_CHARACTERS = 2_000_000
 _CELLS = 2_000
 _NAMES = 2_000  # distinct (function, cell) pairs that are counted
+_PLUMBING = "nbparallel:"  # begins the names of our own calls, which are not shown
 
 
 class Present(Protocol):
@@ -43,6 +44,10 @@ class Present(Protocol):
         """The rows of the unfinished tasks that these objects come from."""
 
 
+def is_plumbing(name: str) -> bool:
+    return name.startswith(_PLUMBING)
+
+
 class Monitor:
     def __init__(self, present: Present) -> None:
         self.present = present
@@ -58,7 +63,8 @@ class Monitor:
 
     def record(self, event: Event) -> None:
         if isinstance(event, TaskEnded):
-            self._count(event)
+            if not is_plumbing(event.name):
+                self._count(event)
         elif isinstance(event, Output):
             self.outputs_seen += 1
             self.logs.append((time.time(), event))
@@ -90,14 +96,21 @@ class Monitor:
         source = self.present if topic in ("resources", "explain") else self
         return getattr(source, topic)(**arguments)
 
+    def unfinished(self) -> Iterator[Row]:
+        return (row for row in self.present.tasks() if not is_plumbing(row["name"]))
+
+    def all_counts(self) -> dict[tuple[str, int, str], int]:
+        """Of all tasks so far, by name, origin and state."""
+        return {key: n for key, n in (self.counts + self.present.task_counts()).items() if not is_plumbing(key[0])}
+
     def status(self, limit: int = 1000) -> Row:
         present = self.present
         failures = {event.task: event for event in self.failures}
         recent = {e.task: failures.get(e.task, e) for e in itertools.islice(reversed(self.ended), limit)}
         ended = map(_task_row, {**recent, **failures}.values())
-        tasks = [*itertools.islice(present.tasks(), limit), *ended]
+        tasks = [*itertools.islice(self.unfinished(), limit), *ended]
         counts: dict[str, Counter[str]] = {}
-        for (name, _, state), count in (self.counts + present.task_counts()).items():
+        for (name, _, state), count in self.all_counts().items():
             counts.setdefault(name, Counter())[state] += count
         objects, actors = present.objects(limit), present.actors()
         for row in (*tasks, *objects, *actors):

@@ -18,7 +18,7 @@ import msgspec
 from . import timeline
 from .history import History
 from .limits import Paced, clip, fit
-from .monitor import Monitor, Row
+from .monitor import Monitor, Row, is_plumbing
 
 SECTIONS = ("tasks", "engines", "store", "logs", "hardware")
 TABLES = ("groups", "tasks", "failures", "bars", "engines", "actors", "objects", "logs", "gpus", "cells")
@@ -89,11 +89,11 @@ class Updates:
     def _tasks(self) -> tuple[Row, list[Row], list[Row]]:
         totals: Counter[str] = Counter()
         groups: dict[tuple[str, int], Row] = {}
-        for (name, origin, state), count in (self._monitor.counts + self._present.task_counts()).items():
+        for (name, origin, state), count in self._monitor.all_counts().items():
             totals[state] += count
             groups.setdefault((name, origin), {"name": clip(name, LONGEST_NAME), "origin": origin})[state] = count
         tasks = []
-        for row in itertools.islice(self._present.tasks(), _TASKS + totals["running"]):
+        for row in itertools.islice(self._monitor.unfinished(), _TASKS + totals["running"]):
             group = groups.get((row["name"], row["origin"]), {})
             if row["waiting_for"] and "reason" not in group:
                 group.update(reason=clip(row["waiting_for"], 2 * LONGEST_NAME), stalled=row["stalled"])
@@ -102,7 +102,7 @@ class Updates:
         return {**totals, "groups": len(groups)}, ordered[:_GROUPS], tasks[:_TASKS]
 
     def _bars(self) -> list[timeline.Bar]:
-        running = list(itertools.takewhile(lambda row: row["state"] == "running", self._present.tasks()))
+        running = list(itertools.takewhile(lambda row: row["state"] == "running", self._monitor.unfinished()))
         return timeline.draw(self._monitor.ended, self._monitor.spans, running, time.time())
 
     def _failures(self) -> list[Row]:
@@ -119,6 +119,8 @@ class Updates:
     def _engine(self, row: Row) -> Row:
         cpu, memory = self._history.processes.get(row["pid"], (row.get("cpu"), row.get("memory")))
         shown = _pick(row, "id", "state", "actor", "task", "task_name", "origin", "gpus", "node")
+        if is_plumbing(shown.get("task_name", "")):
+            del shown["task_name"]
         return {**shown, "cpu": cpu, "memory": memory}
 
     def _actors(self) -> list[Row]:

@@ -23,7 +23,7 @@ class PanelHandler(APIHandler):
     _track_activity = False  # an open panel must not keep an idle server from being culled
 
     @web.authenticated
-    @authorized(action="execute")
+    @authorized(action="execute")  # type: ignore[untyped-decorator]
     async def post(self, kernel_id: str) -> None:
         if len(self.request.body) > LONGEST_REQUEST:
             raise web.HTTPError(413, "This is too long for a request of the panel's.")
