@@ -1,0 +1,1 @@
+"""Sending a cell its values, and bringing its changes back onto the originals."""
