@@ -19,7 +19,7 @@ from typing import Any
 from .._api import lifecycle
 from .._execution import runner
 from ..exceptions import NbparallelError
-from ._rank import after_import
+from ._rank import after_import, is_local
 from ._script import Script
 
 _BUFFERED_FILES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
@@ -93,7 +93,8 @@ def run(_: object, script: Script, argv: list[str], values: dict[str, Any], name
     namespace = _become_main(script, argv)
     namespace.update(values, **dict(zip(names, fetched, strict=True)))
     threads = set(threading.enumerate())
-    atexit._clear()  # the engine's own are not the script's to run, and the engine will be killed
+    if not is_local():
+        atexit._clear()  # a cluster's own would disconnect the engine before it has reported
     try:
         try:
             exec(script.compile(), namespace)

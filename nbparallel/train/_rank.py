@@ -19,7 +19,7 @@ LOOPBACK = "127.0.0.1"
 _held: list[socket.socket] = []
 
 
-def _is_local() -> bool:
+def is_local() -> bool:
     return bool(lifecycle.runtime().description["runtime"] == "local")
 
 
@@ -33,7 +33,7 @@ def after_import(module: str, adapt: Callable[[types.ModuleType], None]) -> None
 
 def claim_address(_: object) -> Address:
     """This rank's host, and a port that is held until `join`, so that no other rank gets the same."""
-    host = LOOPBACK if _is_local() else lifecycle.runtime().description["host"]
+    host = LOOPBACK if is_local() else lifecycle.runtime().description["host"]
     holder = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
     holder.bind((host, 0))
     _held.append(holder)
@@ -46,7 +46,7 @@ def join(_: object, variables: dict[str, str], label: str) -> None:
     os.environ.update(variables)
     if label:
         labels.announce(f"[{label}] ")
-    if "MASTER_ADDR" in variables and _is_local():
+    if "MASTER_ADDR" in variables and is_local():
         os.environ.update({**loopback_defaults(), **os.environ})
         after_import("torch.distributed.rendezvous", _keep_store_on_loopback)
 
