@@ -174,7 +174,11 @@ def test_in_a_notebook_it_follows_globals_modules_and_a_restart(nb):
     nb.run("env.db = nbp.EnvironmentVariable(connect)\nenv.db")
     assert nb.value("nbp.get(nbp.remote(lambda: env.db.execute('select 7').fetchone()).remote())") == (7,)
 
-    lines = ["import nbparallel as nbp", "nbp.env.pid = nbp.EnvironmentVariable(lambda: 5)", "def f(): return nbp.env.pid"]
+    lines = [
+        "import nbparallel as nbp",
+        "nbp.env.pid = nbp.EnvironmentVariable(lambda: 5)",
+        "def f(): return nbp.env.pid",
+    ]
     (nb.cwd / "mine.py").write_text("\n".join(lines))
     nb.run("import mine")
     assert nb.value("nbp.get(nbp.remote(mine.f).remote())") == 5
