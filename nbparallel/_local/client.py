@@ -22,9 +22,10 @@ from .._monitor.events import Event, TaskEnded
 from .._pickling import Packed, loads
 from .._refs import ObjectRef
 from .._runtime import ActorPlan, Call, CancelMode
+from .._threads import run_soon
 from . import sockets, wire
 from .counting import Claims
-from .mailbox import Answer, Mailbox
+from .mailbox import Mailbox, Request
 from .store import payloads
 
 
@@ -80,17 +81,17 @@ class Client(abc.ABC):
             position, changes = self._claims.unsent() if self._claims.log else (0, [])
             self._transmit(wire.encode(wire.Envelope(position, changes, message)))
             if changes:
-                self._claims.mark_sent(len(changes))
+                self._claims.mark_sent(position + len(changes))
 
     def flush(self) -> None:
         if self._claims.log and not self.ended:
             self.send(None)
 
-    def _ask(self, make: Callable[[int], wire.ToHub]) -> Future[Answer]:
+    def _ask(self, make: Callable[[int], wire.ToHub], then: Callable[[Request], None] | None = None) -> Request:
         self._check()
-        number, future = self.mailbox.expect_reply()
+        number, request = self.mailbox.expect_reply(then)
         self.send(make(number))
-        return future
+        return request
 
     def _new_ref(self, name: str = "") -> ObjectRef:
         return self._claims.new(self, next(self.ids), name)
@@ -130,15 +131,15 @@ class Client(abc.ABC):
         items.set_running_or_notify_cancel()
         resume = self._blocked([stream._id], 1, has_timeout=True)
 
-        def finish(answer: Future[Answer]) -> None:
+        def finish(answer: Request) -> None:
             if resume is not None:
                 resume()
-            if error := answer.exception():
-                items.set_exception(error)
-            else:
+            try:
                 items.set_result(answer.result()[1])
+            except exceptions.RuntimeDiedError as error:
+                items.set_exception(error)
 
-        self._ask(lambda request: wire.NextItems(request, stream._id, index)).add_done_callback(finish)
+        self._ask(lambda request: wire.NextItems(request, stream._id, index), lambda a: run_soon(lambda: finish(a)))
         return items
 
     def create_actors(self, group: Sequence[tuple[Call, ActorPlan]]) -> list[ObjectRef]:
@@ -162,7 +163,7 @@ class Client(abc.ABC):
         self.send(wire.Put(ref._id, payload, origin, internal))
         return ref
 
-    def _watch(self, refs: Sequence[ObjectRef]) -> Future[Answer] | None:
+    def _watch(self, refs: Sequence[ObjectRef]) -> Request | None:
         claims = self._claims.by_id
         ids = [ref._id for ref in refs if ref._state is None and not claims[ref._id].watched]
         if not ids:

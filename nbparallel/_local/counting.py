@@ -24,11 +24,11 @@ class Claims:
         self._position = 0
         self._lock = threading.RLock()
 
-    def new(self, runtime: Runtime, object_id: int, name: str = "", watched: bool = True) -> ObjectRef:
-        """The ref for an object that the hub counts as this client's without being told."""
+    def new(self, runtime: Runtime, object_id: int, name: str = "") -> ObjectRef:
+        """The ref for an object of this client's making, which the hub counts without being told."""
         ref = ObjectRef(runtime, object_id, name)
         claim = Claim(ref, self.log.append)
-        claim.id, claim.watched = object_id, watched
+        claim.id, claim.watched = object_id, True
         self.by_id[object_id] = claim
         return ref
 
@@ -40,25 +40,32 @@ class Claims:
         """The ref for another's object. `counted` says that the hub has just added one for this client."""
         with self._lock:
             ref = self.find(object_id)
-            if ref is not None and counted:
+            if ref is None:
+                ref = ObjectRef(runtime, object_id)
+                claim = Claim(ref, self.log.append)
+                # No call from here on, so Stop cannot come between the claim and its count.
+                claim.id, claim.watched, self.by_id[object_id] = object_id, False, claim
+                self.log += () if counted else (object_id,)
+            elif counted:
                 self.log.append(-object_id)
-            elif ref is None and not counted:
-                self.log.append(object_id)
-            return ref or self.new(runtime, object_id, watched=False)
+            return ref
 
     def unsent(self) -> tuple[int, list[int]]:
         """The changes so far, and how many came before them. They stay until `mark_sent`."""
-        changes = []
+        changes: list[int] = []
         with self._lock:
-            for entry in self.log[:]:
+            position, entries = self._position, self.log[:]
+            for entry in entries:
                 if isinstance(entry, int):
                     changes.append(entry)
                     continue
                 changes.append(-entry.id)
                 if self.by_id.get(entry.id) is entry:
                     del self.by_id[entry.id]
-        return self._position, changes
+        return position, changes
 
-    def mark_sent(self, count: int) -> None:
-        # One statement with no call in it, so that no signal is handled between its halves.
-        self.log[:count], self._position = (), self._position + count
+    def mark_sent(self, position: int) -> None:
+        """A finalizer that submits in the middle of a send may have got further already."""
+        if position > self._position:
+            # One statement with no call in it, so that no signal is handled between its halves.
+            self.log[: position - self._position], self._position = (), position

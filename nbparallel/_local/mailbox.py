@@ -11,7 +11,6 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from typing import Any
 
 import zmq
@@ -28,7 +27,31 @@ _TICK = 0.1  # seconds; dropped refs reach the hub within about this
 _SLICE = 0.2
 _FEW = 4  # a wait for no more results than this may well be short
 
-Answer = tuple[Any, list[ObjectRef]]
+
+class Request:
+    """A question to the hub. Not a `Future`, whose lock Stop can leave held, which would stop the mailbox."""
+
+    __slots__ = ("_bell", "_outcome", "_then")
+
+    def __init__(self, then: Callable[[Request], None] | None) -> None:
+        self._then = then
+        self._outcome: tuple[Any, list[ObjectRef]] | Exception = None, []
+        self._bell = threading.Lock()
+        self._bell.acquire()
+
+    def finish(self, outcome: tuple[Any, list[ObjectRef]] | Exception) -> None:
+        self._outcome = outcome
+        self._bell.release()
+        if self._then is not None:
+            self._then(self)
+
+    def result(self) -> tuple[Any, list[ObjectRef]]:
+        """The reply's value and refs. Ask only once."""
+        while not self._bell.acquire(timeout=_SLICE):  # a signal that another thread took is handled in between
+            pass
+        if isinstance(self._outcome, Exception):
+            raise self._outcome
+        return self._outcome
 
 
 class _Waiter:
@@ -55,7 +78,7 @@ class Mailbox:
         self._lock = threading.RLock()
         self._waiters: set[_Waiter] = set()
         self._callbacks: dict[int, list[tuple[ObjectRef, Callable[[ObjectRef], None]]]] = {}
-        self._requests: dict[int, Future[Answer]] = {}
+        self._requests: dict[int, Request] = {}
         self._numbers = itertools.count(1)
         self.thread = threading.Thread(target=self._receive, name="nbparallel-mailbox", daemon=True)
         self.thread.start()
@@ -105,18 +128,15 @@ class Mailbox:
 
     def _answer(self, answer: tuple[wire.Reply, list[ObjectRef]]) -> None:
         reply, refs = answer
-        future = self._requests.pop(reply.request, None)
-        if future is not None and reply.error:
-            future.set_exception(ValueError(reply.error))
-        elif future is not None:
-            future.set_result((reply.value, refs))
+        if request := self._requests.pop(reply.request, None):
+            request.finish(ValueError(reply.error) if reply.error else (reply.value, refs))
 
-    def expect_reply(self) -> tuple[int, Future[Answer]]:
-        number, future = next(self._numbers), Future[Answer]()
+    def expect_reply(self, then: Callable[[Request], None] | None) -> tuple[int, Request]:
+        number, request = next(self._numbers), Request(then)
         with self._lock:
             self.check()
-            self._requests[number] = future
-        return number, future
+            self._requests[number] = request
+        return number, request
 
     def on_ready(self, ref: ObjectRef, callback: Callable[[ObjectRef], None]) -> None:
         with self._lock:
@@ -163,8 +183,8 @@ class Mailbox:
             requests, self._requests = self._requests, {}
             for waiter in self._waiters:
                 waiter.ring()
-        for future in requests.values():
-            future.set_exception(RuntimeDiedError(self.ended))
+        while requests:
+            requests.popitem()[1].finish(RuntimeDiedError(self.ended))
         for ref, callback in itertools.chain.from_iterable(callbacks.values()):
             _guarded(callback, ref)
 

@@ -19,7 +19,6 @@ class EngineClient(Client):
         super().__init__(settings, setup.id)
         self._journal = journal
         self._main = threading.get_ident()
-        self._sequential = setup.actor is None or setup.actor.sequential
         self._tokens = itertools.count()
         self._depth = 0  # of the main thread's sends
         self._interrupted = False
@@ -53,7 +52,7 @@ class EngineClient(Client):
         if context.current_call() is None:
             return None
         token = next(self._tokens)
-        strict = self._sequential and not has_timeout and threading.get_ident() == self._main
+        strict = not has_timeout and threading.get_ident() == self._main  # overlapping calls run on other threads
         self.send(wire.Blocked(token, ids, count, strict))
 
         def resume() -> None:

@@ -6,7 +6,7 @@ from collections import deque
 
 from ... import _words
 from ..._runtime import ActorPlan
-from ...exceptions import ActorDiedError
+from ...exceptions import ActorDiedError, EngineLimitError
 from .. import wire
 from .engines import Engines
 from .placement import Placement
@@ -15,6 +15,7 @@ from .state import DONE, HELD, READY, UP, WAITING, Actor, Board, Engine, Task
 from .tasks import Tasks
 
 _MOST_QUEUED = 500  # on a sequential actor's engine; their tickets must fit in its pipe
+_RUNAWAY_DEPTH = 3  # of nested calls, from which on new actors count against the limit of engines
 
 
 class Actors:
@@ -50,6 +51,12 @@ class Actors:
         board.groups.append(actors)
         for actor in actors:
             self._tasks.await_dependencies(actor.creation)
+        if actors[0].creation.depth >= _RUNAWAY_DEPTH and len(board.actors) > board.engine_limit:
+            why = (
+                f"was refused: it is nested {actors[0].creation.depth} calls deep, and {board.engine_limit} actors, "
+                "the limit for that, already exist. Is there a recursion that does not end?"
+            )
+            self.end(actors[0], why, kind=EngineLimitError)
 
     def call(self, client: int, task: Task) -> None:
         actor = self.board.actors.get(task.spec.actor)
@@ -125,12 +132,12 @@ class Actors:
         elif actor.engine is not None and actor.engine.state is UP:
             self._engines.stop(actor.engine, force=True)
 
-    def end(self, actor: Actor, why: str, force: bool = False) -> None:
+    def end(self, actor: Actor, why: str, force: bool = False, kind: type[Exception] = ActorDiedError) -> None:
         """End it for good. Its calls fail at once; its resources are free when its engine has gone."""
         if actor.death is not None:
             return
         board, engine = self.board, actor.engine
-        actor.death = wire.failure(ActorDiedError, f"The actor {actor.label} {why}")
+        actor.death = wire.failure(kind, f"The actor {actor.label} {why}")
         self.names.pop(actor.plan.name, None)
         for task in [actor.creation, *actor.calls.values()]:
             if task.state is not DONE:

@@ -31,9 +31,19 @@ def find_victims(board: Board) -> list[tuple[Task, wire.Payload]]:
             for wait in reversed(stuck.values()):
                 if victims := [(t, causes[t]) for t in _needed(board, wait.ids) if t in causes]:
                     return victims
-            break
+            return _break_cycle(board, list(stuck.values()), held_up)
         for engine in cleared:
             del stuck[engine]
+    return []
+
+
+def _break_cycle(board: Board, waits: list[wire.Blocked], held_up: set[Task]) -> list[tuple[Task, wire.Payload]]:
+    """Nothing lacks a resource, so these wait for each other's results."""
+    if all(wait.strict for wait in waits):
+        for task in _needed(board, waits[-1].ids):
+            if task in held_up:
+                text = f"{task.spec.plan.name} can never finish: it waits for a task that is waiting for it."
+                return [(task, wire.failure(DeadlockError, text))]
     return []
 
 

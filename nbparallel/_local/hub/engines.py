@@ -179,7 +179,7 @@ class Engines:
     def keep_warm(self) -> None:
         """Have an engine for each CPU, and retire those that have been idle for long beyond that."""
         board = self.board
-        cpus = int(board.ledger.total.get("CPU", 0))
+        cpus = min(int(board.ledger.total.get("CPU", 0)), board.engine_limit)
         plain = sum(e.kind == PLAIN and e.state is not STOPPING for e in board.busy.values())
         plain += len(board.idle.get(PLAIN, ()))
         for _ in range(cpus - plain if self.failed_starts < MOST_FAILED_STARTS else 0):

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import functools
 import os
+import resource
 import selectors
 import time
 from collections.abc import Callable
@@ -19,6 +21,13 @@ from .scheduler import Scheduler
 from .state import Death, Instruction, Interrupt, Kill, Recall
 
 _EXIT_PATIENCE = 0.5  # seconds that engines get to end by themselves at shutdown
+_DESCRIPTORS_EACH, _DESCRIPTORS_RESERVED = len(pipes.HubEnds._fields) + 2, 48
+
+
+def most_processes() -> int:
+    """How many engines the hub has descriptors for. Without one to spare, ZeroMQ would never let them in."""
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return max(1, ((limit if limit > 0 else 1 << 20) - _DESCRIPTORS_RESERVED) // _DESCRIPTORS_EACH)
 
 
 class Fleet:
@@ -70,6 +79,9 @@ class Fleet:
 
     def _start(self, setup: wire.EngineSetup) -> None:
         try:
+            if len(self.processes) >= most_processes():
+                reason = f"the limit on open files allows only {most_processes()} engines; raise `ulimit -n`"
+                raise OSError(errno.EMFILE, reason)
             ours, theirs = pipes.create()
             try:
                 self._launcher.launch(wire.encode(setup), theirs)

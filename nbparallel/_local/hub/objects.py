@@ -91,6 +91,8 @@ class Objects:
                 self.freed.append(object_id)
             if entry.stream is not None:
                 ids += entry.stream.items.values()
+                entry.stream.items.clear()
+                self._serve(entry.stream, ended=True)
             if entry.outcome is not None:
                 ids += entry.outcome.refs
                 if entry.outcome.files:

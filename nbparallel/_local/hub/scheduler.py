@@ -22,8 +22,8 @@ _DEADLOCK_PERIOD = 0.2  # seconds
 
 
 class Scheduler:
-    def __init__(self, resources: dict[str, float], files: FileCounts) -> None:
-        self.board = Board(resources, files)
+    def __init__(self, resources: dict[str, float], files: FileCounts, most_processes: int = 1 << 30) -> None:
+        self.board = Board(resources, files, most_processes)
         self._engines = Engines(self.board)
         self._tasks = Tasks(self.board, self._engines)
         self._placement = Placement(self.board, self._engines)
@@ -149,7 +149,8 @@ class Scheduler:
     def engine_died(self, engine_id: int, tickets: Collection[int], death: Death) -> None:
         """`tickets` are those that it never claimed."""
         engine = self.board.engines[engine_id]
-        sent = [task for task in engine.queue.values() if task.started or task.ticket]
+        unsent = {order.task for _, order in self.board.orders if isinstance(order, wire.Run)}
+        sent = [task for task in engine.queue.values() if (task.started or task.ticket) and task.id not in unsent]
         running = [task for task in sent if task.ticket not in tickets]
         unborn = engine.state is STARTING
         self._engines.failed_starts += unborn

@@ -18,7 +18,7 @@ from ..._monitor.monitor import Monitor
 from ..._monitor.service import PanelService
 from .. import sockets, spinning, wire
 from ..store.files import Files
-from .fleet import Fleet
+from .fleet import Fleet, most_processes
 from .launcher import Launcher
 from .scheduler import Scheduler
 from .view import View
@@ -36,7 +36,7 @@ class Server:
         self._settings = settings
         capacity = settings.description["object_store_memory"]
         self._files = Files(settings.memory, settings.disk, capacity, reuse=not settings.portable)
-        self._scheduler = scheduler = Scheduler(settings.description["resources"], self._files)
+        self._scheduler = scheduler = Scheduler(settings.description["resources"], self._files, most_processes())
         self._board = scheduler.board
         self._selector = selectors.DefaultSelector()
         self._lines = LineJoiner(self._pass_on)

@@ -170,7 +170,7 @@ class Death(NamedTuple):
 class Board:
     """All of the scheduler's state. `orders`, `mail` and `ended` are its output."""
 
-    def __init__(self, resources: dict[str, float], files: FileCounts) -> None:
+    def __init__(self, resources: dict[str, float], files: FileCounts, most_processes: int) -> None:
         self.now = 0.0
         self.orders: list[tuple[int, Instruction]] = []  # by engine
         self.mail: defaultdict[int, list[wire.ToClient]] = defaultdict(list)  # by client
@@ -185,7 +185,8 @@ class Board:
         self.actors: dict[int, Actor] = {}
         self.groups: list[list[Actor]] = []  # waiting to start
         self.stirred: dict[int, Actor] = {}  # actors that may have a call to start
-        self.engine_limit = 2 * int(resources.get("CPU", 0)) + 128
+        # For plain tasks. Where the system allows few processes, some are left for actors.
+        self.engine_limit = min(2 * int(resources.get("CPU", 0)) + 128, max(1, most_processes * 3 // 4))
 
     def make_ready(self, task: Task) -> None:
         task.state = READY

@@ -186,5 +186,5 @@ class Tasks:
         for task in tasks:
             if task.actor is None or task is not task.actor.creation:
                 error = wire.failure(TaskCancelledError, f"{task.spec.plan.name} was cancelled.")
-                # Force on a parent does not extend to an actor that it happened to be calling.
-                self.end(task, error, "escalate" if task.actor and task is not tasks[0] else mode)
+                # Only `kill` costs an actor its state.
+                self.end(task, error, "escalate" if task.actor else mode)

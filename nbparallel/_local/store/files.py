@@ -64,6 +64,9 @@ class Files:
         """A path that the caller must retain at once, and whether it already has the content."""
         if digest in self._by_digest:
             return self._by_digest[digest], True
+        if on_disk:  # a write has failed, so every byte counts
+            for unused in [path for path in self.freed if not _is_mapped(path)]:
+                self._delete(unused)
         path = None if on_disk else self._recycled(size, digest)
         in_memory = path is not None or (not on_disk and self._make_room(size))
         path = path or os.path.join(self._folders[in_memory], f"{next(self._names)}.value")

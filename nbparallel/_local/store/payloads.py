@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import os
 from collections.abc import Callable, Sequence
@@ -65,28 +66,25 @@ def store(packed: Packed, allocate: Allocator, share: bool) -> tuple[Payload, ob
     return Payload(parts[0], packed.summary, tuple(parts[1:]), paths, refs), lease
 
 
-def _write(
-    files: list[_File], wanted: list[tuple[int, bytes]], allocate: Allocator, on_disk: bool = False
-) -> tuple[tuple[str, ...], object]:
-    granted, lease = allocate(wanted, on_disk)
-    for file, (path, written) in zip(files, granted, strict=True):
+def _write(files: list[_File], wanted: list[tuple[int, bytes]], allocate: Allocator) -> tuple[tuple[str, ...], object]:
+    for on_disk in (False, True):
+        granted, lease = allocate(wanted, on_disk)
         try:
-            if not written:
-                file.write(path)
+            for file, (path, written) in zip(files, granted, strict=True):
+                if not written:
+                    file.write(path)
+            return tuple(path for path, _ in granted), lease
         except OSError as error:
             if error.errno not in _FULL:
                 raise
-            if os.path.exists(path):
-                os.truncate(path, 0)
-            if not on_disk:
-                return _write(files, wanted, allocate, on_disk=True)
-            del lease
-            raise ObjectStoreFullError(
-                f"There is no room for a value of {sum(size for size, _ in wanted):,} bytes: the store is full, "
-                f"and so is the disk at {os.path.dirname(path)} ({error.strerror}). Drop refs that you no "
-                "longer need, or point TMPDIR at a larger disk."
-            ) from None
-    return tuple(path for path, _ in granted), lease
+            trouble = f"{os.path.dirname(path)} ({error.strerror})"
+            with contextlib.suppress(OSError):
+                os.unlink(path)
+            del lease  # now, or the traceback would keep the files
+    raise ObjectStoreFullError(
+        f"There is no room for a value of {sum(size for size, _ in wanted):,} bytes: the store is full, and so is "
+        f"the disk at {trouble}. Drop refs that you no longer need, or point TMPDIR at a larger disk."
+    )
 
 
 def fetch(payload: Payload, keeps: object = None) -> Packed:

@@ -1,0 +1,80 @@
+"""Stop can land between any two steps of the kernel's client. Here it is made to land on each in turn."""
+
+import gc
+import itertools
+import sys
+
+import pytest
+from support import eventually
+from support.work import Tally, echo
+
+import nbparallel as nbp
+
+pytestmark = [
+    pytest.mark.usefixtures("runtime"),
+    # Python itself swallows a KeyboardInterrupt that lands in a weak reference's callback.
+    pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning"),
+]
+LARGE = bytes(200_000)
+
+
+def is_interrupted_at(step, action):
+    """Python handles a signal as a function starts and as a builtin returns. Raise at the `step`th of those."""
+    steps, landed = itertools.count(), []
+
+    def hook(frame, event, argument):
+        if event in ("call", "c_return") and next(steps) == step:
+            landed.append(True)
+            raise KeyboardInterrupt
+
+    try:
+        sys.setprofile(hook)
+        action()
+    except KeyboardInterrupt:
+        pass
+    finally:
+        sys.setprofile(None)
+    return bool(landed)
+
+
+@pytest.mark.parametrize("name", ["task", "large", "nested", "actor", "wait", "stream"])
+def test_stop_at_every_step_leaves_the_runtime_whole_and_leaks_nothing(name):
+    task, tally = nbp.remote(echo), nbp.remote(Tally).remote()
+    stream = nbp.remote(lambda: (yield 1))
+    action = {
+        "task": lambda: nbp.get(task.remote(nbp.put(1))),
+        "large": lambda: nbp.get(task.remote(LARGE)),
+        "nested": lambda: nbp.get(nbp.get(maker.remote())[0]),
+        "actor": lambda: nbp.get(tally.add.remote(0)),
+        "wait": lambda: nbp.cancel(nbp.wait([task.remote(1), task.remote(2)])[1][0]),
+        "stream": lambda: nbp.get(list(stream.remote())),
+    }[name]
+    maker, kept = nbp.remote(lambda: [nbp.put("inner")]), nbp.put("kept")
+    action()
+    for step in itertools.count():
+        if not is_interrupted_at(step, action):
+            break
+        assert nbp.get(task.remote(kept), timeout=60) == "kept", step
+    assert step > 30
+    assert nbp.get(tally.add.remote()) == 1
+    del kept
+    eventually(lambda: gc.collect() is not None and not nbp.status()["objects"])
+
+
+def test_a_finalizer_may_submit_in_the_middle_of_a_submission(runtime, monkeypatch):
+    client, task = nbp.put(0)._runtime, nbp.remote(echo)
+    transmit, inner = client._transmit, []
+
+    def transmit_after_a_finalizer(frame):
+        monkeypatch.undo()
+        inner.append(task.remote(nbp.put("inner")))
+        transmit(frame)
+
+    nbp.get(task.remote(0))
+    with client._sending:  # keeps the mailbox's thread from sending first
+        nbp.put("dropped")
+        monkeypatch.setattr(client, "_transmit", transmit_after_a_finalizer)
+        outer = task.remote("outer")
+    assert nbp.get([outer, inner.pop()]) == ["outer", "inner"]
+    del outer
+    eventually(lambda: not nbp.status()["objects"])
