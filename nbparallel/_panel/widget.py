@@ -58,12 +58,12 @@ class Panel(anywidget.AnyWidget):
             frontend.while_waiting.append(self._while_waiting)
 
     def __repr__(self) -> str:
-        return summarize(self._named_update())
+        return summarize({field: value for field in _FIELDS if (value := getattr(self, field, None)) is not None})
 
     def expect_view(self) -> None:
         """A view that appears in a busy cell cannot say so."""
         self._expects_view = True
-        self._refresh()
+        self._refresh(self._named_update())
         self._before_cell()
 
     def _ipython_display_(self, **_: object) -> None:
