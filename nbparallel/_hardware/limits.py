@@ -11,9 +11,9 @@ _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
 
 
-def _words(path: Path) -> list[str]:
+def _words(path: Path, separator: str | None = None) -> list[str]:
     try:
-        return path.read_text(errors="replace").split()
+        return path.read_text(errors="replace").split(separator)
     except OSError:
         return []
 
@@ -29,7 +29,7 @@ def _positive(words: list[str], index: int = 0) -> float | None:
 def _groups(controller: str, root: Path, membership: Path) -> Iterator[Path]:
     """This process's cgroup folders and their parents, any of which may set a limit."""
     yield from (root, root / controller)
-    for line in _words(membership):
+    for line in _words(membership, "\n"):
         controllers, _, path = line.partition(":")[2].partition(":")
         if not controllers or controller in controllers.split(","):
             own = Path(path.lstrip("/"))

@@ -22,7 +22,7 @@ from .._monitor.events import Event, TaskEnded
 from .._pickling import Packed, loads
 from .._refs import ObjectRef
 from .._runtime import ActorPlan, Call, CancelMode
-from .._threads import run_soon
+from .._threads import running_future
 from . import sockets, wire
 from .counting import Claims
 from .mailbox import Mailbox, Request
@@ -127,8 +127,7 @@ class Client(abc.ABC):
         return refs
 
     def next_items(self, stream: ObjectRef, index: int) -> Future[list[ObjectRef]]:
-        items: Future[list[ObjectRef]] = Future()
-        items.set_running_or_notify_cancel()
+        items: Future[list[ObjectRef]] = running_future()
         resume = self._blocked([stream._id], 1, has_timeout=True)
 
         def finish(answer: Request) -> None:
@@ -139,7 +138,7 @@ class Client(abc.ABC):
             except exceptions.RuntimeDiedError as error:
                 items.set_exception(error)
 
-        self._ask(lambda request: wire.NextItems(request, stream._id, index), lambda a: run_soon(lambda: finish(a)))
+        self._ask(lambda request: wire.NextItems(request, stream._id, index), finish)
         return items
 
     def create_actors(self, group: Sequence[tuple[Call, ActorPlan]]) -> list[ObjectRef]:

@@ -170,7 +170,7 @@ def test_a_forked_child_of_the_kernel_gets_an_error_and_harms_nothing():
 def test_a_long_temporary_folder_with_odd_characters(tmp_path):
     folder = tmp_path / ("é *" * 40)
     folder.mkdir()
-    source = "nbp.init(object_store_memory=1); print(len(nbp.get(nbp.remote(bytes).remote(1_000_000))))"
+    source = "nbp.init(object_store_memory=1); print(len(nbp.get(nbp.remote(echo).remote(bytes(1_000_000)))))"
     assert programs.run(source, TMPDIR=str(folder)) == "1000000"
     assert not list(folder.iterdir())
 

@@ -89,7 +89,8 @@ def test_frames_and_awkward_arrays_come_back_equal_and_writable(store):
         assert (back == array).all()
         back[0] = back[1]
     ref = nbp.put(pd.DataFrame(grid))
-    nbp.get(ref).iloc[0, 0] = -1
+    frame = nbp.get(ref)
+    frame.iloc[0, 0] = -1
     assert nbp.get(ref).equals(pd.DataFrame(grid))
 
 
