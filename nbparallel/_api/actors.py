@@ -15,7 +15,7 @@ from .. import _words
 from .._execution.runner import CALL_FUNCTION
 from .._refs import ObjectRef, stale_ref_error
 from .._runtime import ActorPlan, Call, Plan, Runtime
-from . import calls, code, frontend, lifecycle
+from . import calls, code, frontend, lifecycle, redefinition
 from . import options as checks
 
 _ASYNC_CONCURRENCY = 1000
@@ -36,7 +36,7 @@ class _Interface(NamedTuple):
 
 def describe(cls: type, retries: int) -> bytes:
     """The pickled interface of a class."""
-    methods, is_async = {CALL_FUNCTION: _Method(calls.Arity(None), {}, False)}, False
+    methods, is_async = {CALL_FUNCTION: _Method(calls.Arity(None), {"max_task_retries": retries}, False)}, False
     members = {name: member for base in reversed(cls.__mro__[:-1]) for name, member in vars(base).items()}
     for name, member in members.items():
         function = member.__func__ if isinstance(member, staticmethod | classmethod) else member
@@ -51,6 +51,10 @@ def describe(cls: type, retries: int) -> bytes:
 
 
 _read_interface: Callable[[bytes], _Interface] = functools.lru_cache(maxsize=256)(pickle.loads)
+
+
+def is_async(interface: bytes) -> bool:
+    return _read_interface(interface).is_async
 
 
 def method(**options: Any) -> Callable[[_F], _F]:
@@ -110,11 +114,11 @@ class ActorClass:
         call = calls.build_call(runtime, plan, arity, args, kwargs, version)
         call.surroundings = code.surroundings(runtime)
         interface = describe(cls, options.get("max_task_retries", 0))
-        is_async = _read_interface(interface).is_async
-        concurrency = options.get("max_concurrency", _ASYNC_CONCURRENCY if is_async else 1)
+        asynchronous = is_async(interface)
+        concurrency = options.get("max_concurrency", _ASYNC_CONCURRENCY if asynchronous else 1)
         detached = options.get("lifetime") == "detached"
         actor = ActorPlan(
-            options.get("name", ""), options.get("max_restarts", 0), concurrency, is_async, detached, interface
+            options.get("name", ""), options.get("max_restarts", 0), concurrency, asynchronous, detached, interface
         )
         return PreparedActor(call, actor, code.ActorFollower(cls, version.watch))
 
@@ -160,7 +164,7 @@ def start_actors(group: Sequence[PreparedActor]) -> list[ActorHandle]:
         handle_for(ref, member.plan.interface, member.plan.name) for ref, member in zip(refs, group, strict=True)
     ]
     for handle, member in zip(handles, group, strict=True):
-        handle._nbp.follower = member.follower
+        handle._nbp.follower, handle._nbp.gpus = member.follower, member.call.plan.demand.gpus
     return handles
 
 
@@ -170,6 +174,7 @@ class _Known:
     def __init__(self, ref: ObjectRef, interface: bytes, name: str) -> None:
         self.ref, self.name = ref, name
         self.follower: code.ActorFollower | None = None  # only in the process that made the actor
+        self.gpus: float | None = None  # the same
         self.outdated_by: object = None
         self.set_interface(interface)
 
@@ -269,23 +274,14 @@ class ActorMethod:
         return ActorMethod, (self._handle, self._name, copy.copy(self._options), None)
 
 
-def todays_class(cls: type) -> type:
-    """The class that now has this one's name in the notebook."""
-    found = code.home().get(cls.__qualname__) if cls.__module__ == "__main__" else None
-    found = found.__wrapped__ if isinstance(found, ActorClass) else found
-    return found if isinstance(found, type) and found.__name__ == cls.__name__ else cls
-
-
 def _hint_if_redefined(known: _Known, cls: type) -> None:
-    for base in cls.__mro__[:-1]:
-        if (newer := todays_class(base)) is not base:
-            if known.outdated_by is not newer:
-                known.outdated_by = newer
-                frontend.active.note(
-                    f"{base.__name__} has been redefined, but this actor still runs the old code. "
-                    f"`%actor --reload {known.name or 'NAME'}` swaps in the new and keeps its state."
-                )
-            return
+    newer = redefinition.newer_than(cls)
+    if newer is not None and newer is not known.outdated_by:
+        known.outdated_by = newer
+        frontend.active.note(
+            f"{newer.__name__} has been redefined, but this actor still runs the old code. "
+            f"`%actor --reload {known.name or 'NAME'}` swaps in the new and keeps its state."
+        )
 
 
 def find_actor(name: str) -> ActorHandle | None:

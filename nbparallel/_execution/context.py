@@ -36,6 +36,9 @@ place: Place | None = None  # None in the kernel
 running: contextvars.ContextVar[Running | None] = contextvars.ContextVar("running", default=None)
 latest: Running | None = None  # for threads that a task started, which inherit no context
 
+# True around a wait so brief that the task should not lend out its CPU meanwhile.
+keeps_cpu: contextvars.ContextVar[bool] = contextvars.ContextVar("keeps_cpu", default=False)
+
 
 def current_call() -> Running | None:
     return running.get() or latest

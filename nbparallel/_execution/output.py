@@ -17,7 +17,8 @@ from typing import Any, Literal
 
 from .. import _runtime
 from .._monitor.events import Display, Output
-from . import context
+from . import context, labels
+from .imports import after_import
 
 _LARGEST_WRITE = 1 << 16
 
@@ -75,29 +76,6 @@ def _jsonable(value: object) -> object:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
-class _AfterImport(importlib.abc.MetaPathFinder):
-    """Adapts a library once a task imports it, so that engines which never do pay nothing."""
-
-    def __init__(self, hooks: Mapping[str, Callable[[types.ModuleType], None]]) -> None:
-        self._hooks = hooks
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: types.ModuleType | None = None
-    ) -> importlib.machinery.ModuleSpec | None:
-        hook = self._hooks.get(name)
-        spec = importlib.machinery.PathFinder.find_spec(name, path) if hook else None
-        if hook and spec and isinstance(spec.loader, importlib.machinery.SourceFileLoader):
-            execute = spec.loader.exec_module
-
-            def execute_and_adapt(module: types.ModuleType) -> None:
-                execute(module)
-                hook(module)
-
-            spec.loader.exec_module = execute_and_adapt  # type: ignore[method-assign]
-            return spec
-        return None
-
-
 def _adapt_ipython(module: types.ModuleType) -> None:
     """Make the engine's shell when something first asks for it."""
 
@@ -134,10 +112,8 @@ class Capture:
     def __init__(self) -> None:
         self._streams = _Stream("stdout", 1), _Stream("stderr", 2)
         self.reset()
-        hooks = {"IPython.core.interactiveshell": _adapt_ipython, "tqdm.notebook": _adapt_tqdm}
-        sys.meta_path.insert(0, _AfterImport(hooks))
-        for name in hooks.keys() & sys.modules.keys():
-            hooks[name](sys.modules[name])
+        after_import("IPython.core.interactiveshell", _adapt_ipython)
+        after_import("tqdm.notebook", _adapt_tqdm)
 
     def reset(self) -> None:
         sys.stdout, sys.stderr = self._streams
@@ -159,6 +135,7 @@ def flush_figures() -> None:
 
 def show(events: list[Output | Display]) -> None:
     """In the kernel: hand tasks' output to the notebook, or else to the standard streams."""
+    events = labels.apply(events)
     if context.output_listener is not None:
         context.output_listener(events)
         return

@@ -67,6 +67,7 @@ class Runner:
         self._surroundings: dict[int, Any] = {}
         self._follower = Follower(place)
         self._capture = output.Capture()
+        self.own_classes: list[type] = []  # an actor's class, and those that it uses
         self._changes = 0
         self._versions: dict[object, int] = {}
 
@@ -96,6 +97,8 @@ class Runner:
             namespace = new_namespace()
             with classes.recording() as definitions:
                 known = self._code[code] = _Code(loads(self._fetch(code), namespace), namespace, definitions)
+            if self.place.actor is not None:
+                self.own_classes = [cls for cls, _ in definitions]
             name = getattr(known.value, "__qualname__", None)
             if isinstance(name, str) and name.isidentifier():
                 namespace.setdefault(name, known.value)
@@ -121,7 +124,9 @@ class Runner:
             return self._versions.get(key, 0) < version
 
         classes.forget_by_token([token for token, version in changes.classes if is_news(token, version)])
-        values, new_class, _ = loads(changes.content, self.main.namespace)
+        with classes.recording() as definitions:
+            values, new_class, _ = loads(changes.content, self.main.namespace)
+        self.own_classes += [cls for cls, _ in definitions]
         news = [name for name, version in changes.versions.items() if is_news(name, version)]
         self.main.namespace.update((name, values[name]) for name in news if name in values)
         if "" in news:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import importlib
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -97,4 +98,5 @@ def attach(shell: Any = None) -> session.Session | None:
         shell.events.register("pre_run_cell", notebook.before_cell)
         shell.events.register("post_run_cell", notebook.after_cell)
         _shorten_tracebacks(shell)
+        importlib.import_module("nbparallel._panel.reporter").attach(shell)
     return session.current

@@ -101,7 +101,10 @@ class Router:
 
     def show(self, events: list[Output | Display]) -> None:
         for (origin, stream), run in itertools.groupby(events, lambda e: (e.origin, getattr(e, "stream", ""))):
-            outlet, stream = self._outlet(origin), "stdout" if stream == "stdout" else "stderr"
+            outlet, is_error = self._outlet(origin), stream in ("stderr", "note")
+            stream = "stderr" if is_error else "stdout"
+            if outlet.cell.is_muted and not is_error:
+                continue
             plain: list[str] = []
             for event in run:
                 if isinstance(event, Display):

@@ -27,6 +27,8 @@ class Cell:
         self.count: int = session.count
         lines = (line.strip() for line in source.splitlines())
         self.title = next((line for line in lines if line and not line.startswith("%%")), "")[:80]
+        self.is_muted = False
+        self.quiet_twin: Cell | None = None
         self._announced_to = ""
 
     def announce(self, runtime: Runtime) -> int:
@@ -75,6 +77,13 @@ class Session:
         twin = Cell(self, next(self._origins), self.latest.title, {})
         vars(twin).update(header=self.latest.header, cell_id=self.latest.cell_id, attended=self.latest.attended)
         return self._remember(twin)
+
+    def muted(self, cell: Cell) -> Cell:
+        """An origin under the same cell that shows only standard error, as ranks beyond the first do."""
+        if cell.quiet_twin is None:
+            cell.quiet_twin = self.fork()
+            cell.quiet_twin.is_muted = True
+        return cell.quiet_twin
 
     def begin(self, source: str, numbered: bool) -> bool:
         """False for a cell that a magic runs inside another."""

@@ -10,7 +10,7 @@ from __future__ import annotations
 import contextlib
 import copyreg
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from cloudpickle.cloudpickle import _DYNAMIC_CLASS_TRACKER_BY_CLASS, _DYNAMIC_CLASS_TRACKER_BY_ID
@@ -28,33 +28,39 @@ def adapt(cls: type, reduced: tuple[Any, ...]) -> tuple[Any, ...]:
     _defined.add(cls)
     # Pickling an instance caches this on the class, which must not look like a change later.
     copyreg._slotnames(cls)  # type: ignore[attr-defined]
-    return _find_or_make, (make, arguments), (set_state, state), None, None, _define
+    return _find_or_make, (make, arguments, cls.__qualname__), (set_state, state), None, None, _define
 
 
-def _find_or_make(make: Any, arguments: tuple[Any, ...]) -> Any:
+def _find_or_make(make: Any, arguments: tuple[Any, ...], name: str) -> Any:
     # Even a skeleton that is thrown away would run its bases' `__init_subclass__`.
-    return _DYNAMIC_CLASS_TRACKER_BY_ID.get(arguments[-2]) or make(*arguments)
+    cls = _DYNAMIC_CLASS_TRACKER_BY_ID.get(arguments[-2])
+    if cls is None:
+        cls = make(*arguments)
+        type.__setattr__(cls, "__qualname__", name)
+    return cls
 
 
 def _define(cls: type, definition: tuple[Any, Any]) -> None:
     if cls in _defined:
         return
     set_state, state = definition
-    _, names = _applied.get(cls, (0, frozenset()))
-    for name in names.difference(state[0]):
+    # What the last definition had and this one lacks must go, and so must what a task has added.
+    inherent = _applied[cls][1] if cls in _applied else frozenset(vars(cls)).difference(state[0])
+    for name in vars(cls).keys() - inherent - state[0].keys():
         with contextlib.suppress(AttributeError):
             delattr(cls, name)
     set_state(cls, state)
-    _applied[cls] = id(definition), frozenset(state[0])
+    _applied[cls] = id(definition), inherent
     _defined.add(cls)
     if _recorded is not None:
         _recorded.append((cls, definition))
 
 
-def forget() -> None:
-    """Let the next load define any class again."""
+def forget(keep: Iterable[type] = ()) -> None:
+    """Let the next load define any other class again."""
     if _defined:
         _defined.clear()
+        _defined.update(keep)
 
 
 def token_of(cls: type) -> str:

@@ -44,10 +44,15 @@ def rebuilding_on(namespace: dict[str, Any]) -> Iterator[None]:
 
 
 def adapt(
-    function: types.FunctionType, reduced: tuple[Any, ...], home: dict[str, Any] | None, omit: Container[str]
+    function: types.FunctionType, reduced: tuple[Any, ...], home: dict[str, Any] | None, omit: Container[str], cells: dict[int, types.CellType]
 ) -> tuple[Any, ...]:
-    """Change cloudpickle's recipe for a function into ours."""
+    """Change cloudpickle's recipe for a function into ours.
+
+    `cells` has one stand-in for each closure cell, so that functions which share a variable still do.
+    """
     make, (code, base_globals, *rest), (attributes, slots), _, _, set_state = reduced
+    if function.__closure__:
+        rest[-1] = tuple(cells.setdefault(id(cell), types.CellType()) for cell in function.__closure__)
     scope = function.__globals__
     carried = slots["__globals__"]
     carried.update((name, scope[name]) for name in global_reads(code) if name in scope)

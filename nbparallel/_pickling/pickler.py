@@ -54,6 +54,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self.omit = omit
         self.refs: list[ObjectRef] = []
         self.functions: list[types.FunctionType] = []  # those pickled by value
+        self._cells: dict[int, types.CellType] = {}
         self.classes: list[type] = []
         self.generators: list[object] = []
 
@@ -75,7 +76,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             if reduced is NotImplemented:
                 return reduced
             self.functions.append(obj)
-            return functions.adapt(obj, reduced, self.home, self.omit)
+            return functions.adapt(obj, reduced, self.home, self.omit, self._cells)
         if issubclass(kind, type):
             reduced = super().reducer_override(obj)
             if reduced is NotImplemented or len(reduced) < 6:

@@ -62,7 +62,7 @@ def is_constant(value: object) -> bool:
     return issubclass(kind, _CONSTANT) or "_pickles_the_same" in vars(kind)
 
 
-def _cell_value(cell: types.CellType) -> object:
+def cell_value(cell: types.CellType) -> object:
     try:
         return cell.cell_contents
     except ValueError:
@@ -75,7 +75,7 @@ class Watch:
     def __init__(self, root: object, pickler: Pickler) -> None:
         self.functions = [(f, f.__code__, f.__defaults__, f.__kwdefaults__) for f in pickler.functions]
         self.classes = [(cls, list(vars(cls).values())) for cls in pickler.classes]
-        self.cells = [(c, _cell_value(c)) for f in pickler.functions for c in f.__closure__ or ()]
+        self.cells = [(c, cell_value(c)) for f in pickler.functions for c in f.__closure__ or ()]
         bindings = {
             (id(f.__globals__), name): (f.__globals__, name, f.__globals__.get(name, MISSING))
             for f in pickler.functions
@@ -107,7 +107,7 @@ class Watch:
         for cls, values in self.classes:
             if list(map(id, vars(cls).values())) != list(map(id, values)):
                 return True
-        return any(_cell_value(cell) is not value for cell, value in self.cells) if self.cells else False
+        return any(cell_value(cell) is not value for cell, value in self.cells) if self.cells else False
 
     def changed(self) -> bool:
         if self.rebound():

@@ -1,0 +1,102 @@
+"""What syntax alone says about a piece of code."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+# attr, key   the attribute or the constant key
+# any         some element, or a view
+# item        some element, if it is a builtin container
+# call        whatever the named method may return of it
+# model       itself, if it is the kind of thing that a wrapper would train
+Step = tuple[Literal["attr", "key", "any", "item", "call", "model"], object]
+_LONGEST_PATH = 6
+
+
+class Source(NamedTuple):
+    """Where a value may come from: a name, steps into it, and how many new containers are around it.
+
+    A root that starts with "#" is an object that the code itself makes.
+    """
+
+    root: str
+    path: tuple[Step, ...] = ()
+    depth: int = 0
+
+    def step(self, step: Step) -> Source:
+        if self.depth:
+            return self if step[0] == "model" else self._replace(depth=self.depth - 1)
+        return self if len(self.path) >= _LONGEST_PATH else self._replace(path=(*self.path, step))
+
+    def wrapped(self, times: int = 1) -> Source:
+        return self._replace(depth=min(self.depth + times, 3))
+
+
+Sources = frozenset[Source]
+NOTHING: Sources = frozenset()
+
+
+def stepped(sources: Sources, step: Step) -> Sources:
+    return frozenset(source.step(step) for source in sources)
+
+
+def wrapped(sources: Sources) -> Sources:
+    return frozenset(source.wrapped() for source in sources)
+
+
+class Call(NamedTuple):
+    """`receiver.method(...)`, or with no method, `receiver(...)`. Changes by syntax are calls too."""
+
+    receiver: Sources
+    method: str
+    arguments: tuple[Sources, ...] = ()
+    keywords: tuple[tuple[str, Sources], ...] = ()
+
+
+SET_PART = "<set>"  # as a method: an item or attribute is assigned or deleted
+IN_PLACE = "<in place>"  # as a method: the receiver changes, to any depth
+
+
+class FileUse(NamedTuple):
+    writes: bool
+    paths: tuple[str, ...] = ()  # literals
+    names: tuple[str, ...] = ()  # variables, one of which may hold the path; with neither, any file
+
+
+@dataclass
+class Facts:
+    reads: set[str] = field(default_factory=set)
+    hinted: set[str] = field(default_factory=set)  # words in strings, which may or may not be names
+    presumed: set[str] = field(default_factory=set)  # read after a loop that assigns them
+    deletes: set[str] = field(default_factory=set)
+    assigns: set[str] = field(default_factory=set)
+    definite: set[str] = field(default_factory=set)  # assigned or deleted on every path
+    aliases: dict[str, Sources] = field(default_factory=dict)  # what each assigned name may be
+    calls: set[Call] = field(default_factory=set)
+    files: set[FileUse] = field(default_factory=set)
+    imports: dict[str, str] = field(default_factory=dict)  # name -> module
+    modules: set[str] = field(default_factory=set)  # all that it imports
+    dotted: set[tuple[str, ...]] = field(default_factory=set)  # attribute chains, which may be submodules
+    functions: dict[str, Facts] = field(default_factory=dict)  # and classes, defined here
+    latent: list[Facts] = field(default_factory=list)  # all code that it defines
+    parameters: tuple[str, ...] = ()  # of a function; "*name" takes the rest
+    own: set[str] = field(default_factory=set)  # a function's local names
+    rebinds_enclosed: bool = False
+    reads_anything: bool = False
+    writes_anything: bool = False
+    inspects: bool = False  # it only looks at the namespace, as `%whos` does
+    uses_shell: bool = False
+    submits_cells: bool = False
+
+    def bind(self, call: Call, skip_first: bool = False) -> dict[str, Sources]:
+        """What each of this function's parameters is in the call."""
+        bound = {name: sources for name, sources in call.keywords if name in self.parameters}
+        names = self.parameters[skip_first:]
+        for index, sources in enumerate(call.arguments):
+            rest = next((name for name in names[: index + 1] if name[0] == "*"), None)
+            if rest:
+                bound[rest[1:]] = bound.get(rest[1:], NOTHING) | wrapped(sources)
+            elif index < len(names):
+                bound[names[index]] = sources
+        return bound

@@ -1,0 +1,1 @@
+"""Remote cells: running them, and keeping the notebook consistent meanwhile."""

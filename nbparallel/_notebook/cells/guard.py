@@ -1,0 +1,90 @@
+"""Putting a wait in front of each statement of a local cell.
+
+It must be in the cell itself: IPython swallows errors and Stop in `pre_run_cell`, and would then run
+the cell on stale values.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import functools
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+from ..analysis.facts import Facts
+from ..analysis.syntax import facts_of
+from ..session import Cell
+from .dataflow import Dataflow
+
+_NAME = "__nbparallel_wait__"
+
+
+def key_of(cell: Cell, source: str) -> str:
+    """Equal for two runs of one cell. Where the front end gives no id, only an unedited cell is known again."""
+    return cell.cell_id or source.strip()
+
+
+class Guard:
+    def __init__(self, dataflow: Dataflow) -> None:
+        self._dataflow = dataflow
+        self._source: str | None = None  # of a cell that has begun, and whose tree has not come by yet
+        self._steps: dict[int, Callable[[], None]] = {}
+        self._numbers = itertools.count()
+        shell = dataflow.session.shell
+        shell.ast_transformers.append(self)
+        shell.events.register("pre_run_cell", self._before_cell)
+        shell.events.register("post_run_cell", self._after_cell)
+        setattr(builtins, _NAME, self._step)
+
+    def _before_cell(self, info: Any) -> None:
+        self._source = info.raw_cell or ""
+
+    def _after_cell(self, result: Any) -> None:
+        self._source = None
+        if not self._dataflow.session.depth:
+            self._steps.clear()
+            if not self._dataflow.is_quiet:
+                self._dataflow.collect()
+                self._dataflow.names.show()
+
+    def _step(self, number: int) -> None:
+        if number in self._steps:
+            self._steps[number]()
+
+    def visit(self, tree: ast.Module) -> ast.Module:
+        """Only a cell's own tree is guarded: not that of `%timeit`, nor an inspector's silent request."""
+        source, self._source = self._source, None
+        dataflow = self._dataflow
+        if source is None or (dataflow.is_quiet and "run_cell" not in source):
+            return tree
+        whole = facts_of(tree.body)
+        tree.body = self._guarded(tree.body)
+        if tree.body and not source.lstrip().startswith("%%remote"):  # that one first checks its own text
+            rerun = functools.partial(dataflow.rerun, key_of(dataflow.session.latest, source), whole)
+            tree.body.insert(0, self._call(rerun, tree.body[0]))
+        return tree
+
+    def _guarded(self, statements: list[ast.stmt]) -> list[ast.stmt]:
+        guarded = []
+        for statement in statements:
+            if isinstance(statement, ast.Try):  # so that its handlers can catch a remote cell's error
+                for part in (statement, *statement.handlers):
+                    part.body = self._guarded(part.body)
+                statement.orelse = self._guarded(statement.orelse)
+                statement.finalbody = self._guarded(statement.finalbody)
+                kinds = [ast.Expr(handler.type) for handler in statement.handlers if handler.type]
+                facts: Facts = facts_of(kinds)
+            else:
+                facts = facts_of([statement])
+            guarded += [self._call(functools.partial(self._dataflow.require, facts), statement), statement]
+        return guarded
+
+    def _call(self, step: Callable[[], None], place: ast.stmt) -> ast.stmt:
+        number = next(self._numbers)
+        self._steps[number] = step
+        call = ast.Expr(ast.Call(ast.Name(_NAME, ast.Load()), [ast.Constant(number)], []))
+        for node in ast.walk(call):
+            ast.copy_location(node, place)
+        return call

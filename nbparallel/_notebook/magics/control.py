@@ -1,0 +1,213 @@
+"""`%nbparallel`."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+from IPython.core.error import UsageError
+from IPython.display import display
+
+from ... import _reports, _words
+from ..._api import code, inspection, lifecycle
+from ..._api.objects import get
+from .. import holders
+from ..cells.run import listed
+from . import actor, arguments
+from .state import State
+
+_NOT_RUNNING = "No runtime is running. The first task or remote cell starts one, and so does `%nbparallel start`."
+_MOST_ROWS = 20
+
+
+def magic(state: State, line: str) -> None:
+    """Look at the runtime, and control it.
+
+    %nbparallel start [--cpus N] [--gpus N] [--memory 8GB] [--address HOST:PORT]
+    %nbparallel status             what runs, what waits, and why
+    %nbparallel wait               wait for every remote cell, then raise the first failure
+    %nbparallel cancel [N ...]     cancel the work of these cells, or all work
+    %nbparallel restore [NAME ...] take names' values from before the cell that failed to write them
+    %nbparallel memory             what is in the store, and what holds it
+    %nbparallel free [NAME ...]    release refs that only `Out` or a traceback holds, and these variables
+    %nbparallel logs [ENGINE] [--lines N]
+    %nbparallel panel              show the panel in this cell
+    %nbparallel shutdown
+    """
+    command, rest = [*line.partition("#")[0].split(None, 1), "", ""][:2]
+    command = command or "status"
+    if command not in _COMMANDS:
+        hint = _words.suggestion(command, list(_COMMANDS)) or f" Its commands are {', '.join(_COMMANDS)}."
+        raise UsageError(f"%nbparallel has no command {command!r}.{hint}")
+    act, options, takes_words = _COMMANDS[command]
+    found, words = {}, []
+    while rest:
+        more, rest = arguments.parse(f"%nbparallel {command}", rest, options)
+        word, rest = [*rest.split(None, 1), "", ""][:2]
+        found.update(more)
+        words += filter(None, word.split(","))
+    if words and not takes_words:
+        raise UsageError(f"%nbparallel {command} does not understand {' '.join(words)!r}.")
+    if command in ("status", "memory", "logs") and not lifecycle.is_initialized():
+        print(_NOT_RUNNING)
+    else:
+        act(state, *words, **found)
+
+
+def _start(state: State, cpus: int | None = None, gpus: int | None = None, **more: Any) -> None:
+    described = lifecycle.init(more.get("address"), num_cpus=cpus, num_gpus=gpus, object_store_memory=more.get("memory"))
+    print(f"The runtime has {_words.amounts(described['resources'])}.")
+
+
+def _status(state: State) -> None:
+    state.dataflow.collect()
+    status = inspection.status()
+    total, free = status["resources"]["total"], status["resources"]["available"]
+    used = [f"{name} {n - free.get(name, 0):g} of {n:g}" for name, n in total.items() if "memory" not in name]
+    print(" · ".join([*used, _store_line(status["store"])]))
+    cells = [{"cell": f"[{r.cell.count}]", "code": r.cell.title, "state": r.activity} for r in state.dataflow.pending]
+    counts = [
+        {"task": name, **{key: states.get(key, 0) for key in ("waiting", "running", "finished", "failed", "cancelled")}}
+        for name, states in status["task_counts"].items()
+        if not name.startswith("%%remote")
+    ]
+    counts.sort(key=lambda row: not (row["waiting"] or row["running"]))
+    reasons = {(t["name"], t["waiting_for"]): None for t in status["tasks"] if t["state"] == "waiting"}
+    failed = state.dataflow.names.failed()
+    for section in (
+        cells and _reports.text_table(cells),
+        counts and _reports.text_table(counts, _MOST_ROWS),
+        "\n".join(f"{name} is waiting for {reason}." for name, reason in list(reasons)[:_MOST_ROWS]),
+        any(row["state"] != "dead" for row in status["actors"]) and actor.table(),
+        failed and f"Not readable, because their cells failed or could not return them: {', '.join(failed)}",
+    ):
+        if section:
+            print(f"\n{section}")
+
+
+def _store_line(store: dict[str, int]) -> str:
+    spilled = f", and {_words.size(store['spilled'])} on disk" if store["spilled"] else ""
+    return f"store {_words.size(store['used'])} of {_words.size(store['capacity'])}{spilled}"
+
+
+def _wait(state: State) -> None:
+    dataflow = state.dataflow
+    dataflow.wait_for(list(dataflow.pending))
+    failures, dataflow.unreported = sorted(dataflow.unreported, key=lambda run: run.serial), []
+    if failures:
+        state.session.latest.write("stderr", f"nbparallel: {listed(run.label for run in failures)} failed.\n")
+        raise failures[0].raisable()
+
+
+def _cancel(state: State, *words: str) -> None:
+    counts = {word.strip("[]") for word in words} - {"all"}
+    if wrong := [word for word in counts if not word.isdecimal()]:
+        raise UsageError(f"%nbparallel cancel takes the numbers of cells, not {wrong[0]!r}.")
+    runs = [run for run in state.dataflow.pending if not counts or str(run.cell.count) in counts]
+    runs = [run for run in runs if not run.finished.is_set()]
+    for run in reversed(runs):
+        run.cancel("by %nbparallel cancel")
+    tasks = []
+    if lifecycle.is_initialized():
+        active = [task for task in inspection.status()["tasks"] if task["state"] in ("waiting", "running")]
+        tasks = [task for task in active if not counts or str(task["cell"]) in counts]
+        origins = [cell.origin for cell in state.session.cells.values() if not counts or str(cell.count) in counts]
+        for origin in origins if tasks or counts else ():
+            lifecycle.runtime().cancel_origin(origin)
+    state.dataflow.collect()
+    numbers = sorted({*(run.cell.count for run in runs), *(task["cell"] for task in tasks if task["cell"])})
+    print(f"Cancelled the work of {listed(f'cell [{n}]' for n in numbers)}." if numbers else "Nothing is running.")
+
+
+def _restore(state: State, *names: str) -> None:
+    state.dataflow.collect()
+    restored = [name for name in state.dataflow.names.failed() if not names or name in names]
+    state.dataflow.restore(restored)
+    for group in state.engines.values():
+        restored += get([handle.restore.remote(names or None) for handle in group.handles])[0]
+    if unknown := [name for name in names if name not in restored]:
+        raise UsageError(f"{listed(unknown)} does not come from a cell that failed.")
+    print(f"{listed(restored)}: as before the cell that failed." if restored else "No name comes from a failed cell.")
+
+
+def _memory(state: State) -> None:
+    code.release_stale()
+    status = inspection.status()
+    names = holders.names_of_refs({**state.dataflow.namespace, **state.dataflow.names.older})
+    rows = []
+    for row in status["objects"]:
+        variables = names.get(int(row["id"], 16), [])
+        others = [holder for holder in row["holders"] if holder != "kernel" or not variables]
+        rows.append({
+            "variable": listed(variables),
+            "cell": row["cell"] and f"[{row['cell']}]",
+            "size": _words.size(row["size"]),
+            "type": row["type"],
+            "where": row["where"],
+            "held by": ", ".join(["its variable"] * bool(variables) + others),
+        })  # fmt: skip
+    print(f"{status['store']['objects']:,} objects · {_store_line(status['store'])}")
+    if rows:
+        print(f"\n{_reports.text_table(rows, _MOST_ROWS)}")
+    if any(name[0] == "_" or name == holders.TRACEBACK for found in names.values() for name in found):
+        print("\nIPython keeps cells' last values (_5) and the last traceback. `%nbparallel free` releases those.")
+
+
+def _free(state: State, *names: str) -> None:
+    namespace = state.dataflow.namespace
+    if unknown := [name for name in names if name not in namespace]:
+        raise UsageError(f"There is no variable {unknown[0]!r} to free.")
+
+    def stored() -> int:
+        store = inspection.status()["store"] if lifecycle.is_initialized() else {}
+        return int(store.get("used", 0) + store.get("spilled", 0))
+
+    before = stored()
+    for name in set(names):
+        del namespace[name]
+    code.release_stale()
+    holders.release_hidden(state.session.shell)
+    print(f"Freed {_words.size(max(0, before - stored()))}.")
+
+
+def _logs(state: State, *words: str, lines: int = 100) -> None:
+    engine = None
+    if words:
+        named = {row["name"]: row["engine"] for row in inspection.status()["actors"]}
+        engine = int(words[0]) if words[0].isdecimal() else named.get(words[0])
+        if engine is None or words[1:]:
+            raise UsageError(f"%nbparallel logs takes an engine's number or an actor's name, not {' '.join(words)!r}.")
+    rows = lifecycle.runtime().query("log_lines", engine=engine, limit=lines)
+    print("\n".join(f"[engine {row['engine']}] {row['text']}" for row in rows) or "No engine has printed anything.")
+
+
+def _panel(state: State) -> None:
+    display(importlib.import_module("nbparallel").panel())
+
+
+def _shutdown(state: State) -> None:
+    for run in reversed(state.dataflow.pending):
+        run.cancel("the runtime was shut down")
+    state.dataflow.collect()
+    lifecycle.shutdown()
+
+
+_START: dict[str, arguments.Converter] = {
+    "--cpus": arguments.count,
+    "--gpus": arguments.count,
+    "--memory": arguments.size,
+    "--address": str,
+}
+_COMMANDS: dict[str, tuple[Callable[..., None], dict[str, arguments.Converter], bool]] = {
+    "start": (_start, _START, False),
+    "status": (_status, {}, False),
+    "wait": (_wait, {}, False),
+    "cancel": (_cancel, {}, True),
+    "restore": (_restore, {}, True),
+    "memory": (_memory, {}, False),
+    "free": (_free, {}, True),
+    "logs": (_logs, {"--lines": arguments.positive}, True),
+    "panel": (_panel, {}, False),
+    "shutdown": (_shutdown, {}, False),
+}

@@ -1,0 +1,53 @@
+"""`%engine`."""
+
+from __future__ import annotations
+
+from IPython.core.error import UsageError
+
+from ..cells.engines import EngineGroup
+from . import actor, arguments
+from .state import State
+
+_OPTIONS: dict[str, arguments.Converter] = {
+    "--cpus": arguments.amount,
+    "--gpus": arguments.gpus,
+    "--ranks": arguments.positive,
+    "--keep": None,
+    "--kill": arguments.name,
+}
+
+
+def magic(state: State, line: str) -> None:
+    """Reserve an engine with a lasting namespace, for `%%remote --on name`.
+
+    %engine name [--cpus N] [--gpus N] [--ranks N] [--keep]
+    %engine               list them
+    %engine --kill name   end it
+
+    With --ranks there are that many engines, and each cell runs on all of them.
+    Running the line again replaces the engine, unless --keep is given.
+    """
+    before, rest = arguments.parse("%engine", line, _OPTIONS)
+    name, tail = [*rest.split(None, 1), "", ""][:2]
+    after, extra = arguments.parse("%engine", tail, _OPTIONS)
+    found = {**before, **after}
+    if extra:
+        raise UsageError(f"%engine does not understand {extra!r}.")
+    if "kill" in found:
+        if found["kill"] not in state.engines:
+            raise UsageError(f"No engine is named {found['kill']!r}. `%engine` lists them.")
+        state.vacate(found["kill"])
+        print(f"Ended {found['kill']}.")
+    elif not name and not found:
+        print(actor.table(lambda row: (row["name"] or "").partition(".")[0] in state.engines))
+    elif not name.isidentifier():
+        raise UsageError(f"%engine needs a name, as in `%engine gpu0 --gpus 1`, not {name!r}.")
+    elif "keep" in found and name in state.engines:
+        print(f"Kept the running engine {name}.")
+    else:
+        group = EngineGroup(name, arguments.resources(found), found.get("ranks"))
+        if state.vacate(name):
+            print(f"Replaced the engine {name}; its names are gone. With --keep, it would have stayed.")
+        group.start()
+        state.engines[name] = group
+        actor.await_start(state, name, group.handles)
