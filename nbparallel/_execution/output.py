@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import builtins
 import contextlib
-import importlib.abc
-import importlib.machinery
-import importlib.util
 import io
 import json
 import os
 import sys
 import types
-from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 from .. import _runtime

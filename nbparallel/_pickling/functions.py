@@ -44,7 +44,11 @@ def rebuilding_on(namespace: dict[str, Any]) -> Iterator[None]:
 
 
 def adapt(
-    function: types.FunctionType, reduced: tuple[Any, ...], home: dict[str, Any] | None, omit: Container[str], cells: dict[int, types.CellType]
+    function: types.FunctionType,
+    reduced: tuple[Any, ...],
+    home: dict[str, Any] | None,
+    omit: Container[str],
+    cells: dict[int, types.CellType],
 ) -> tuple[Any, ...]:
     """Change cloudpickle's recipe for a function into ours.
 

@@ -15,7 +15,9 @@ _PATH_KEYWORDS = ("file", "f", "fp", "path", "fname", "filename", "filepath", "f
 
 def called_name(call: ast.expr) -> str:
     function = call.func if isinstance(call, ast.Call) else None
-    return function.id if isinstance(function, ast.Name) else function.attr if isinstance(function, ast.Attribute) else ""
+    return (
+        function.id if isinstance(function, ast.Name) else function.attr if isinstance(function, ast.Attribute) else ""
+    )
 
 
 def literal_text(node: ast.expr) -> str | None:

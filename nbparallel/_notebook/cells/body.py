@@ -156,7 +156,11 @@ class _Execution:
         assigned = {
             name: value
             for name, value in list(namespace.items())
-            if (value is not before.get(name, MISSING) or name in request.definite or name in request.changes & self._point.keys())
+            if (
+                value is not before.get(name, MISSING)
+                or name in request.definite
+                or name in request.changes & self._point.keys()
+            )
             and not (name.startswith("__") and name.endswith("__"))
         }
         deleted = [name for name in {*before, *request.definite} if name not in namespace]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import random
 import sys
 from typing import Any
@@ -20,7 +19,9 @@ def draw(count: int) -> list[Seeds]:
         roots["numpy.random"] = int(sys.modules["numpy.random"].randint(2**31))
     if "torch" in sys.modules:
         roots["torch"] = int(sys.modules["torch"].randint(2**31, (), device="cpu"))
-    return [{name: random.Random(f"{root} {part}").getrandbits(32) for name, root in roots.items()} for part in range(count)]
+    return [
+        {name: random.Random(f"{root} {part}").getrandbits(32) for name, root in roots.items()} for part in range(count)
+    ]
 
 
 def _seed(module: Any) -> None:

@@ -141,11 +141,15 @@ def _prepare(
         program=job.program,
         prefix=(run.serial, 1),
         key=job.key,
-        earlier=[body.Earlier(len(o.refs), o in replayed and not o.keeps_going, supplied_by(o), o.shared) for o in run.earlier],
+        earlier=[
+            body.Earlier(len(o.refs), o in replayed and not o.keeps_going, supplied_by(o), o.shared)
+            for o in run.earlier
+        ],
         needs=effects.reads | job.facts.reads | job.facts.hinted | values.keys() | set(job.out or ()) - assigns,
         assigns=assigns,
         definite=job.facts.definite,
-        changes=changes | {source.root for call in job.facts.calls if call.method for source in call.receiver} & {*job.variables},
+        changes=changes
+        | {source.root for call in job.facts.calls if call.method for source in call.receiver} & {*job.variables},
         absent=traced.keys() - values.keys(),
         modules=sorted(name for name in effects.modules - job.facts.modules if "." in name),
         uses_shell=any(code.uses_shell for code in effects.code),
@@ -156,7 +160,9 @@ def _prepare(
     return request, runtime.put(packed, run.cell.announce(runtime), internal=True)
 
 
-def _pack(dataflow: Dataflow, serial: int, values: dict[str, Any], table: bundles.Table, effects: Effects) -> bundles.Packing:
+def _pack(
+    dataflow: Dataflow, serial: int, values: dict[str, Any], table: bundles.Table, effects: Effects
+) -> bundles.Packing:
     """Names that the cell may well not need are left out if they cannot be pickled."""
 
     def attempt(value: object) -> bundles.Packing:

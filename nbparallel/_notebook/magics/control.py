@@ -56,7 +56,9 @@ def magic(state: State, line: str) -> None:
 
 
 def _start(state: State, cpus: int | None = None, gpus: int | None = None, **more: Any) -> None:
-    described = lifecycle.init(more.get("address"), num_cpus=cpus, num_gpus=gpus, object_store_memory=more.get("memory"))
+    described = lifecycle.init(
+        more.get("address"), num_cpus=cpus, num_gpus=gpus, object_store_memory=more.get("memory")
+    )
     print(f"The runtime has {_words.amounts(described['resources'])}.")
 
 
