@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
+import queue
 import time
 from collections.abc import Sequence
-from concurrent import futures
 from typing import Any, overload
 
 from .._pickling import diagnose
@@ -104,24 +105,29 @@ def wait(
 def _wait_with_streams(items: Sequence[Any], count: int, timeout: float | None, meanwhile: Any) -> list[Any]:
     """A generator is ready when `next` would not wait."""
 
-    def signal(item: Any) -> futures.Future[Any]:
-        done: futures.Future[Any] = futures.Future()
-        if isinstance(item, ObjectRef):
-            item._runtime.on_ready(item, done.set_result)
-        elif (request := item._pending()) is not None:
-            return request  # type: ignore[no-any-return]
-        else:
-            done.set_result(None)
-        return done
+    ready: set[int] = set()
+    rung: queue.SimpleQueue[int] = queue.SimpleQueue()
+    for index, item in enumerate(items):
 
-    signals = list(map(signal, items))
-    deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-    while len(pending := [s for s in signals if not s.done()]) > len(items) - count:
-        if (left := deadline - time.monotonic()) <= 0:
-            break
-        futures.wait(pending, min(left, waiting.SLICE), futures.FIRST_COMPLETED)
-        meanwhile()
-    return [item for item, done in zip(items, signals, strict=True) if done.done()][:count]
+        def ring(_: object, index: int = index) -> None:
+            rung.put(index)
+
+        if isinstance(item, ObjectRef):
+            item._runtime.on_ready(item, ring)
+        elif (request := item._pending()) is not None:
+            request.add_done_callback(ring)
+        else:
+            ring(item)
+    deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+    while len(ready) < count or not rung.empty():
+        left = max(0, deadline - time.monotonic())
+        try:
+            ready.add(rung.get(timeout=min(left, waiting.SLICE)))
+        except queue.Empty:
+            if not left:
+                break
+            meanwhile()
+    return [items[index] for index in sorted(ready)[:count]]
 
 
 def cancel(ray_waitable: ObjectRef | ObjectRefGenerator, *, force: bool = False, recursive: bool = True) -> None:

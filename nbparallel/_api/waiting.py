@@ -7,12 +7,12 @@ import math
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from concurrent.futures import wait as wait_for_futures
 from typing import TypeVar
 
 from .._pickling.watch import Clock
 from .._refs import ObjectRef
 from .._runtime import Runtime
+from .._threads import bell_for
 from . import frontend
 from .options import number
 
@@ -67,6 +67,7 @@ class Wait:
 
 def result_of(future: Future[_T], ref: ObjectRef) -> _T:
     with Wait(ref._runtime, [ref]) as meanwhile:
-        while not wait_for_futures([future], SLICE).done:
+        bell = bell_for(future)
+        while not bell.acquire(timeout=SLICE):
             meanwhile()
     return future.result()

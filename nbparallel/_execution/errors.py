@@ -87,6 +87,11 @@ def _pickled(error: BaseException) -> Packed | None:
         return None
 
 
+def _place(frame: frames.Frame) -> str:
+    in_notebook = context.place is not None and context.place.in_notebook
+    return "<cell>" if in_notebook and frame.module == "__main__" else frame.filename
+
+
 def pack_error(error: BaseException, name: str) -> PackedError:
     with_values = context.place is not None and context.place.in_notebook
     chain: list[_Link] = []
@@ -97,7 +102,7 @@ def pack_error(error: BaseException, name: str) -> PackedError:
         explicit = link.__cause__ is not None
         chain.append(_Link(_pickled(original), type(original).__name__, _message(original), stack, explicit))
         link = link.__cause__ if explicit or link.__suppress_context__ else link.__context__
-    listed = [(f.filename, f.line, f.function, linecache.getline(f.filename, f.line)) for f in chain[0].frames]
+    listed = [(_place(f), f.line, f.function, linecache.getline(f.filename, f.line)) for f in chain[0].frames]
     lines = ["Traceback (most recent call last):\n", *traceback.format_list(listed)] if listed else []
     text = f"{''.join(lines)[-_LONGEST_TEXT:]}{chain[0].class_name}: {chain[0].message}"
     return PackedError(name, text, chain)

@@ -62,7 +62,7 @@ def names_of_refs(namespace: dict[str, Any]) -> dict[int, list[str]]:
     names: dict[int, list[str]] = {}
     for name in sorted(roots, key=lambda name: (name == TRACEBACK, name.startswith("_"), not name.strip("_"))):
         value = roots[name]
-        is_direct = type(value) is ObjectRef or kind_of_type(type(value)) is Kind.ARRAY or name == TRACEBACK
+        is_direct = type(value).__name__ in ("ObjectRef", "ActorHandle", "ndarray") or name == TRACEBACK
         for object_id in {ref._id for ref in _refs_in(value, namespace)}:
             names.setdefault(object_id, []).append(name if is_direct else f"{name}[…]")
     return names

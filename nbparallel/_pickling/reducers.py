@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import importlib
+import marshal
 import pickle
 import sys
 import types
@@ -24,6 +25,8 @@ def reduce(obj: Any) -> Any:
         return _reduce_array(obj)
     if name in ("Tensor", "Parameter") and kind.__module__.startswith("torch"):
         return _reduce_tensor(obj)
+    if kind is types.CodeType:  # cloudpickle drops the file name, and with it a traceback's source
+        return marshal.loads, (marshal.dumps(obj),)
     if issubclass(kind, BaseException):
         return _reduce_exception(obj)
     if kind is _CACHE_WRAPPER and not _importable(obj):

@@ -329,7 +329,7 @@ def _extent(thing: Any, method: str) -> str:
 
 def _callee(thing: Any, method: str) -> tuple[Any, bool]:
     """The function that a call runs, and whether its first parameter is taken."""
-    if isinstance(thing, Vague) or isinstance(thing, types.ModuleType):
+    if isinstance(thing, Vague | types.ModuleType):
         return None, False
     if not method and isinstance(thing, Facts | types.FunctionType):
         return inspect.unwrap(thing), False  # type: ignore[arg-type]

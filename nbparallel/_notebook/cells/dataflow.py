@@ -202,7 +202,7 @@ class Dataflow:
         else:
             applied = changes.gather(outcomes, run.shared, self.namespace, copy=True)
             applied.values.update({name: [] for name in run.sure - run.shared} if not outcomes else {})
-        for name, value in applied.values.items():
+        for name in applied.values:
             if name not in run.effects.assigns:
                 self._warn_of_late_names(run, name)
                 self.names.claim(name, run)

@@ -70,8 +70,9 @@ class Guard:
         guarded = []
         for statement in statements:
             if isinstance(statement, ast.Try):  # so that its handlers can catch a remote cell's error
-                for part in (statement, *statement.handlers):
-                    part.body = self._guarded(part.body)
+                for handler in statement.handlers:
+                    handler.body = self._guarded(handler.body)
+                statement.body = self._guarded(statement.body)
                 statement.orelse = self._guarded(statement.orelse)
                 statement.finalbody = self._guarded(statement.finalbody)
                 kinds = [ast.Expr(handler.type) for handler in statement.handlers if handler.type]

@@ -38,7 +38,7 @@ def compile_cell(shell: Any, line: str, body: str) -> tuple[Program, ast.Module]
     tree = compile(source, filename, "exec", flags | ast.PyCF_ONLY_AST, dont_inherit=True)
     last = tree.body[-1] if tree.body and isinstance(tree.body[-1], ast.Expr) else None
     statements = ast.Module(tree.body[:-1] if last else tree.body, [])
-    parts = (
+    parts: Any = (
         compile(statements, filename, "exec", flags, dont_inherit=True),
         last and compile(ast.Expression(last.value), filename, "eval", flags, dont_inherit=True),
     )

@@ -38,7 +38,7 @@ def read_outcome(ref: ObjectRef) -> Outcome | Exception:
     except Exception as error:
         with contextlib.suppress(AttributeError):
             error._remark = ""  # type: ignore[attr-defined]  # it should read as it would have locally
-        return BaseException.with_traceback(error, errors.without_our_frames(error.__traceback__))  # type: ignore[return-value]
+        return BaseException.with_traceback(error, errors.without_our_frames(error.__traceback__))
     return outcome
 
 

@@ -41,7 +41,8 @@ def magic(state: State, line: str) -> None:
         hint = _words.suggestion(command, list(_COMMANDS)) or f" Its commands are {', '.join(_COMMANDS)}."
         raise UsageError(f"%nbparallel has no command {command!r}.{hint}")
     act, options, takes_words = _COMMANDS[command]
-    found, words = {}, []
+    found: dict[str, Any] = {}
+    words: list[str] = []
     while rest:
         more, rest = arguments.parse(f"%nbparallel {command}", rest, options)
         word, rest = [*rest.split(None, 1), "", ""][:2]

@@ -138,7 +138,7 @@ def pack_outcome(
             missing[name] = str(culprits[0]) if culprits else "it cannot be pickled"
         gone = set(map(id, broken))
         assigned = {name: value for name, value in assigned.items() if name not in missing}
-        changed = Changed(*([obj for obj in group if id(obj) not in gone] for group in changed[:3]), [])
+        changed = Changed(*([obj for obj in group if id(obj) not in gone] for group in changed))._replace(caches=[])
         bundle = attempt(content())
     memory = [(baseline.tokens[id(b)], arrays.as_bytes(b if b.flags.forc else b.copy())) for b in changed.blocks]
     return Outcome(bundle, memory, tokens, names, missing=missing)

@@ -74,7 +74,7 @@ def _plain_base(cls: type) -> Any:
 
 
 def _base_of(obj: object) -> Any:
-    cls = type(obj)
+    cls: Any = type(obj)
     return None if (cls.__module__, cls.__qualname__) in custom.registered else _plain_base(cls)
 
 
