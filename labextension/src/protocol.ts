@@ -1,6 +1,6 @@
 /** What the view and the monitor say to each other. `nbparallel/_monitor/updates.py` is the other side. */
 
-export const SECTIONS = ['tasks', 'engines', 'hardware', 'store', 'logs'] as const;
+export const SECTIONS = ['tasks', 'engines', 'hardware', 'store', 'logs', 'timeline'] as const;
 export type Section = (typeof SECTIONS)[number];
 
 export const STATES = ['finished', 'failed', 'cancelled', 'running', 'waiting'] as const;
@@ -124,6 +124,15 @@ export interface Gpu {
   memories: Series;
 }
 
+/** One machine of a cluster. */
+export interface ClusterNode {
+  node: string;
+  cpu: number | null;
+  memory_used: number | null;
+  memory_total: number | null;
+  resources: Record<string, number>;
+}
+
 export interface Summary {
   runtime: string;
   engines: number;
@@ -146,6 +155,7 @@ export interface Update {
   objects?: StoredObject[];
   logs?: LogEntry[];
   gpus?: Gpu[];
+  nodes?: ClusterNode[];
 }
 
 export type Action =

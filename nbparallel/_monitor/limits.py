@@ -22,7 +22,7 @@ class Paced(Generic[_T]):
     def get(self, share: float) -> _T:
         """`share` is the most of one CPU that repeated calls may use."""
         last = self._last
-        if last is None or (time.monotonic() - last[1]) * share >= last[2]:
+        if last is None or time.monotonic() - last[1] >= last[2] / share:
             before = time.thread_time()
             last = self._last = self._compute(), time.monotonic(), time.thread_time() - before
         return last[0]

@@ -30,6 +30,7 @@ class _Request(msgspec.Struct, tag_field="ask", tag=str.lower):
 class Update(_Request):
     sections: tuple[str, ...] = SECTIONS
     logs_after: int = 0
+    final: bool = False
 
 
 class Cancel(_Request):
@@ -102,7 +103,7 @@ class PanelService:
 
     def _carry_out(self, request: Update | Cancel | CancelGroup | Kill) -> Row:
         if isinstance(request, Update):
-            return self._updates.make(request.sections, request.logs_after)
+            return self._updates.make(request.sections, request.logs_after, request.final)
         if request.runtime != self._updates.id:
             return {"error": "That belonged to a runtime that has ended."}
         if isinstance(request, Kill):

@@ -20,14 +20,14 @@ from .history import History
 from .limits import Paced, clip, fit
 from .monitor import Monitor, Row, is_plumbing
 
-SECTIONS = ("tasks", "engines", "store", "logs", "hardware")
-TABLES = ("groups", "tasks", "failures", "bars", "engines", "actors", "objects", "logs", "gpus", "cells")
+SECTIONS = ("tasks", "engines", "store", "logs", "hardware", "timeline")
+TABLES = ("groups", "tasks", "failures", "bars", "engines", "actors", "objects", "logs", "gpus", "nodes", "cells")
 _ROOM, _ROOM_FOR_CELLS = 80_000, 8_000  # bytes
 _GROUPS, _TASKS, _FAILURES, _OBJECTS, _LOGS = 60, 150, 20, 150, 500  # rows
 LONGEST_NAME, _TRACEBACK, _LOG_ENTRY = 120, 3000, 4000  # characters
 
 # Of one CPU, for each table that costs time in proportion to the tasks or objects.
-_SHARE_IN_A_BURST, _SHARE_AT_LEISURE = 0.002, 0.05
+_SHARE_IN_A_BURST, _SHARE_AT_LEISURE, _SHARE_IF_FINAL = 0.002, 0.03, 0.25
 _BURST = 300  # tasks ended per second
 _WATCH_LASTS = 5.0  # seconds
 
@@ -43,24 +43,27 @@ class Updates:
         self._paced_bars = Paced(self._bars)
         self._rate, self._counted = 0.0, (time.monotonic(), 0)
 
-    def shown_objects(self) -> list[int] | None:
-        """Which objects need their variables' names; None while no panel would show any."""
+    def shown_objects(self) -> tuple[list[int], float] | None:
+        """Which objects need their variables' names, and the share of a CPU to spend on that. None if unwatched."""
         if time.monotonic() < self._watched_until:
-            return self._shown
+            return self._shown, self._share()
         self._names = {}
         return None
 
     def name_objects(self, names: dict[int, list[str]]) -> None:
         self._names = names
 
-    def make(self, sections: Collection[str], logs_after: int) -> Row:
-        share, engines = self._share(), self._present.engines()
+    def make(self, sections: Collection[str], logs_after: int, final: bool = False) -> Row:
+        """A `final` update is kept, so it must not be made of old parts."""
+        share, engines = _SHARE_IF_FINAL if final else self._share(), self._present.engines()
         self._history.watch([row["pid"] for row in engines if row["pid"] and "engines" in sections])
         summary: Row = {"runtime": self.id, "engines": len(engines)}
         tables: dict[str, list[Any]] = {}
         if "tasks" in sections:
-            summary["tasks"], tables["groups"], tables["tasks"] = self._paced_tasks.get(share)
-            tables.update(failures=self._failures(), bars=self._paced_bars.get(share))
+            summary["tasks"], tables["groups"], tables["tasks"] = self._paced_tasks.get(math.inf if final else share)
+            tables["failures"] = self._failures()
+        if "timeline" in sections:
+            tables["bars"] = self._paced_bars.get(self._share())
         if "engines" in sections:
             tables.update(engines=[self._engine(row) for row in engines], actors=self._actors())
         if "store" in sections:
@@ -70,6 +73,7 @@ class Updates:
             tables["logs"] = self._logs(logs_after)
         if "hardware" in sections:
             summary["machine"], tables["gpus"] = self._machine(), self._gpus(engines)
+            tables["nodes"] = self._present.resources().get("nodes", [])
         tables = fit(tables, _ROOM - len(msgspec.json.encode(summary)))
         return {"summary": summary, **tables, **fit({"cells": self._cells(tables)}, _ROOM_FOR_CELLS)}
 
@@ -81,7 +85,9 @@ class Updates:
         return _SHARE_IN_A_BURST if self._rate > _BURST else _SHARE_AT_LEISURE
 
     def _cells(self, tables: dict[str, list[Any]]) -> list[Row]:
-        rows = itertools.chain.from_iterable(rows for name, rows in tables.items() if name not in ("logs", "gpus"))
+        rows = itertools.chain.from_iterable(
+            rows for name, rows in tables.items() if name not in ("logs", "gpus", "nodes")
+        )
         origins = dict.fromkeys(row.origin if isinstance(row, timeline.Bar) else row["origin"] for row in rows)
         cells = filter(None, map(self._monitor.cells.get, origins))
         return [{"origin": c.origin, "count": c.count, "id": c.cell_id[:64], "title": c.title[:40]} for c in cells]

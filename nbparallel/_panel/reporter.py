@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import heapq
+import itertools
 import sys
 import threading
 import time
@@ -12,11 +12,11 @@ from typing import Any
 from .. import _runtime
 from .._api import frontend
 from .._monitor.limits import Paced
+from .._refs import ObjectRef
 from ..exceptions import NbparallelError
 
 NO_RUNTIME = b"{}"
 _PERIOD = 1.0  # seconds
-_SHARE, _SHARE_ON_REQUEST = 0.005, 0.1  # of the kernel's time, for looking through its variables
 _MOST_SMALL = 100  # named objects that are shown although they are not among the largest
 
 _shell: Any = None
@@ -45,7 +45,7 @@ def ask(request: bytes) -> bytes:
 def send_names_now() -> None:
     if _reporter is not None:
         with contextlib.suppress(NbparallelError):
-            _reporter.send_names(_SHARE_ON_REQUEST)
+            _reporter.send_names()
 
 
 def _start(runtime: _runtime.Runtime) -> None:
@@ -66,22 +66,37 @@ class _Reporter:
             if path := getattr(application, "abs_connection_file", ""):
                 self._runtime.query("advertise", connection_file=path)
             while not self._runtime.ended:
-                self.send_names(_SHARE)
+                self.send_names()
                 time.sleep(_PERIOD)
 
-    def send_names(self, share: float) -> None:
-        shown = self._runtime.query("shown_objects")
-        if shown is None:
+    def send_names(self) -> None:
+        watched = self._runtime.query("shown_objects")
+        if watched is None:
             return
+        shown, share = watched
         try:
-            names, plainest = self._names.get(share)
+            searched, plain = self._names.get(share)
         except RuntimeError:  # a container changed while it was being read; the next round will do
             return
-        self._runtime.query("name_objects", names={i: names[i][:4] for i in (*shown, *plainest) if i in names})
+        # The search may be old. The commonest names, of variables that are refs, are cheap to have fresh.
+        variables = dict(_namespace())
+        refs = {name: value for name, value in variables.items() if type(value) is ObjectRef}
+        names: dict[int, list[str]] = {}
+        for name in sorted(refs, key=lambda name: name.startswith("_")):
+            if refs[name]._runtime is self._runtime:
+                names.setdefault(refs[name]._id, []).append(name)
+        chosen = dict.fromkeys([*shown, *itertools.islice(names, _MOST_SMALL), *plain])
+        for key in chosen.keys() & searched.keys():
+            names.setdefault(key, []).extend(name for name in searched[key] if name not in refs)
+        self._runtime.query("name_objects", names={key: names[key][:4] for key in chosen if names.get(key)})
+
+
+def _namespace() -> dict[str, Any]:
+    return _shell.user_ns if _shell else vars(sys.modules["__main__"])
 
 
 def _find_names() -> tuple[dict[int, list[str]], list[int]]:
     from .._notebook.holders import names_of_refs
 
-    names = names_of_refs(_shell.user_ns if _shell else vars(sys.modules["__main__"]))
-    return names, heapq.nsmallest(_MOST_SMALL, names, key=lambda i: not names[i][0].isidentifier())
+    names = names_of_refs(_namespace())
+    return names, list(itertools.islice((key for key in names if names[key][0].isidentifier()), _MOST_SMALL))

@@ -13,7 +13,7 @@ _ROWS = 8
 
 def summarize(update: dict[str, Any]) -> str:
     if not update.get("summary"):
-        return f"nbparallel: {update.get('error', 'no runtime is running.')}"
+        return str(update.get("error", "No runtime is running."))
     return "\n".join(_lines(update))
 
 
@@ -24,7 +24,7 @@ def _counts(row: dict[str, Any]) -> str:
 def _lines(update: dict[str, Any]) -> Iterator[str]:
     summary, store = update["summary"], update["summary"]["store"]
     cells = {cell["origin"]: f" [{cell['count']}]" for cell in update["cells"]}
-    yield f"nbparallel: {summary['engines']} engine{'s' * (summary['engines'] != 1)}"
+    yield f"Engines: {summary['engines']}"
     yield f"Tasks: {_counts(summary['tasks'])}"
     for group in update["groups"][:_ROWS]:
         yield f"  {group['name']}{cells.get(group['origin'], '')}: {_counts(group)}"

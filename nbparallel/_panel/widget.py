@@ -26,7 +26,7 @@ from .._notebook import attachment, session
 from . import reporter
 from .summary import summarize
 
-_UPDATE = b'{"ask": "update"}'
+_UPDATE, _FINAL_UPDATE = b'{"ask": "update"}', b'{"ask": "update", "final": true}'
 _FIELDS = ("summary", "error", *TABLES)
 _VIEW = "application/vnd.jupyter.widget-view+json"
 
@@ -38,11 +38,11 @@ class Panel(anywidget.AnyWidget):
     """Each part of an update is a trait, so only what changed is sent, and a new view starts complete."""
 
     _esm = (Path(__file__).parent / "bundles" / "widget.js").read_text(encoding="utf-8")
+    # The static summary is an output of its own. A live view hides it by this class.
+    _summary_class = traitlets.Unicode().tag(sync=True)
 
     def __init__(self) -> None:
-        # The static summary is an output of its own. A live view hides it by this class.
-        self._summary_class = f"nbp-summary-{uuid.uuid4().hex}"
-        super().__init__(_css=f".{self._summary_class} {{ display: none }}")
+        super().__init__(_summary_class=f"nbp-summary-{uuid.uuid4().hex}")
         self.add_traits(**{field: traitlets.Any(None).tag(sync=True) for field in _FIELDS})
         self._views: set[str] = set()
         self._expects_view = True
@@ -70,7 +70,7 @@ class Panel(anywidget.AnyWidget):
         self.expect_view()
         view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
         display({_VIEW: view, "text/plain": "nbparallel's panel, which needs a running kernel"}, raw=True)
-        self._static = repr(self)
+        self._static = _dated(repr(self))
         display(self._static_output(), raw=True, display_id=self._summary_class)
 
     def _static_output(self) -> dict[str, str]:
@@ -80,7 +80,7 @@ class Panel(anywidget.AnyWidget):
     def _named_update(self) -> Any:
         reporter.ask(_UPDATE)  # then the monitor knows which objects are shown
         reporter.send_names_now()
-        return json.loads(reporter.ask(_UPDATE))
+        return json.loads(reporter.ask(_FINAL_UPDATE))
 
     def _refresh(self, update: Any = None) -> None:
         if self.comm is None or not self._refreshing.acquire(blocking=False):
@@ -146,9 +146,13 @@ class Panel(anywidget.AnyWidget):
             update = self._named_update()
             self._refresh(update)
             # What the last runtime did is worth more to a reader than the news that it has ended.
-            if self._static and "summary" in update and self._static != (text := summarize(update)):
-                self._static = text
+            if self._static and "summary" in update:
+                self._static = _dated(summarize(update))
                 display(self._static_output(), raw=True, display_id=self._summary_class, update=True)
+
+
+def _dated(summary: str) -> str:
+    return f"nbparallel at cell {session.current.count}\n{summary}" if session.current else summary
 
 
 _shared: Panel | None = None

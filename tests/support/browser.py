@@ -32,6 +32,12 @@ def chromium():
             yield browser
 
 
+def expect(subject):
+    from playwright.sync_api import expect  # only now: the run on Colab's versions collects these tests without it
+
+    return expect(subject)
+
+
 def fetch(url, body=None, **headers):
     """The status and the body."""
     try:

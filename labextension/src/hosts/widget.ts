@@ -19,7 +19,7 @@ interface Model {
 
 const FIELDS: (keyof Update)[] = [
   ...(['summary', 'error', 'cells', 'groups', 'tasks', 'failures'] as const),
-  ...(['bars', 'engines', 'actors', 'objects', 'logs', 'gpus'] as const),
+  ...(['bars', 'engines', 'actors', 'objects', 'logs', 'gpus', 'nodes'] as const),
 ];
 
 function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
@@ -75,9 +75,13 @@ function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
   };
   model.on('msg:custom', onReply);
   tell({});
+  const hider = el.appendChild(document.createElement('style'));
+  const summary = `.${CSS.escape(String(model.get('_summary_class')))}`;
+  hider.textContent = `${summary} { display: none !important } .jp-OutputArea-child:has(${summary}) { display: none }`;
   const unmount = mount(el, transport, 'widget');
   return () => {
     unmount();
+    hider.remove();
     model.off('msg:custom', onReply);
     tell({ closed: true });
   };

@@ -64,7 +64,9 @@ export function Logs({ lines }: { lines: Line[] }) {
         {shown.length === 0 && <Note>{lines.length ? 'No line matches.' : 'What tasks print appears here.'}</Note>}
         {shown.slice(-MOST_SHOWN).map((line) => (
           <div key={line.key} class={`nbp-logLine nbp-mod-${line.stream}`}>
-            <span class="nbp-engine">{line.engine || ''}</span>
+            <span class="nbp-engine" title={line.engine ? `Engine ${line.engine}` : undefined}>
+              {line.engine || ''}
+            </span>
             <span>
               <Pieces pieces={line.pieces} />
             </span>

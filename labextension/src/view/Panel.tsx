@@ -9,6 +9,7 @@ import { Logs } from './Logs';
 import { FeedContext, Icon } from './parts';
 import { Store } from './Store';
 import { Tasks } from './Tasks';
+import { Timeline } from './Timeline';
 
 interface Props {
   feed: Feed;
@@ -16,7 +17,14 @@ interface Props {
   inScript: boolean;
 }
 
-const TITLES = { tasks: 'Tasks', engines: 'Engines', hardware: 'Hardware', store: 'Object store', logs: 'Logs' };
+const TITLES = {
+  tasks: 'Tasks',
+  engines: 'Engines',
+  hardware: 'Hardware',
+  store: 'Object store',
+  logs: 'Logs',
+  timeline: 'Timeline',
+};
 
 export function Panel({ feed, toggle, inScript }: Props) {
   const { update } = feed;
@@ -78,15 +86,17 @@ function content(
     case 'hardware':
       return [
         machine && (machine.gpus ? plural(machine.gpus, 'GPU') : `CPU ${measure(machine.cpu.at(-1), '%')}`),
-        <Hardware machine={machine} gpus={update.gpus ?? []} />,
+        <Hardware machine={machine} gpus={update.gpus ?? []} nodes={update.nodes ?? []} />,
       ];
     case 'store':
       return [
-        store && joined(plural(store.objects, 'object'), size(store.used + store.spilled)),
+        store && `${size(store.used)} of ${size(store.capacity)}`,
         store && <Store use={store} objects={update.objects ?? []} />,
       ];
     case 'logs':
       return [null, <Logs lines={feed.tail.lines} />];
+    case 'timeline':
+      return [null, update.bars && <Timeline bars={update.bars} />];
   }
 }
 

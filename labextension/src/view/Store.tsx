@@ -25,12 +25,6 @@ export function Store({ use, objects }: { use: StoreUse; objects: StoredObject[]
   return (
     <>
       <div class="nbp-row">
-        <div class="nbp-line">
-          <span>
-            {size(use.used)} of {size(use.capacity)}
-          </span>
-          {use.spilled > 0 && <span class="nbp-figure nbp-warning">{size(use.spilled)} spilled</span>}
-        </div>
         <div
           class="nbp-meter"
           role="meter"
@@ -38,8 +32,9 @@ export function Store({ use, objects }: { use: StoreUse; objects: StoredObject[]
           aria-valuemax={use.capacity}
           aria-valuenow={use.used}
         >
-          {use.used > 0 && <span class="nbp-mod-running" style={{ width: `${(100 * use.used) / use.capacity}%` }} />}
+          {use.used > 0 && <span class="nbp-mod-busy" style={{ width: `${(100 * use.used) / use.capacity}%` }} />}
         </div>
+        {use.spilled > 0 && <div class="nbp-detail nbp-warning">{size(use.spilled)} spilled to disk</div>}
       </div>
       {objects.length === 0 ? (
         <Note>The store is empty.</Note>
@@ -78,7 +73,7 @@ export function Store({ use, objects }: { use: StoreUse; objects: StoredObject[]
       </ul>
       {use.objects > objects.length && (
         <Note>
-          {count(objects.length)} of {count(use.objects)}: the largest, and those with a variable of their own.
+          {count(objects.length)} of {count(use.objects)} objects: the largest, and those with a variable of their own.
         </Note>
       )}
     </>

@@ -4,12 +4,11 @@ import { parseAnsi } from '../ansi';
 import { count, duration, joined } from '../format';
 import { STATES, type Failure, type Group, type Task, type Update } from '../protocol';
 import { ActionButton, CellLink, findCell, Icon, More, Name, Note, Pieces, useFeed } from './parts';
-import { Timeline } from './Timeline';
 
 const MOST_TASKS = 20;
 
 export function Tasks({ update, groupCount }: { update: Update; groupCount: number }) {
-  const { groups = [], tasks = [], failures = [], bars = [] } = update;
+  const { groups = [], tasks = [], failures = [] } = update;
   const belongsTo = (group: Group) => (row: Task | Failure) => row.name === group.name && row.origin === group.origin;
   return (
     <>
@@ -25,7 +24,6 @@ export function Tasks({ update, groupCount }: { update: Update; groupCount: numb
         ))}
       </ul>
       <More missing={groupCount - groups.length} />
-      {bars.length > 0 && <Timeline bars={bars} />}
     </>
   );
 }

@@ -1,10 +1,13 @@
 import { duration, joined } from '../format';
 import type { Bar } from '../protocol';
-import { findCell, useFeed } from './parts';
+import { findCell, Note, useFeed } from './parts';
 
 /** A lane for each engine. Its tasks fill the lane, and its `profile` spans run along the foot. */
 export function Timeline({ bars }: { bars: Bar[] }) {
   const feed = useFeed();
+  if (bars.length === 0) {
+    return <Note>No task has run yet.</Note>;
+  }
   const first = Math.min(...bars.map((bar) => bar[4]));
   const span = Math.max(...bars.map((bar) => bar[5] - first), 1e-4);
   const engines = [...new Set(bars.map(([engine]) => engine))].sort((a, b) => a - b);
@@ -27,7 +30,7 @@ export function Timeline({ bars }: { bars: Bar[] }) {
   return (
     <figure class="nbp-timeline">
       <figcaption class="nbp-line">
-        <span>Timeline by engine</span>
+        <span>By engine</span>
         <span class="nbp-figure">{duration(span)}</span>
       </figcaption>
       <div class="nbp-lanes">

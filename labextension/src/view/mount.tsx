@@ -35,7 +35,8 @@ export function mount(parent: HTMLElement, transport: Transport, host: 'sidebar'
   // A subscription may deliver at once, but nothing is drawn before the view is on screen.
   const feed = new Feed(transport, root, draw);
   const remembered = remembers ? tryStorage((storage) => storage.getItem(OPEN_SECTIONS)) : null;
-  feed.show(SECTIONS.filter((section) => remembered?.includes(section) ?? true));
+  const roomy = host !== 'sidebar';
+  feed.show(SECTIONS.filter((section) => remembered?.includes(section) ?? (roomy || section !== 'timeline')));
 
   return () => {
     feed.dispose();

@@ -1,0 +1,152 @@
+"""The sidebar and the widget, in a real JupyterLab and a real Notebook under a `base_url` prefix."""
+
+import json
+import re
+
+import pytest
+from support import eventually
+from support.browser import Jupyter, Tab, expect, fetch
+from support.fake_nvml import card
+
+pytestmark = pytest.mark.slow
+
+SET_UP = """
+import time, numpy as np, nbparallel as nbp
+nbp.init(num_cpus=1);
+"""
+BLOCKED = """
+@nbp.remote(num_gpus=1)
+def train():
+    print("epoch \\x1b[32mone\\x1b[0m")
+    time.sleep(600)
+weights = nbp.put(np.zeros((500, 1000)))
+nbp.get(train.remote())
+"""
+
+
+@pytest.fixture(scope="module")
+def jupyter(tmp_path_factory, nvml):
+    nvml.show(card("GPU-1"))
+    with Jupyter(tmp_path_factory.mktemp("jupyter"), nvml.environment) as server:
+        yield server
+
+
+@pytest.fixture
+def open_notebook(browser, jupyter, request):
+    tabs = []
+
+    def open_notebook(cells, application=None):
+        name = f"{request.node.name[:40]}.ipynb"
+        jupyter.write_notebook(name, cells)
+        tabs.append(Tab(browser, jupyter, name, application))
+        return tabs[-1]
+
+    yield open_notebook
+    for tab in tabs:
+        tab.page.close()
+
+
+def show_from_palette(tab):
+    tab.command("apputils:activate-command-palette")
+    tab.page.locator(".lm-CommandPalette-input").fill("nbparallel")
+    tab.page.get_by_text("Show nbparallel Panel").click()
+
+
+def test_both_views_live_while_a_cell_is_blocked_and_the_sidebar_cancels(open_notebook, nvml):
+    tab = open_notebook([SET_UP, "nbp.panel()", BLOCKED])
+    show_from_palette(tab)
+    expect(tab.sidebar).to_contain_text("No runtime is running")
+    for index in range(3):
+        tab.run(index)
+    for view in (tab.sidebar, tab.widget):
+        expect(view.get_by_role("region", name="Object store")).to_contain_text("weights[3]4 MBndarray (500, 1000)")
+        expect(view.get_by_role("log")).to_contain_text("epoch one")
+        expect(view).to_contain_text("held by train on engine")
+    for use in (37, 91):
+        nvml.show(card("GPU-1", use=use))
+        for view in (tab.sidebar, tab.widget):
+            expect(view).to_contain_text(f"Use{use}%")
+    expect(tab.cell(1).get_by_text("nbparallel at cell")).to_be_hidden()
+
+    for view in (tab.sidebar, tab.widget):
+        tab.notebook("{ it.content.activeCellIndex = 0 }")
+        view.get_by_role("button", name="Go to cell 3").first.click()
+        assert tab.notebook("it.content.activeCellIndex") == 2
+
+    expect(tab.cell(2)).to_contain_text("[*]")
+    tab.sidebar.get_by_role("button", name="Cancel train").click()
+    expect(tab.cell(2)).to_contain_text("TaskCancelledError")
+    for view in (tab.sidebar, tab.widget):
+        expect(view).to_contain_text("1 cancelled")
+
+
+def test_a_widgets_click_is_queued_behind_a_busy_cell(open_notebook, jupyter):
+    start = "import os\nslow = nbp.remote(lambda: time.sleep(600)).options(name='slow')\nref = slow.remote()"
+    busy = "late = nbp.put('made in a busy cell')\nwhile not os.path.exists('go'): time.sleep(0.05)"
+    tab = open_notebook([f"{SET_UP}{start}\ndisplay(nbp.panel())\n{busy}", "nbp.get(ref)"])
+    tab.run(0)
+    expect(tab.widget.get_by_role("region", name="Object store")).to_contain_text("late")
+    tab.widget.get_by_label("Filter logs by text").press_sequentially("dd b")  # the notebook's shortcuts
+    assert tab.notebook("it.content.widgets.length") == 2
+    tab.widget.get_by_role("button", name="Cancel slow").click()
+    expect(tab.widget.get_by_role("button", name="Queued: cancel slow")).to_be_visible()
+    (jupyter.notebooks / "go").touch()
+    expect(tab.widget).to_contain_text("1 cancelled")
+
+
+def test_the_sidebar_survives_a_reload_and_a_restart_and_follows_the_notebook(open_notebook, jupyter):
+    tab = open_notebook([SET_UP + BLOCKED, SET_UP + "second = nbp.put(2)"])
+    name = tab.notebook("it.context.path")
+    tab.command("nbparallel:show-panel")
+    tab.run(0)
+    expect(tab.sidebar).to_contain_text("weights")
+
+    eventually(lambda: '"current": "nbparallel-sidebar"' in json.dumps(jupyter.api(f"lab/api/workspaces/{name[:-6]}")))
+    tab.page.reload()
+    expect(tab.sidebar.get_by_role("log")).to_contain_text("epoch one")
+    expect(tab.sidebar.get_by_role("button", name="Cancel train")).to_be_visible()
+
+    tab.notebook("it.sessionContext.restartKernel().then(() => null)")
+    expect(tab.sidebar).to_contain_text("No runtime is running")
+    tab.wait_for_kernel()
+    tab.run(1)
+    expect(tab.sidebar).to_contain_text("second")
+    expect(tab.sidebar).not_to_contain_text("epoch one")
+
+    jupyter.write_notebook("other.ipynb", ["pass"])
+    tab.command("docmanager:open", path="other.ipynb")
+    expect(tab.sidebar).to_contain_text(re.compile("other.ipynb.*No runtime is running", re.S))
+    tab.command("docmanager:open", path=name)
+    expect(tab.sidebar).to_contain_text("second")
+
+
+def test_the_sidebar_works_in_notebook_and_does_not_poll_while_hidden(open_notebook):
+    tab = open_notebook([SET_UP + "weights = nbp.put(1)"], application="notebooks")
+    tab.run(0)
+    show_from_palette(tab)
+    expect(tab.sidebar.get_by_text("weights")).to_be_visible()
+
+    polls = []
+    tab.page.on("request", lambda request: "/nbparallel/kernels/" in request.url and polls.append(request))
+    eventually(lambda: tab.page.wait_for_timeout(100) or polls)
+    tab.page.get_by_title("Collapse side panel").first.click()
+    expect(tab.sidebar).to_be_hidden()
+    tab.page.wait_for_timeout(500)
+    polls.clear()
+    tab.page.wait_for_timeout(2500)  # more than two periods, in which nothing must happen
+    assert polls == []
+
+
+def test_the_route_needs_a_login_and_is_no_activity(jupyter):
+    route = f"nbparallel/kernels/{jupyter.api('api/kernels', {})['id']}"
+    update = b'{"ask": "update"}'
+    cross_site_check = {"Cookie": "_xsrf=abcd", "X-XSRFToken": "abcd"}
+    for headers in ({}, cross_site_check, {"Authorization": "token wrong"}):
+        assert fetch(jupyter.url + route, update, **headers)[0] == 403
+
+    def polling_is_no_activity():  # other tests' kernels may still stir
+        before = jupyter.api("api/status")["last_activity"]
+        assert jupyter.api(route, {"ask": "update"}) == jupyter.api("nbparallel/kernels/gone", {}) == {}
+        return jupyter.api("api/status")["last_activity"] == before
+
+    eventually(polling_is_no_activity)
