@@ -78,6 +78,8 @@ class ObjectRef:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Only a pickler other than ours gets here. Its copies cannot be counted, so the value stays.
+        if self not in _pinned and not self._runtime.ended and (cluster := _runtime.as_cluster(self._runtime)):
+            cluster.publish(self)
         _pinned.add(self)
         return self._address()
 

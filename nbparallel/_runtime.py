@@ -6,7 +6,7 @@ Nothing here names a file or a process, so that a cluster can stand behind it to
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol, cast
 
 from msgspec import Struct
 
@@ -31,6 +31,7 @@ class Demand(Struct, frozen=True, array_like=True, gc=False, cache_hash=True):
     gpus: float = 0
     custom: tuple[tuple[str, float], ...] = ()
     env: tuple[tuple[str, str], ...] = ()
+    here: bool = False  # on a cluster: the submitter's node, so that it is not lost before the submitter is
 
     def amounts(self) -> dict[str, float]:
         named = {"CPU": self.cpus, "GPU": self.gpus, **dict(self.custom)}
@@ -142,6 +143,20 @@ class Runtime(Protocol):
         """Ask the monitor; see `Monitor.answer`."""
 
     def shutdown(self) -> None: ...
+
+
+class Cluster(Runtime, Protocol):
+    """What a runtime of many nodes needs besides. In each process, its description also has "host" and "node"."""
+
+    def check_fit(self, name: str, demands: Sequence[Demand]) -> str:
+        """Raise `ResourceError` if they can never be met together. A remark, if they must wait for more nodes."""
+
+    def publish(self, ref: ObjectRef) -> None:
+        """Let any process `adopt` it, from now until the runtime ends."""
+
+
+def as_cluster(runtime: Runtime | None) -> Cluster | None:
+    return None if runtime is None or runtime.description["runtime"] == "local" else cast(Cluster, runtime)
 
 
 current: Runtime | None = None

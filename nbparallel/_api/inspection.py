@@ -52,7 +52,7 @@ class RuntimeContext:
         return str(lifecycle.runtime().description["id"])
 
     def get_node_id(self) -> str:
-        return self.get_job_id()
+        return str(lifecycle.runtime().description.get("node") or self.get_job_id())
 
     def get_worker_id(self) -> str:
         return f"{context.place.engine if context.place else 0:x}"

@@ -56,13 +56,19 @@ def init(
     """Start the runtime, and describe it. With the same settings again, it only describes it.
 
     By default there is an engine for each usable CPU, and the GPUs are those that NVML finds.
+    With an `address` ("auto" or "host:port"), the engines are those of an existing Ray cluster.
     """
     for name in ignored:
         if name not in IGNORED:
             known = ["num_cpus", "num_gpus", "resources", "object_store_memory", "ignore_reinit_error", *IGNORED]
             raise TypeError(f"init() has no argument {name!r}.{_words.suggestion(name, known)}")
-    if address not in (None, "local"):
-        raise ValueError(f"init() cannot connect to address={address!r}: the runtime runs on this machine.")
+    if not isinstance(address, str | None):
+        raise TypeError(f"address must be 'auto' or 'host:port', not {address!r}. For engines, use num_cpus=.")
+    address = None if address == "local" else address
+    sizes = {"num_cpus": num_cpus, "num_workers": num_workers, "num_gpus": num_gpus, "resources": resources}
+    given = [name for name, value in {**sizes, "object_store_memory": object_store_memory}.items() if value is not None]
+    if address is not None and given:
+        raise ValueError(f"A cluster has its own size, so {given[0]} cannot go with address={address!r}.")
     if num_workers is not None and num_cpus not in (None, num_workers):
         raise ValueError(f"num_workers is another name for num_cpus, but they are {num_workers} and {num_cpus}.")
     if num_workers is not None:
@@ -70,6 +76,7 @@ def init(
     if object_store_memory is not None:
         object_store_memory = int(options.number("object_store_memory", object_store_memory, least=1))
     wanted: dict[str, Any] = {
+        "address": address,
         "num_cpus": usable_cpus() if num_cpus is None else options.whole("num_cpus", num_cpus),
         "num_gpus": None if num_gpus is None else options.whole("num_gpus", num_gpus),
         "resources": dict(options.custom_resources("resources", resources)),
@@ -89,7 +96,11 @@ def init(
 
 
 def _check_same(wanted: dict[str, Any]) -> None:
-    if wanted["num_gpus"] is None:
+    if wanted["address"] or _settings["address"]:
+        wanted = {name: wanted[name] for name in ("address", "runtime_env")}
+        if _settings["address"] and wanted["address"] in ("auto", runtime().description["address"]):
+            del wanted["address"]
+    elif wanted["num_gpus"] is None:
         wanted["num_gpus"] = len(find_gpus(None))
     changes = [f"{name}={_settings[name]}, not {value}" for name, value in wanted.items() if value != _settings[name]]
     if changes:
@@ -100,15 +111,12 @@ def _check_same(wanted: dict[str, Any]) -> None:
 
 
 def _start(wanted: dict[str, Any]) -> None:
-    from .._local.start import KernelClient
-
     if "IPython" in sys.modules:  # output must find its cell also where the magics are not loaded
         importlib.import_module("nbparallel._notebook.attachment").attach()
-    gpus = find_gpus(wanted["num_gpus"])
-    _settings.update(wanted, num_gpus=len(gpus))
+    started = _start_here(wanted) if wanted["address"] is None else _connect(wanted["address"])
+    _settings.update(wanted, num_gpus=started.description["num_gpus"])
     environment.clear()
     environment.update(wanted["runtime_env"])
-    started = KernelClient(wanted["num_cpus"], gpus, wanted["resources"], wanted["object_store_memory"])
     _runtime.current = started
     atexit.unregister(shutdown)
     atexit.register(shutdown)
@@ -116,8 +124,26 @@ def _start(wanted: dict[str, Any]) -> None:
         hook(started)
 
 
+def _start_here(wanted: dict[str, Any]) -> _runtime.Runtime:
+    from .._local.start import KernelClient
+
+    gpus = find_gpus(wanted["num_gpus"])
+    return KernelClient(wanted["num_cpus"], gpus, wanted["resources"], wanted["object_store_memory"])
+
+
+def _connect(address: str) -> _runtime.Runtime:
+    try:
+        from .._ray.start import KernelClient
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] != "ray":
+            raise
+        text = 'Connecting to a cluster needs Ray. Install the extra: pip install "nbparallel[ray]"'
+        raise ModuleNotFoundError(text, name="ray") from None
+    return KernelClient(address)
+
+
 def shutdown() -> None:
-    """End all tasks, actors and engines, and empty the store. Does nothing if no runtime is running."""
+    """End all tasks, actors and engines, and empty the store. A cluster itself goes on."""
     with _lock:
         if _runtime.current is not None:
             try:

@@ -9,12 +9,14 @@ from typing import Any
 
 from .. import _words
 from .._pickling.pickler import to_bytes
-from .._runtime import STREAM, Demand, Plan, Runtime
+from .._runtime import STREAM, Demand, Plan, Runtime, as_cluster
 from ..exceptions import ResourceError
+from . import frontend
 
 Check = Callable[[str, Any], Any]
 _SMALLEST_SHARE = 0.0001
 _DEFAULT_RETRIES = 3
+HERE = "the submitter's node"  # a `scheduling_strategy` for our own helpers; any other is only a hint
 
 
 def number(name: str, value: Any, least: float = 0) -> float:
@@ -123,7 +125,7 @@ _PLACEMENT: dict[str, Check] = {
     "runtime_env": runtime_env,
     "name": _text,
     "memory": number,
-    "scheduling_strategy": _hint,
+    "scheduling_strategy": lambda name, value: HERE if value is HERE else None,
     "enable_task_events": _hint,
 }
 _CALL: dict[str, Check] = {"num_returns": _returns, "retry_exceptions": _retry_on, "timeout": _timeout}
@@ -160,7 +162,8 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
 
 def demand(options: Mapping[str, Any], cpus: float) -> Demand:
     get = options.get
-    return Demand(get("num_cpus", cpus), get("num_gpus", 0), get("resources", ()), get("runtime_env", ()))
+    here = get("scheduling_strategy") == HERE
+    return Demand(get("num_cpus", cpus), get("num_gpus", 0), get("resources", ()), get("runtime_env", ()), here)
 
 
 def plan(options: Mapping[str, Any], name: str, is_generator: bool, method: str = "") -> Plan:
@@ -180,6 +183,10 @@ def plan(options: Mapping[str, Any], name: str, is_generator: bool, method: str 
 
 
 def check_feasible(runtime: Runtime, plan: Plan) -> None:
+    if cluster := as_cluster(runtime):
+        if remark := cluster.check_fit(plan.name, [plan.demand]):
+            frontend.active.note(remark)
+        return
     total = runtime.description["resources"]
     for resource, amount in plan.demand.amounts().items():
         if amount > total.get(resource, 0):

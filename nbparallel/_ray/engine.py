@@ -1,0 +1,324 @@
+"""A Ray worker as an engine: it runs a call, and returns a receipt and the results. Errors are results too."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import inspect
+import itertools
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import AsyncIterator, Iterator
+from typing import Any
+
+import ray
+
+from .. import _runtime
+from .._execution import context, runner
+from .._pickling import Packed, classes
+from .._pickling.pickler import from_bytes
+from .._runtime import STREAM, Demand
+from ..exceptions import TaskError
+from . import faults, values, wire
+from .engine_client import EngineClient, Work
+from .values import Stored
+
+_CARRIED = 8192  # bytes; a result up to this size is in the receipt as well
+_SHARED_GPU = {"TF_FORCE_GPU_ALLOW_GROWTH": "true", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+
+Results = list[tuple[Stored, wire.Outcome]]
+
+
+class _Inherited(Exception):
+    """The call cannot start. It ends with this error, which is a dependency's or its actor's."""
+
+    def __init__(self, stored: Stored) -> None:
+        self.stored = stored
+
+
+class Engine:
+    def __init__(self, runtime_id: str) -> None:
+        os.environ.setdefault("RAY_IGNORE_UNHANDLED_ERRORS", "1")
+        sys.argv[:] = [""]
+        self.client = _runtime.current = EngineClient(runtime_id)
+        self.client.on_forget = self._forget
+        self._pid = os.getpid()
+        self._runner = runner.Runner(self.client.place, self._fetch_code)
+        self._preparing = threading.RLock()
+        self._at_hand: dict[int, Stored] = {}
+        self._demand: Demand | None = None
+        self._surroundings = 0
+        self._on_main_thread: Work | None = None
+        self._stillborn: wire.Outcome | None = None
+
+    def _fetch_code(self, object_id: int) -> Packed:
+        packed = values.fetch(self._at_hand[object_id], self.client.table.ref_for)
+        if object_id != self._surroundings:
+            return packed
+        return self.client.baseline.add(packed)
+
+    def _forget(self) -> None:
+        if self._preparing.acquire(blocking=False):
+            try:
+                while self.client.forgotten and (self.client.place.actor or not self.client.running):
+                    self._runner.forget(self.client.forgotten.popleft())
+            finally:
+                self._preparing.release()
+
+    def _take_place(self, job: wire.Job) -> None:
+        """Ray may hand one worker tasks of different sizes, and then an actor."""
+        place, demand = self.client.place, job.plan.demand
+        place.gpu_ids = list(ray.get_gpu_ids()) if demand.gpus else []
+        place.env = {"CUDA_VISIBLE_DEVICES": ",".join(map(str, place.gpu_ids))}
+        place.env.update(_SHARED_GPU if 0 < demand.gpus < 1 else {})
+        place.threads, self._demand = max(1, int(demand.cpus)), demand
+        self._runner.forget(job.surroundings)  # so that they are applied afresh
+        if job.actor is not None:
+            place.actor_id, place.actor = job.task, job.actor
+            place.restarts = int(
+                bool(job.actor.max_restarts) and ray.get_runtime_context().was_current_actor_reconstructed
+            )
+            classes.forget()
+            self._runner = runner.Runner(place, self._fetch_code)
+
+    def _prepare(self, work: Work) -> tuple[Any, list[Any], dict[str, Any]]:
+        job, client = work.job, self.client
+        code, surroundings, arguments, *inputs = work.values
+        if self._stillborn is not None:
+            raise _Inherited(values.stored_failure(self._stillborn))
+        for index, value in enumerate(inputs):
+            if value is None:  # the end of a stream
+                value = inputs[index] = values.store_none().content
+            content = values.content_of(value)
+            client.table.mark = max(client.table.mark, content.mark)
+            if content.error:
+                raise _Inherited(value)
+        with self._preparing:
+            if not job.plan.method and (job.actor is not None or job.plan.demand != self._demand):
+                self._take_place(job)
+            self._at_hand, self._surroundings = {job.code: code, job.surroundings: surroundings}, job.surroundings
+            try:
+                function = self._runner.prepare(job.plan, job.code, job.surroundings)
+            finally:
+                self._at_hand = {}
+        adopt = client.table.ref_for
+        packed = values.fetch(arguments, adopt)
+        if job.apart:
+            packed.buffers = buffers = list(packed.buffers)
+            for index, (buffer,) in zip(job.apart, work.further, strict=True):
+                buffers[index] = values.writable_copy(buffer)
+        return function, *runner.load_arguments(packed, [values.fetch(value, adopt) for value in inputs])
+
+    def _invoke(self, work: Work) -> Any:
+        if work.doom is not None:
+            raise KeyboardInterrupt
+        function, args, kwargs = self._prepare(work)
+        if work.job.actor is not None:
+            return self._runner.construct(function, args, kwargs)
+        return function(*args, **kwargs)
+
+    # Plain calls, on the main thread or on one of an actor's threads
+
+    def _enter(self, work: Work) -> None:
+        job = work.job
+        call = context.latest = context.Running(job.task, job.plan.name, job.origin)
+        if (actor := self.client.place.actor) is not None and not actor.sequential:
+            context.running.set(call)
+        self.client.enter(work)
+
+    @contextlib.contextmanager
+    def _interruptible(self, work: Work) -> Iterator[None]:
+        if threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        try:
+            self._on_main_thread, work.interrupt = work, self.client.interrupt_main_thread
+            if signal.getsignal(signal.SIGINT) is not _on_signal:  # frameworks put in handlers of their own
+                signal.signal(signal.SIGINT, _on_signal)
+            yield
+        finally:
+            self._on_main_thread = work.interrupt = None
+
+    def on_signal(self) -> None:
+        """Ray's cancellation and our order both come here. Only the first is felt."""
+        if os.getpid() != self._pid:
+            raise KeyboardInterrupt
+        work = self._on_main_thread
+        if work is not None:
+            self._on_main_thread = work.interrupt = None
+            plan = work.job.plan
+            overdue = plan.timeout and time.time() - work.start > plan.timeout
+            work.doom = work.doom or faults.stopped(plan.name, plan.timeout if overdue else 0)
+            raise KeyboardInterrupt
+
+    def call(self, work: Work) -> tuple[Any, ...]:
+        self._enter(work)
+        for attempt in itertools.count():
+            try:
+                try:
+                    with self._interruptible(work):
+                        value = runner.run_to_end(self._invoke(work))
+                        results = runner.pack_results(value, work.job.plan)
+                finally:
+                    self._runner.end_call()
+                return self._returned(work, results)
+            except BaseException as error:
+                if not self._should_retry(work, error, attempt):
+                    return self._raised(work, error)
+        raise AssertionError
+
+    def stream(self, work: Work) -> Iterator[Any]:
+        self._enter(work)
+        sent = 0
+        for attempt in itertools.count():
+            try:
+                try:
+                    with self._interruptible(work):
+                        items = runner.items_of(runner.run_to_end(self._invoke(work)), work.job.plan)
+                    items = itertools.islice(items, sent, None)
+                    while parts := self._next_item(work, items):
+                        sent += 1
+                        yield from parts
+                finally:
+                    self._runner.end_call()
+                end = self._returned(work, runner.pack_results(None, work.job.plan))
+            except GeneratorExit:
+                self.client.leave(work)
+                raise
+            except BaseException as error:
+                if self._should_retry(work, error, attempt):
+                    continue
+                end = self._raised(work, error)
+            yield _stream_end(end[0])
+            return
+
+    def _next_item(self, work: Work, items: Iterator[Any]) -> tuple[Any, ...]:
+        with self._interruptible(work):
+            if work.doom is not None:
+                raise KeyboardInterrupt
+            taken = list(itertools.islice(items, 1))
+        return self._item(work, taken[0]) if taken else ()
+
+    # Calls on an async actor's event loop
+
+    def _enter_async(self, work: Work) -> None:
+        self._enter(work)
+        loop, task = asyncio.get_running_loop(), asyncio.current_task()
+        if task is not None:
+            work.interrupt = lambda: loop.call_soon_threadsafe(lambda: work.interrupt and task.cancel())
+
+    async def call_async(self, work: Work) -> tuple[Any, ...]:
+        self._enter_async(work)
+        for attempt in itertools.count():
+            try:
+                value = self._invoke(work)
+                value = await value if inspect.iscoroutine(value) else value
+                self._runner.end_call()
+                return self._returned(work, runner.pack_results(value, work.job.plan))
+            except BaseException as error:
+                if not self._should_retry(work, error, attempt):
+                    return self._raised(work, error)
+        raise AssertionError
+
+    async def stream_async(self, work: Work) -> AsyncIterator[Any]:
+        self._enter_async(work)
+        call = context.running.get()
+        try:
+            value = self._invoke(work)
+            value = await value if inspect.iscoroutine(value) else value
+            async for item in value if inspect.isasyncgen(value) else _as_async(runner.items_of(value, work.job.plan)):
+                for part in self._item(work, item):
+                    yield part
+                context.running.set(call)  # Ray may resume us in another context
+            self._runner.end_call()
+            end = self._returned(work, runner.pack_results(None, work.job.plan))
+        except GeneratorExit:
+            self.client.leave(work)
+            raise
+        except BaseException as error:
+            end = self._raised(work, error)
+        yield _stream_end(end[0])
+
+    # Endings
+
+    def _should_retry(self, work: Work, error: BaseException, attempt: int) -> bool:
+        """Ray retries after a crash. It never sees an exception, so those are retried here."""
+        plan = work.job.plan
+        if work.doom or not plan.retry_on or 0 <= plan.max_retries <= attempt or isinstance(error, _Inherited):
+            return False
+        return isinstance(error, from_bytes(plan.retry_on))
+
+    def _item(self, work: Work, item: object) -> tuple[Any, ...]:
+        packed = runner.pack_value(item, work.job.plan)
+        mark = self.client.settle_output(work.job.task)
+        return self._parts(work, [values.store(packed, mark=mark)], mark, is_item=True)
+
+    def _returned(self, work: Work, results: list[Packed]) -> tuple[Any, ...]:
+        if work.doom is not None:
+            raise KeyboardInterrupt
+        mark = self._leave(work)
+        return self._parts(work, [values.store(packed, mark=mark) for packed in results], mark)
+
+    def _raised(self, work: Work, error: BaseException) -> tuple[Any, ...]:
+        plan, mark = work.job.plan, self._leave(work)
+        if isinstance(error, SystemExit):
+            os._exit(error.code if isinstance(error.code, int) else int(error.code is not None))
+        if isinstance(error, asyncio.CancelledError) and (actor := self.client.place.actor) and actor.is_async:
+            work.doom = work.doom or faults.stopped(plan.name)
+        if work.doom is not None:
+            stored: Stored = values.stored_failure(work.doom)
+            outcome = work.doom
+        elif isinstance(error, _Inherited):
+            stored, content = error.stored, values.content_of(error.stored)
+            outcome = wire.Outcome(content.error, content.summary)
+        else:
+            stored, outcome = values.store(runner.pack_failure(error, plan)[0], TaskError.__name__, mark)
+        if work.job.actor is not None:
+            self._stillborn = faults.stillborn(plan.name, outcome.summary)
+        if plan.returns == STREAM and not values.is_own_error(outcome):
+            outcome.content = values.as_bytes(stored)
+        receipt, data = self._parts(work, [(stored, outcome)], mark)
+        return receipt, *[data] * max(1, plan.returns)
+
+    def _leave(self, work: Work) -> int:
+        if os.getpid() != self._pid:  # the task forked, and the child has come back here
+            os._exit(0)
+        self.client.leave(work)
+        return self.client.settle_output(work.job.task)
+
+    def _parts(self, work: Work, results: Results, mark: int, is_item: bool = False) -> tuple[Any, ...]:
+        for stored, outcome in results:
+            if type(stored) is bytes and len(stored) <= _CARRIED:
+                outcome.content = stored
+        outcomes = [outcome for _, outcome in results]
+        receipt = wire.Receipt(outcomes, self.client.number, work.start, time.time(), mark, is_item)
+        return wire.encode(receipt), *[stored for stored, _ in results]
+
+
+async def _as_async(items: Iterator[Any]) -> AsyncIterator[Any]:
+    for item in items:
+        yield item
+
+
+def _stream_end(receipt: bytes) -> bytes:
+    if wire.decode_receipt(receipt).outcomes[0].error:
+        raise faults.StreamFailed(receipt)
+    return receipt
+
+
+_engine: Engine | None = None
+
+
+def _on_signal(*_: object) -> None:
+    if _engine is not None:
+        _engine.on_signal()
+
+
+def begin(job: wire.Job, further: tuple[Any, ...]) -> tuple[Engine, Work]:
+    global _engine
+    if _engine is None:
+        _engine = Engine(job.runtime)
+    return _engine, Work(job, further)

@@ -1,0 +1,131 @@
+"""A client's line to the relay: events and orders go out, and everybody's orders come back."""
+
+from __future__ import annotations
+
+import queue
+import threading
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, Protocol
+
+import ray
+
+from .._monitor.events import Event
+from ..exceptions import RuntimeDiedError
+from . import wire
+
+_TICK = 0.1  # seconds
+_BUSY_BEAT, _IDLE_BEAT = 0.2, 1.0
+_MOST_IN_FLIGHT = 4
+
+
+class Reporter(Protocol):
+    @property
+    def ended(self) -> str: ...
+
+    def end(self, why: str) -> None: ...
+    def obey(self, order: wire.Order) -> None: ...
+    def presence(self) -> wire.Presence | None: ...
+    def holdings(self, fresh: bool) -> wire.Holdings | None: ...
+
+    def tick(self) -> bool:
+        """Called about ten times a second. True while there is work that an order could concern."""
+
+
+class Link:
+    def __init__(self, relay: wire.RayActor, number: int, client: Reporter) -> None:
+        self.relay, self._number, self._client = relay, number, client
+        self.events: deque[Event] = deque()
+        self.orders: deque[wire.Order] = deque()
+        self.mark = 0  # of the last output that the relay has acknowledged
+        self._cursor = -1
+        self._in_flight: deque[Future[bytes]] = deque(maxlen=_MOST_IN_FLIGHT)
+        self._sent_at = 0.0
+        self._sending = threading.RLock()
+        self._jobs: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self.thread = threading.Thread(target=self._work, name="nbparallel-link", daemon=True)
+
+    def defer(self, job: Callable[[], object]) -> None:
+        self._jobs.put(job)
+
+    def _work(self) -> None:
+        next_tick = 0.0
+        while not (self._client.ended and self._jobs.empty()):
+            try:
+                if time.monotonic() >= next_tick and not self._client.ended:
+                    next_tick = time.monotonic() + _TICK
+                    self._tick()
+                self._jobs.get(timeout=_TICK)()
+            except (queue.Empty, RuntimeDiedError):
+                pass
+            except Exception:  # if this thread died, waits would hang
+                if not self._client.ended:
+                    traceback.print_exc()
+
+    def _tick(self) -> None:
+        busy = self._client.tick() or self.events or self.orders
+        if time.monotonic() - self._sent_at >= (_BUSY_BEAT if busy else _IDLE_BEAT):
+            self.send_unless_crowded()
+
+    def send_unless_crowded(self) -> None:
+        """At once when little is being said, since a C call may hold the GIL next. A flood goes in batches."""
+        if len(self._in_flight) < _MOST_IN_FLIGHT or self._in_flight[0].done():
+            self.send()
+
+    def order(self, order: wire.Order) -> None:
+        self.orders.append(order)
+        self.defer(lambda: self.orders and self.send_unless_crowded())
+
+    def send(self, fresh: bool = False) -> Future[bytes]:
+        client = self._client
+        with self._sending:
+            if client.ended:
+                raise RuntimeDiedError(client.ended)
+            presence, holdings = client.presence(), client.holdings(fresh)
+            report = wire.Report(
+                self._number, self._cursor, _drain(self.events), _drain(self.orders), presence, holdings
+            )
+            reply: Future[bytes] = self.relay.report.remote(wire.encode(report)).future()
+            self._in_flight.append(reply)
+            self._sent_at = time.monotonic()
+        reply.add_done_callback(lambda _: self.defer(lambda: self._hear(reply)))
+        return reply
+
+    def _hear(self, future: Future[bytes]) -> None:
+        reply = wire.decode_reply(self._result(future))
+        unheard = len(reply.orders) if self._cursor < 0 else reply.cursor - self._cursor
+        self._cursor = max(self._cursor, reply.cursor)
+        for order in reply.orders[-unheard:] if unheard > 0 else ():
+            self._client.obey(order)
+
+    def flush(self) -> int:
+        """Wait until the relay has all that was emitted. Returns the mark of the output so far."""
+        self.mark = wire.decode_reply(self._result(self.send(fresh=True))).mark
+        return self.mark
+
+    def ask(self, method: str, *arguments: Any) -> Any:
+        """Call the relay. It takes one client's calls in order, so it knows all that was sent before."""
+        return self._result(getattr(self.relay, method).remote(*arguments).future())
+
+    def _result(self, future: Future[Any]) -> Any:
+        # `ray.get` would give up a task's CPU, and Ray would start another worker on it.
+        done = threading.Event()
+        future.add_done_callback(lambda _: done.set())
+        while not done.wait(_TICK):
+            if self._client.ended:
+                raise RuntimeDiedError(self._client.ended)
+        error = future.exception()
+        if isinstance(error, ray.exceptions.RayTaskError):
+            raise ValueError(f"The monitor could not answer: {error.cause!r}")
+        if error is not None:
+            why = str(error).strip().rpartition("\n")[2]
+            self._client.end(f"The connection to the cluster is lost ({why}). Call init() to start afresh.")
+            raise RuntimeDiedError(self._client.ended)
+        return future.result()
+
+
+def _drain(items: deque[Any]) -> list[Any]:
+    return [items.popleft() for _ in range(len(items))]
