@@ -1,0 +1,1 @@
+"""Our engines behind interfaces that people already use."""
