@@ -52,8 +52,9 @@ class ObjectRef:
     def __await__(self) -> Generator[Any, None, Any]:
         import asyncio
 
-        ready: Future[None] = Future()
-        ready.set_running_or_notify_cancel()
+        from ._threads import running_future
+
+        ready: Future[None] = running_future()
         self._runtime.on_ready(self, lambda _: ready.set_result(None))
         waiting: asyncio.Future[None] = asyncio.wrap_future(ready)
         yield from waiting.__await__()

@@ -38,14 +38,18 @@ _MOST_LISTED = 1000
 
 class Client(abc.ABC):
     def __init__(self, description: dict[str, Any], relay: wire.RayActor, number: int, baseline: Baseline) -> None:
-        here = {"host": ray.util.get_node_ip_address(), "node": ray.get_runtime_context().get_node_id()}
-        self.description = {**description, **here}
+        host = ray.util.get_node_ip_address()  # type: ignore[no-untyped-call]
+        self.description: dict[str, Any] = {
+            **description,
+            "host": host,
+            "node": ray.get_runtime_context().get_node_id(),
+        }
         self.number, self.baseline = number, baseline
         self.new_id = itertools.count((number << wire.CLIENT_SHIFT) + 1).__next__
-        self.link = Link(relay, number, self)
-        self.table = Table(self, self.link.defer, shows_output=number == wire.KERNEL)
-        self.tasks = Tasks(self.table, self.link, self.new_id)
-        self.launcher = Launcher(description)
+        self.link: Link = Link(relay, number, self)
+        self.table: Table = Table(self, self.link.defer, shows_output=number == wire.KERNEL)
+        self.tasks: Tasks = Tasks(self.table, self.link, self.new_id)
+        self.launcher: Launcher = Launcher(description)
         self._ended = ""
         self._next_holdings = 0.0
         self._slot_count = 0
@@ -160,6 +164,7 @@ class Client(abc.ABC):
 
     def put(self, value: Packed, origin: int, internal: bool = False) -> ObjectRef:
         self._check()
+        data: Any
         data, outcome = values.store(value)
         if outcome.size >= values.INLINE:
             try:

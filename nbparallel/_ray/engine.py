@@ -15,6 +15,7 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
 import ray
+from ray._private import state
 
 from .. import _runtime
 from .._execution import context, runner
@@ -78,9 +79,8 @@ class Engine:
         self._runner.forget(job.surroundings)  # so that they are applied afresh
         if job.actor is not None:
             place.actor_id, place.actor = job.task, job.actor
-            place.restarts = int(
-                bool(job.actor.max_restarts) and ray.get_runtime_context().was_current_actor_reconstructed
-            )
+            if job.actor.max_restarts:
+                place.restarts = state.actors(ray.get_runtime_context().get_actor_id())["NumRestarts"]
             classes.forget()
             self._runner = runner.Runner(place, self._fetch_code)
 
@@ -91,7 +91,7 @@ class Engine:
             raise _Inherited(values.stored_failure(self._stillborn))
         for index, value in enumerate(inputs):
             if value is None:  # the end of a stream
-                value = inputs[index] = values.store_none().content
+                value = inputs[index] = values.NONE
             content = values.content_of(value)
             client.table.mark = max(client.table.mark, content.mark)
             if content.error:
@@ -181,7 +181,8 @@ class Engine:
                     items = itertools.islice(items, sent, None)
                     while parts := self._next_item(work, items):
                         sent += 1
-                        yield from parts
+                        yield parts[0]  # not `yield from`, since Ray sends values in
+                        yield parts[1]
                 finally:
                     self._runner.end_call()
                 end = self._returned(work, runner.pack_results(None, work.job.plan))

@@ -46,7 +46,8 @@ class Work:
 class EngineClient(Client):
     def __init__(self, runtime_id: str) -> None:
         relay = ray.get_actor(wire.RELAY, wire.namespace(runtime_id))
-        number, description = relay.join.remote().future().result()
+        joined: Any = relay.join.remote().future()
+        number, description = joined.result()
         environment = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}  # Ray's choice
         super().__init__(description, relay, number, Baseline(environment))
         self.place = context.Place(number, [], {}, 1)
@@ -113,6 +114,8 @@ class EngineClient(Client):
     # Calls
 
     def enter(self, work: Work) -> None:
+        if work.job.plan.method:
+            self.link.catch_up()
         self.running[work.job.task] = work
         if (order := self._cancelled.get(work.job.task)) is not None:
             self._stop(work, order)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import functools
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,8 @@ from .._runtime import STREAM, Demand, Plan
 from . import nodes, wire
 
 if TYPE_CHECKING:
-    from .engine import Engine, Work
+    from .engine import Engine
+    from .engine_client import Work
 
 
 def _begin(encoded: bytes, *further: Any) -> tuple[Engine, Work]:
@@ -50,12 +52,10 @@ class Host:
 class AsyncHost:
     def __init__(self, *job: Any) -> None:
         self._creation: tuple[Engine, Work] | None = _begin(*job)
-        self._born: Any = None
+        self._born: asyncio.Future[tuple[Any, ...]]
 
     async def ready(self) -> tuple[Any, ...]:
         """The constructor runs on the event loop, so that it can start tasks there."""
-        import asyncio
-
         if self._creation is not None:
             (engine, work), self._creation = self._creation, None
             self._born = asyncio.ensure_future(engine.call_async(work))

@@ -8,7 +8,7 @@ from ray import exceptions as theirs
 
 from .. import __version__, exceptions
 from . import wire
-from .values import store_none
+from .values import NONE
 
 
 class StreamFailed(Exception):
@@ -24,7 +24,7 @@ def receipt_of(future: Future[bytes | None], name: str, on_actor: bool) -> wire.
     if error is not None:
         return receipt_of_error(error, name, on_actor)
     encoded = future.result()
-    return wire.Receipt([store_none()]) if encoded is None else wire.decode_receipt(encoded)
+    return wire.Receipt([wire.Outcome(content=NONE)]) if encoded is None else wire.decode_receipt(encoded)
 
 
 def receipt_of_error(error: BaseException, name: str, on_actor: bool) -> wire.Receipt:

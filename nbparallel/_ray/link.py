@@ -14,6 +14,7 @@ from typing import Any, Protocol
 import ray
 
 from .._monitor.events import Event
+from .._threads import bell_for
 from ..exceptions import RuntimeDiedError
 from . import wire
 
@@ -40,11 +41,10 @@ class Link:
         self.relay, self._number, self._client = relay, number, client
         self.events: deque[Event] = deque()
         self.orders: deque[wire.Order] = deque()
-        self.mark = 0  # of the last output that the relay has acknowledged
         self._cursor = -1
         self._in_flight: deque[Future[bytes]] = deque(maxlen=_MOST_IN_FLIGHT)
-        self._sent_at = 0.0
-        self._sending = threading.RLock()
+        self._sent_at = self._current_as_of = 0.0
+        self._sending, self._hearing = threading.RLock(), threading.RLock()
         self._jobs: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self.thread = threading.Thread(target=self._work, name="nbparallel-link", daemon=True)
 
@@ -77,7 +77,7 @@ class Link:
 
     def order(self, order: wire.Order) -> None:
         self.orders.append(order)
-        self.defer(lambda: self.orders and self.send_unless_crowded())
+        self.defer(lambda: self.send_unless_crowded() if self.orders else None)
 
     def send(self, fresh: bool = False) -> Future[bytes]:
         client = self._client
@@ -90,21 +90,28 @@ class Link:
             )
             reply: Future[bytes] = self.relay.report.remote(wire.encode(report)).future()
             self._in_flight.append(reply)
-            self._sent_at = time.monotonic()
-        reply.add_done_callback(lambda _: self.defer(lambda: self._hear(reply)))
+            now = self._sent_at = time.monotonic()
+        reply.add_done_callback(lambda _: self.defer(lambda: self._hear(reply, now)))
         return reply
 
-    def _hear(self, future: Future[bytes]) -> None:
+    def _hear(self, future: Future[bytes], sent_at: float) -> None:
         reply = wire.decode_reply(self._result(future))
-        unheard = len(reply.orders) if self._cursor < 0 else reply.cursor - self._cursor
-        self._cursor = max(self._cursor, reply.cursor)
-        for order in reply.orders[-unheard:] if unheard > 0 else ():
-            self._client.obey(order)
+        with self._hearing:
+            unheard = len(reply.orders) if self._cursor < 0 else reply.cursor - self._cursor
+            self._cursor = max(self._cursor, reply.cursor)
+            for order in reply.orders[-unheard:] if unheard > 0 else ():
+                self._client.obey(order)
+            self._current_as_of = max(self._current_as_of, sent_at)
+
+    def catch_up(self) -> None:
+        """Hear the latest orders now, if this process is new, or a C call has kept its threads from running."""
+        now = time.monotonic()
+        if now - self._current_as_of > _IDLE_BEAT + 3 * _TICK:
+            self._hear(self.send(), now)
 
     def flush(self) -> int:
         """Wait until the relay has all that was emitted. Returns the mark of the output so far."""
-        self.mark = wire.decode_reply(self._result(self.send(fresh=True))).mark
-        return self.mark
+        return wire.decode_reply(self._result(self.send(fresh=True))).mark
 
     def ask(self, method: str, *arguments: Any) -> Any:
         """Call the relay. It takes one client's calls in order, so it knows all that was sent before."""
@@ -112,9 +119,8 @@ class Link:
 
     def _result(self, future: Future[Any]) -> Any:
         # `ray.get` would give up a task's CPU, and Ray would start another worker on it.
-        done = threading.Event()
-        future.add_done_callback(lambda _: done.set())
-        while not done.wait(_TICK):
+        bell = bell_for(future)
+        while not bell.acquire(timeout=_TICK):
             if self._client.ended:
                 raise RuntimeDiedError(self._client.ended)
         error = future.exception()

@@ -46,7 +46,7 @@ class _Probe:
 
 
 def living() -> list[Node]:
-    return [node for node in ray.nodes() if node["Alive"]]
+    return [node for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
 
 
 def label(node: Node) -> str:
@@ -71,7 +71,8 @@ def on_node(node_id: str) -> dict[str, Any]:
 
 def inspect_all(options: dict[str, Any]) -> bool:
     """Raise if some node cannot run engines. Returns whether an autoscaler looks after the cluster."""
-    python, nodes, probe = "{}.{}".format(*sys.version_info), living(), ray.remote(copy.copy)
+    python, nodes = "{}.{}".format(*sys.version_info), living()
+    probe: Any = ray.remote(copy.copy)
     asked = [probe.options(**{**options, **on_node(node["NodeID"])}).remote(_Probe()) for node in nodes]
     ray.wait(asked, num_returns=len(asked), timeout=_PROBE_SECONDS)
     problems, autoscaling = [], False

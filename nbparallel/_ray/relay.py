@@ -27,7 +27,7 @@ from .view import View
 
 _TICK = 0.1  # seconds
 _LONGEST_LISTEN = 0.5
-_MOST_ORDERS = 10_000
+_MOST_ORDERS = 50_000
 _LARGEST_BACKLOG = 1 << 28  # bytes of output that the kernel has not taken
 
 
@@ -89,11 +89,12 @@ class Relay:
             for order in report.orders:
                 self._order(order)
             self._roster.hear(report)
+            orders: list[wire.Order]
             if report.cursor < 0:  # a task may have been cancelled while its engine was starting
                 orders = [order for order in self._orders if isinstance(order, wire.Cancel)]
             else:
-                orders = list(itertools.islice(reversed(self._orders), self._order_count - report.cursor))[::-1]  # type: ignore[arg-type]
-            return wire.encode(wire.Reply(self._mark, self._order_count, orders))  # type: ignore[arg-type]
+                orders = list(itertools.islice(reversed(self._orders), self._order_count - report.cursor))[::-1]
+            return wire.encode(wire.Reply(self._mark, self._order_count, orders))
 
     def _show(self, event: Output | Display) -> None:
         self._mark += 1

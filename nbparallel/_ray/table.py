@@ -48,7 +48,7 @@ class Table:
         """The one ref of this process for the slot's object."""
         with self.lock:
             slot = self.slots.setdefault(slot.id, slot)
-            ref = slot.ref and slot.ref()
+            ref = slot.ref() if slot.ref else None
             if ref is None:
                 ref = ObjectRef(self._runtime, slot.id, slot.name)
                 ref._state, slot.ref = slot, weakref.ref(ref)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import itertools
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, Literal
 
@@ -18,13 +17,14 @@ from .. import exceptions
 from .._monitor.events import TaskEnded
 from .._refs import ObjectRef
 from .._runtime import Call, CancelMode, Plan
+from .._threads import running_future
 from . import faults, wire
 from .link import Link
 from .table import Table
 from .values import Slot, is_own_error
 
 GRACE = 1.5  # seconds that an interrupted task has to end by itself; the order takes some to reach it
-_MOST_LISTED = 1000
+_MOST_LISTED = 20_000
 
 
 class Task:
@@ -119,7 +119,7 @@ class Tasks:
             return next(generator)
 
         try:
-            while (receipt := wire.decode_receipt(ray.get(take()))).is_item:
+            while (receipt := wire.decode_receipt(ray.get([take()])[0])).is_item:
                 item = Slot(self._new_id(), task.plan.name, take(), receipt.outcomes[0])
                 item.origin = task.origin
                 add = functools.partial(self._add_item, end, self._table.ref_for(item))
@@ -153,8 +153,7 @@ class Tasks:
                     request.set_result(items)
 
     def next_items(self, end: Slot, index: int) -> Future[list[ObjectRef]]:
-        request: Future[list[ObjectRef]] = Future()
-        request.set_running_or_notify_cancel()
+        request: Future[list[ObjectRef]] = running_future()
         stream = end.keeps
         assert isinstance(stream, Stream)
         with self._table.lock:
@@ -195,18 +194,17 @@ class Tasks:
                 self._doomed.pop(task.id, None)
                 self.finish(task, wire.Receipt([task.doom]))
 
-    def describe(self, first: Iterable[int] = ()) -> tuple[list[wire.Pending], list[tuple[str, int, int]]]:
+    def describe(self) -> tuple[list[wire.Pending], list[tuple[str, int, int]]]:
         tasks = list(self.pending.values())
-        listed = itertools.chain(filter(None, map(self.pending.get, first)), tasks[:_MOST_LISTED])
         counts = Counter((task.plan.name, task.origin) for task in tasks)
-        return list(map(_row, listed)), [(*key, count) for key, count in counts.items()]
+        return list(map(_row, tasks[:_MOST_LISTED])), [(*key, count) for key, count in counts.items()]
 
     def end(self, why: str) -> None:
         self._ended = why
 
     def abandon(self, cancel: bool) -> None:
         for task in list(self.pending.values()):
-            if cancel:
+            if cancel and not task.makes_actor:
                 _cancel_on_ray(task, force=True)
             task.handle = task.keeps = None
         self.pending.clear()
@@ -231,9 +229,10 @@ def _best_reason(task: Task, error: wire.Outcome) -> wire.Outcome:
 
 
 def _cancel_on_ray(task: Task, force: bool) -> None:
-    if (handle := task.handle) is not None:
+    """Never for an actor's call: one that Ray takes back leaves a gap in the order, which stalls the actor."""
+    if (handle := task.handle) is not None and not task.plan.method:
         with contextlib.suppress(ValueError, ray.exceptions.RayError):  # it has ended meanwhile
-            ray.cancel(handle, force=force and task.actor is None, recursive=False)
+            ray.cancel(handle, force=force, recursive=False)
 
 
 def _end_stillborn(actor: wire.RayActor) -> None:

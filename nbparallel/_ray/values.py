@@ -26,6 +26,7 @@ class Bundle(NamedTuple):
 
 
 Stored = bytes | Bundle  # bytes are a `wire.Content`
+NONE = wire.encode(wire.Content(stream=pickle.dumps(None)))
 
 
 class Slot:
@@ -86,10 +87,6 @@ def store(packed: Packed, error: str = "", mark: int = 0) -> tuple[Stored, wire.
         parts = [pickle.PickleBuffer(part) for part in (packed.joined(), *packed.buffers)]
     encoded, outcome = wire.encode(content), wire.Outcome(error, packed.summary, size)
     return Bundle(encoded, parts, slots) if parts or slots else encoded, outcome
-
-
-def store_none() -> wire.Outcome:
-    return wire.Outcome(content=wire.encode(wire.Content(stream=pickle.dumps(None))))
 
 
 def as_bytes(stored: Stored) -> bytes:

@@ -29,7 +29,7 @@ class RayCluster:
             "RAY_TMPDIR": self._home,
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Ray then uses 127.0.0.1, on Linux too
-            "RAY_AUTH_MODE": "disabled",
+            "RAY_AUTH_MODE": "token",  # which the head writes into HOME
         }
         # It outlasts each test file, so it must not carry the mark that the leak check looks for.
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("NBPARALLEL_")}
@@ -85,7 +85,7 @@ def serve():
     from ray.cluster_utils import Cluster
 
     local = {"node_ip_address": "127.0.0.1", "object_store_memory": 300 << 20}
-    cluster, nodes = Cluster(enable_token_auth=False), {}
+    cluster, nodes = Cluster(), {}
     cluster.add_node(num_cpus=0, include_dashboard=False, _system_config=QUICK_TO_NOTICE, **local)
     known = cluster.global_state
 
