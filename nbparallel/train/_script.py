@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import contextlib
 import io
 import linecache
 import os
@@ -14,7 +15,6 @@ import xxhash
 
 ScriptSource = str | os.PathLike[str] | bytes | bytearray | IO[bytes] | IO[str]
 
-_DECLARATION = re.compile(rb"[ \t\f]*#.*?coding[:=]")
 _LINE_END = re.compile(rb"\r\n?")
 
 
@@ -69,10 +69,14 @@ def _read_file(file: Any) -> str | bytes:
         file.seek(0)
     if not hasattr(file, "buffer") or not seekable:
         return file.read()  # type: ignore[no-any-return]
-    # `open(path)` guesses the encoding, but the script may declare its own.
+    # `open(path)` takes its encoding from the locale. It counts only where Python's own rule fails.
     data: bytes = file.buffer.read()
-    declared = any(_DECLARATION.match(line) for line in data.splitlines()[:2])
-    return data if declared or file.encoding.lower() in ("utf-8", "utf8") else data.decode(file.encoding)
+    try:
+        return _decode(data, "The script")
+    except SyntaxError:
+        with contextlib.suppress(UnicodeDecodeError):
+            return data.decode(file.encoding)
+        raise
 
 
 def _decode(data: bytes, name: str) -> str:

@@ -79,7 +79,7 @@ def test_a_script_may_be_a_path_bytes_or_a_file_in_any_encoding(tmp_path, head, 
     ran, path = Gate(tmp_path), tmp_path / "é script.py"
     text = head + 'assert """é\n""" == "\\xe9\\n"\nif True:\n    ran.sign()'
     path.write_bytes(text.replace("\n", line_end).encode(encoding))
-    with open(path, "rb") as binary, open(path, encoding="utf-8") as guessed, open(path, encoding=encoding) as told:
+    with open(path, "rb") as binary, open(path, encoding="ascii") as guessed, open(path, encoding=encoding) as told:
         sources = [path, str(path), path.read_bytes(), binary, binary, guessed, told, io.StringIO(text)]
         for source in sources:
             run_pytorch_script(source, 1, {"ran": ran})
