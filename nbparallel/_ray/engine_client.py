@@ -45,9 +45,8 @@ class Work:
 
 class EngineClient(Client):
     def __init__(self, runtime_id: str) -> None:
-        relay = ray.get_actor(wire.RELAY, wire.namespace(runtime_id))
-        joined: Any = relay.join.remote().future()
-        number, description = joined.result()
+        relay: wire.RayActor = ray.get_actor(wire.RELAY, wire.namespace(runtime_id))
+        number, description = relay.join.remote().future().result()
         environment = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}  # Ray's choice
         super().__init__(description, relay, number, Baseline(environment))
         self.place = context.Place(number, [], {}, 1)

@@ -38,7 +38,7 @@ class Relay:
         """Not the constructor, so that this process can start while the nodes are being inspected."""
         self._description = description
         self._lock = threading.Condition()
-        self._roster = Roster(wire.namespace(description["id"]))
+        self._roster = Roster(wire.namespace(description["id"]), self._show)
         self._readers = Readers()
         self._monitor = Monitor(View(self._roster, self._readers, description["node"]))
         self._numbers = itertools.count(wire.KERNEL + 1)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import time
+from collections.abc import Callable
 from typing import Any
 
 import ray
 from msgspec import Struct, field
 from ray._private import state
 
+from .._monitor.events import Output
 from . import nodes, wire
 
 _SWEEP = 0.5  # seconds
@@ -34,8 +36,8 @@ class Actor(Struct):
 
 
 class Roster:
-    def __init__(self, namespace: str) -> None:
-        self._namespace = namespace
+    def __init__(self, namespace: str, tell: Callable[[Output], None]) -> None:
+        self._namespace, self._tell = namespace, tell
         self.members: dict[int, Member] = {}
         self.actors: dict[int, Actor] = {}
         self.nodes: dict[str, nodes.Node] = {}
@@ -99,7 +101,9 @@ class Roster:
     def sweep(self, now: bool = False) -> None:
         if time.monotonic() - self._swept < (0.02 if now else _SWEEP):
             return
-        self.nodes = {node["NodeID"]: node for node in nodes.living()}
+        before, self.nodes = self.nodes, {node["NodeID"]: node for node in nodes.living()}
+        for node_id in before.keys() - self.nodes.keys():
+            self._note_loss(before[node_id])
         watched = (actor for _, group in self._groups for actor in group)
         for actor in self.actors.values() if now else (*watched, *self._silent_actors()):
             self._refresh(actor)
@@ -111,6 +115,12 @@ class Roster:
         for actor_id in [actor_id for actor_id, actor in self.actors.items() if actor.state == "dead"][:-_MOST_DEAD]:
             del self.actors[actor_id]
         self._swept = time.monotonic()
+
+    def _note_loss(self, node: nodes.Node) -> None:
+        engines = [presence for _, presence in self.engines().values() if presence.node == node["NodeID"]]
+        text = f"Node {nodes.label(node)} has left the cluster. Its tasks run again elsewhere, if they have retries.\n"
+        for origin in {call.origin for presence in engines for call in presence.running}:
+            self._tell(Output(origin, 0, "note", text))
 
     def _silent_actors(self) -> list[Actor]:
         recent = time.monotonic() - _SILENCE / 2

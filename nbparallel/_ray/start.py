@@ -19,7 +19,7 @@ from typing import Any
 
 import psutil
 import ray
-from ray._private import services
+from ray._private import services, worker
 
 from .._execution import modules, output
 from ..exceptions import NbparallelError, RuntimeDiedError
@@ -111,6 +111,9 @@ class KernelClient(Client):
             if not shares:
                 _connect(head)
                 undo.callback(ray.shutdown)
+                # Ray prints its own account of each crash and retry, into whichever cell is running.
+                undo.callback(setattr, worker, "print_to_stdstream", worker.print_to_stdstream)
+                worker.print_to_stdstream = lambda data, ignore_prefix: None
             description = self._describe_cluster(shares, undo.enter_context(_private_folder()))
             relay = self._start_relay(description)
             undo.callback(lambda: ray.is_initialized() and ray.kill(relay))
