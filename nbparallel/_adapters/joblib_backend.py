@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
-from .._execution import context, output
+from .._execution import context, imports
 
 
 def _backend(**options: Any) -> Any:
@@ -18,15 +17,9 @@ def _register(joblib: Any) -> None:
     joblib.register_parallel_backend("nbparallel", _backend)
 
 
-_on_import = output._AfterImport({"joblib": _register})
-
-
 def register_joblib() -> None:
     """Make `joblib.parallel_config(backend="nbparallel")` run jobs on the engines."""
-    if "joblib" in sys.modules:
-        _register(sys.modules["joblib"])
-    elif _on_import not in sys.meta_path:
-        sys.meta_path.insert(0, _on_import)
+    imports.after_import("joblib", _register)
     context.followers.setdefault("joblib", (lambda: None, _follow))
 
 

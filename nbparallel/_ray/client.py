@@ -249,7 +249,7 @@ class Client(abc.ABC):
         self.link.events.append(event)
 
     def query(self, topic: str, **arguments: Any) -> Any:
-        self.link.send(fresh=topic != "panel")
+        self.link.send(fresh=topic in ("status", "explain"))
         return self.link.ask("query", topic, arguments)
 
     def tick(self) -> bool:

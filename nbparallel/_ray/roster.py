@@ -101,9 +101,7 @@ class Roster:
     def sweep(self, now: bool = False) -> None:
         if time.monotonic() - self._swept < (0.02 if now else _SWEEP):
             return
-        before, self.nodes = self.nodes, {node["NodeID"]: node for node in nodes.living()}
-        for node_id in before.keys() - self.nodes.keys():
-            self._note_loss(before[node_id])
+        self.count_nodes()
         watched = (actor for _, group in self._groups for actor in group)
         for actor in self.actors.values() if now else (*watched, *self._silent_actors()):
             self._refresh(actor)
@@ -115,6 +113,11 @@ class Roster:
         for actor_id in [actor_id for actor_id, actor in self.actors.items() if actor.state == "dead"][:-_MOST_DEAD]:
             del self.actors[actor_id]
         self._swept = time.monotonic()
+
+    def count_nodes(self) -> None:
+        before, self.nodes = self.nodes, {node["NodeID"]: node for node in nodes.living()}
+        for node_id in before.keys() - self.nodes.keys():
+            self._note_loss(before[node_id])
 
     def _note_loss(self, node: nodes.Node) -> None:
         engines = [presence for _, presence in self.engines().values() if presence.node == node["NodeID"]]

@@ -28,7 +28,7 @@ class View:
         return nodes.label(node) if node else None
 
     def resources(self) -> Row:
-        self._roster.sweep(now=True)
+        self._roster.count_nodes()
         rows = [
             {"node": nodes.label(node), "resources": nodes.public(node["Resources"])}
             | {key: self._readers.readings.get(node_id, {}).get(key) for key in ("cpu", "memory_used", "memory_total")}

@@ -206,8 +206,9 @@ def test_an_actor_restarts_from_its_constructor_up_to_its_limit(api):
             api.get(call.remote())
 
 
-def test_a_call_is_retried_on_the_restarted_actor_if_asked(api, gate):
-    tally = api.remote(Tally).options(max_restarts=1, max_task_retries=1).remote()
+def test_a_call_is_retried_on_the_restarted_actor_if_asked(api, gate, runtime_kind):
+    retries = -1 if runtime_kind == "ray" else 1  # Ray also counts the tries that find the actor still restarting
+    tally = api.remote(Tally).options(max_restarts=1, max_task_retries=retries).remote()
     ref = tally.call.remote(held, gate, "again")
     gate.reached()
     api.kill(tally, no_restart=False)
