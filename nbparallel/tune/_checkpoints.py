@@ -1,0 +1,57 @@
+"""A checkpoint in transit is the contents of its files, since an engine may share no disk with the kernel."""
+
+from __future__ import annotations
+
+import io
+import os
+import pickle
+import sys
+import types
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from .._pickling import diagnose
+
+Files = dict[str, bytes]  # by relative path
+OBJECT_FILE = "checkpoint.pkl"
+
+
+def read_files(folder: str | os.PathLike[str]) -> Files:
+    root = Path(folder)
+    return {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+def write_files(folder: str | os.PathLike[str], files: Files) -> None:
+    os.makedirs(folder, exist_ok=True)
+    for name, content in files.items():
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+
+
+class _Durable(cloudpickle.Pickler):  # type: ignore[misc]
+    """Saves the notebook's classes and functions by name, as plain pickle does, and only the rest by value.
+
+    So a file holds none of the globals that they read, and is loaded with the classes of its reader.
+    """
+
+    def reducer_override(self, obj: Any) -> Any:
+        is_code = isinstance(obj, type | types.FunctionType) and obj.__module__ == "__main__"
+        if is_code and getattr(sys.modules["__main__"], obj.__qualname__, None) is obj:
+            return NotImplemented
+        return super().reducer_override(obj)
+
+
+def to_pickle(value: object, what: str) -> bytes:
+    file = io.BytesIO()
+    try:
+        _Durable(file, protocol=5).dump(value)
+    except Exception as error:
+        raise diagnose.explain(error, f"The {what}", [(what, value)]) from None
+    return file.getvalue()
+
+
+def object_in(files: Files) -> Any:
+    return pickle.loads(files[OBJECT_FILE])

@@ -1,0 +1,209 @@
+"""A trial's folder. Each function changes the disk and the `Trial` together.
+
+The kernel may be killed between any two writes. So files and folders appear by renaming, and a
+checkpoint holds a copy of its row: once it is there, that step is complete.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import os
+import pickle
+import re
+import shutil
+from pathlib import Path
+from typing import Any, NoReturn
+
+from . import _checkpoints, _constants, _files, _folder, _space
+from ._checkpoints import Files
+from ._constants import Constants
+from ._objective import Row
+from ._plain import is_exact, plain_config
+from ._space import Config
+from ._trial import STEP, Status, Trial
+
+_RESULTS, _STATE, _ERRORS, _ROW = "result.json", "trial.json", "error.txt", ".result.json"
+_PARAMS, _EXACT_PARAMS = "params.json", "params.pkl"
+_SAVED = re.compile(r"(checkpoint|inherited)_([0-9]{6,})")
+_OURS = re.compile(rf"\..*|(result|trial|params)\.json|params\.pkl|error\.txt|{_SAVED.pattern}")
+
+
+def _inherited(trial: Trial) -> Path:
+    return trial._folder / f"inherited_{trial._saved:06}"
+
+
+def _publish(folder: Path, files: Files) -> None:
+    draft = _files.draft_of(folder)
+    shutil.rmtree(draft, ignore_errors=True)
+    _checkpoints.write_files(draft, files)
+    _discard(folder)
+    os.rename(draft, folder)
+
+
+def _discard(folder: Path) -> None:
+    if folder.exists():
+        doomed = folder.with_name(f".{folder.name}.old")
+        shutil.rmtree(doomed, ignore_errors=True)
+        os.rename(folder, doomed)  # half a checkpoint must never look like one
+        shutil.rmtree(doomed)
+
+
+def _config_files(config: Config, constants: Constants) -> Files:
+    exact = {} if is_exact(config) else {_EXACT_PARAMS: _checkpoints.to_pickle(constants.detach(config), "config")}
+    return {**exact, _PARAMS: _files.to_json(plain_config(config))}
+
+
+def _state(trial: Trial) -> bytes:
+    status = trial.status if trial.status in ("TERMINATED", "ERROR") else "PENDING"
+    return _files.to_json({"status": status, "error": trial.error, "released": trial._released, "memo": trial._memo})
+
+
+def _line(row: Row) -> bytes:
+    return _files.to_line({**row, "config": plain_config(row["config"])})
+
+
+def create(search: Path, index: int, config: Config, memo: dict[str, Any] | None, constants: Constants) -> Trial:
+    trial = Trial(index, _folder.trial_folder(search, index), config)
+    trial._memo = memo
+    _publish(trial._folder, {**_config_files(config, constants), _STATE: _state(trial), _RESULTS: b""})
+    return trial
+
+
+def set_status(trial: Trial, status: Status) -> None:
+    trial.status = status
+    _files.replace(trial._folder / _STATE, _state(trial))
+    if status == "TERMINATED" and trial._inherited is not None:  # it was paused at its very last step
+        trial._inherited = None
+        _discard(_inherited(trial))
+
+
+def add_error(trial: Trial, text: str) -> None:
+    trial.error = text
+    with open(trial._folder / _ERRORS, "a", encoding="utf-8", errors="backslashreplace") as file:
+        file.write(f"{text}\n\n")
+
+
+def add_row(trial: Trial, row: Row, checkpoint: Files | None, constants: Constants) -> None:
+    if row["config"] is not trial.config:
+        trial.config = row["config"]
+        (trial._folder / _EXACT_PARAMS).unlink(missing_ok=True)
+        for name, content in _config_files(trial.config, constants).items():
+            _files.replace(trial._folder / name, content)
+    with open(trial._folder / _RESULTS, "ab") as file:
+        file.write(_line(row))
+    trial._rows.append(row)
+    if checkpoint is not None:
+        add_checkpoint(trial, checkpoint)
+
+
+def add_checkpoint(trial: Trial, files: Files) -> None:
+    """The state after the trial's last row. It takes the place of the one before."""
+    _publish(trial._folder / f"checkpoint_{trial._steps:06}", {**files, _ROW: _line(trial._rows[-1])})
+    trial._saved, trial._inherited = trial._steps, None
+    _drop_checkpoints(trial)
+
+
+def _drop_checkpoints(trial: Trial) -> None:
+    for name in os.listdir(trial._folder):
+        if _SAVED.fullmatch(name) and str(trial._folder / name) != trial.checkpoint:
+            _discard(trial._folder / name)
+
+
+def inherit(trial: Trial, donor: Trial, config: Config, constants: Constants) -> None:
+    """Its own checkpoint and config stay until it has made a step with the new ones."""
+    hidden = {f".{name}": content for name, content in _config_files(config, constants).items()}
+    _publish(_inherited(trial), {**_files_in(donor.checkpoint or ""), **hidden})
+    trial._inherited = config
+
+
+def _files_in(folder: str | Path) -> Files:
+    ours = (_ROW, f".{_PARAMS}", f".{_EXACT_PARAMS}")
+    return {name: content for name, content in _checkpoints.read_files(folder).items() if name not in ours}
+
+
+def checkpoint_to_resume(trial: Trial) -> Files | None:
+    if trial.checkpoint is None:
+        return None
+    return _files_in(trial.checkpoint if trial._inherited is None else _inherited(trial))
+
+
+def rewind(trial: Trial, to_start: bool = False) -> None:
+    """Drop the rows after its checkpoint, since those steps will be made again, and any half-written line."""
+    if to_start:
+        trial._saved = None
+        _drop_checkpoints(trial)
+    trial._rows = [row for row in trial._rows if row[STEP] <= (trial._saved or 0)]
+    _files.replace(trial._folder / _RESULTS, b"".join(map(_line, trial._rows)))
+
+
+def _is_output(name: str) -> bool:
+    return not _OURS.fullmatch(name.partition("/")[0])
+
+
+def read_outputs(trial: Trial) -> Files:
+    return {name: content for name, content in _checkpoints.read_files(trial._folder).items() if _is_output(name)}
+
+
+def write_outputs(trial: Trial, files: Files) -> None:
+    _checkpoints.write_files(trial._folder, {name: content for name, content in files.items() if _is_output(name)})
+
+
+class _DataOnly(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> NoReturn:
+        raise pickle.UnpicklingError("only data may be loaded")
+
+
+def _read_config(folder: Path, prefix: str, constants: Constants | None) -> Config:
+    """Without `constants` no code is run, and objects stay the words that JSON has for them."""
+    config, path = _files.read_json(folder / f"{prefix}{_PARAMS}"), folder / f"{prefix}{_EXACT_PARAMS}"
+    if not path.exists():
+        return config
+    if constants is not None:
+        try:
+            return _constants.attach(pickle.loads(path.read_bytes()), constants.by_name)
+        except Exception as error:
+            raise ValueError(f"{path} cannot be loaded ({error!r})") from error
+    with contextlib.suppress(Exception):
+        detached = _DataOnly(io.BytesIO(path.read_bytes())).load()
+        words = dict(_space.walk(config))
+        return _constants.attach(detached, {name: words[place] for place, name in detached[1]})
+    return config
+
+
+def read(index: int, folder: Path, constants: Constants | None) -> Trial:
+    saved = [match for match in map(_SAVED.fullmatch, os.listdir(folder)) if match]
+    step = max((int(match[2]) for match in saved if match[1] == "checkpoint"), default=None)
+    try:
+        trial = Trial(index, folder, _read_config(folder, "", constants))
+        trial._saved = step
+        if constants is not None and step is not None and _inherited(trial).exists():
+            trial._inherited = _read_config(_inherited(trial), ".", constants)
+    except ValueError as error:
+        raise ValueError(f"{error}. Mend it, or delete {folder} to do without that trial.") from error.__cause__
+    _read_state(trial)
+    rows = _files.read_lines(folder / _RESULTS, STEP)
+    if trial.checkpoint is not None and all(row[STEP] != step for row in rows):
+        rows = sorted(rows + _files.read_lines(Path(trial.checkpoint, _ROW), STEP), key=lambda row: row[STEP])
+    written = plain_config(trial.config)
+    for row in rows:
+        row["config"] = trial.config if row.get("config", written) == written else row["config"]
+    trial._rows = rows
+    return trial
+
+
+def _read_state(trial: Trial) -> None:
+    path = trial._folder / _STATE
+    try:
+        state = _files.read_json(path)
+        if state.get("status") not in ("PENDING", "TERMINATED", "ERROR"):
+            raise ValueError(f"{path} is damaged (its status is {state.get('status')!r})")
+    except ValueError as error:
+        _files.warn(f"{error}, so {trial.trial_id} counts as unfinished.")
+        return
+    trial.status, trial.error = state["status"], state.get("error")
+    trial._released, trial._memo = state.get("released") or 0, state.get("memo")
+
+
+def read_all(search: Path, constants: Constants | None = None) -> dict[int, Trial]:
+    return {index: read(index, folder, constants) for index, folder in _folder.trial_folders(search).items()}

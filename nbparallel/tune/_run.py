@@ -1,0 +1,132 @@
+"""`run`, `run_experiments` and `load`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .. import _words
+from .._api import frontend
+from . import _folder, _ledger, _start
+from ._objective import objective
+from ._record import Record
+from ._results import Results
+from ._spec import Spec, Stop
+from .schedulers._base import Scheduler
+from .search._base import Searcher
+
+_DEFAULT_DIR = "nbparallel_results"
+_EXPERIMENT_KEYS = [
+    *("run", "config", "stop", "num_samples", "trial_resources", "resources_per_trial", "local_dir"),
+    *("max_failures", "checkpoint_freq", "metric", "mode", "seed"),
+]
+
+
+def run(
+    trainable: Any,
+    config: dict[str, Any] | None = None,
+    *,
+    name: str | None = None,
+    num_samples: int = 1,
+    metric: str | None = None,
+    mode: str | None = None,
+    scheduler: Scheduler | None = None,
+    search_alg: Searcher | None = None,
+    stop: Stop = None,
+    resources_per_trial: Mapping[str, Any] | None = None,
+    max_concurrent: int | None = None,
+    max_failures: int = 0,
+    checkpoint_freq: int | None = None,
+    seed: int | None = None,
+    local_dir: str | os.PathLike[str] | None = None,
+    allow_changes: bool = False,
+    log_sys_usage: bool = False,
+    verbose: int = 1,
+    wait: bool = True,
+) -> Results:
+    """Run `trainable(config)` for each config drawn from the space, and return the results.
+
+    The search is kept in `local_dir/name`. Running the same `name` again continues it, and a larger
+    `num_samples` extends it. With `wait=False` it runs in the background. See docs/tuning.md.
+    """
+    spec = Spec(
+        trainable=trainable,
+        config={} if config is None else config,
+        num_samples=num_samples,
+        goal=objective(metric, mode),
+        scheduler=scheduler,
+        searcher=search_alg,
+        stop=stop,
+        resources={} if resources_per_trial is None else resources_per_trial,
+        max_concurrent=max_concurrent,
+        max_failures=max_failures,
+        seed=seed,
+        log_sys_usage=bool(log_sys_usage),
+        checkpoint_freq=checkpoint_freq,
+    )
+    if name is not None:
+        _check_name(name)
+    parent = _absolute(_DEFAULT_DIR if local_dir is None else local_dir)
+    results = Results([_start.start(spec, parent, name, bool(verbose), wait, allow_changes)])
+    if not wait:
+        return results
+    try:
+        return results.wait()
+    except KeyboardInterrupt:
+        results.stop()
+        frontend.active.note(
+            f"Stopped. To continue the search, run it again with name={Path(results.path).name!r}. "
+            f"tune.load({results.path!r}) gives the results so far."
+        )
+        raise
+
+
+def _absolute(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def _check_name(name: object) -> None:
+    if not isinstance(name, str):
+        raise TypeError(f"A search's name must be a string, not {name!r}.")
+    if name in ("", ".", "..") or "/" in name or "\0" in name:
+        raise ValueError(f"A search's name is that of its folder, so it cannot be {name!r}. local_dir says where.")
+
+
+def run_experiments(
+    experiments: Mapping[str, Mapping[str, Any]],
+    scheduler: Scheduler | None = None,
+    search_alg: Searcher | None = None,
+    **options: Any,
+) -> Results:
+    """Run each `{name: spec}` in turn as a search of its own. `options` are those of `run`, for all of them."""
+    if not (isinstance(experiments, Mapping) and experiments):
+        raise TypeError(f"run_experiments() takes {{name: {{'run': trainable, ...}}}}, not {experiments!r}.")
+    for name, experiment in experiments.items():
+        _check_name(name)
+        if not (isinstance(experiment, Mapping) and "run" in experiment):
+            raise ValueError(f"The experiment {name!r} must be a dictionary with its trainable under 'run'.")
+        for key in experiment.keys() - set(_EXPERIMENT_KEYS):
+            hint = _words.suggestion(str(key), _EXPERIMENT_KEYS) or f" The keys are {', '.join(_EXPERIMENT_KEYS)}."
+            raise ValueError(f"The experiment {name!r} has the unknown key {key!r}.{hint}")
+    records: list[Record] = []
+    for name, experiment in experiments.items():
+        renamed = {"run": "trainable", "trial_resources": "resources_per_trial"}
+        arguments = {**options, **{renamed.get(key, key): value for key, value in experiment.items()}}
+        records += run(name=name, search_alg=search_alg, scheduler=scheduler, **arguments)._records
+    return Results(records)
+
+
+def load(path: str | os.PathLike[str]) -> Results:
+    """The search in a folder. It starts nothing, and runs no code from there."""
+    folder = _absolute(path)
+    if record := _start.running.get(folder.resolve()):
+        return Results([record])
+    if not (folder / _folder.HEADER_FILE).is_file():
+        places = (*folder.glob("*"), folder.parent, _absolute(_DEFAULT_DIR) / folder.name)
+        near = sorted(str(place) for place in places if (place / _folder.HEADER_FILE).is_file())
+        hint = f"These hold one: {', '.join(near[:5])}." if near else "Pass local_dir/name."
+        raise FileNotFoundError(f"There is no search in {folder}. {hint}")
+    header = _folder.read_header(folder)
+    return Results([Record(folder, objective(header.metric, header.mode), header.num_trials, _ledger.read_all(folder))])

@@ -1,0 +1,65 @@
+"""One trial, as the kernel knows it."""
+
+from __future__ import annotations
+
+import pickle
+from pathlib import Path
+from typing import Any, Literal
+
+from ._checkpoints import OBJECT_FILE
+from ._objective import Row
+from ._space import Config
+
+Status = Literal["PENDING", "RUNNING", "PAUSED", "TERMINATED", "ERROR"]
+STEP = "_step"  # a row's number in its trial, from 1. `training_iteration` may be the trainable's own.
+
+
+def public(row: Row) -> Row:
+    return {name: value for name, value in row.items() if name != STEP}
+
+
+class Trial:
+    """One config and what came of it."""
+
+    def __init__(self, index: int, folder: Path, config: Config) -> None:
+        self.trial_id = folder.name
+        self.config = config
+        self.status: Status = "PENDING"
+        self.error: str | None = None  # the traceback of its latest failure
+        self._index, self._folder = index, folder
+        self._rows: list[Row] = []  # only appended to or replaced, as other threads read it
+        self._memo: dict[str, Any] | None = None  # the searcher's
+        self._saved: int | None = None  # the step of its checkpoint
+        self._released = 0  # the step at which the scheduler last let it go on from a pause
+        self._inherited: Config | None = None  # its config from the next step on, with a donor's checkpoint
+
+    @property
+    def _steps(self) -> int:
+        return int(self._rows[-1][STEP]) if self._rows else 0
+
+    @property
+    def path(self) -> str:
+        return str(self._folder)
+
+    @property
+    def results(self) -> list[Row]:
+        return list(map(public, self._rows))
+
+    @property
+    def last_result(self) -> Row:
+        return next(map(public, self._rows[-1:]), {})
+
+    @property
+    def checkpoint(self) -> str | None:
+        """The folder of its latest checkpoint."""
+        return None if self._saved is None else str(self._folder / f"checkpoint_{self._saved:06}")
+
+    def load_checkpoint(self) -> Any:
+        """The state that it last saved. For a checkpoint of files, it is their folder."""
+        if (folder := self.checkpoint) is None:
+            raise FileNotFoundError(f"{self.trial_id} has saved no checkpoint. See tune.save_checkpoint().")
+        file = Path(folder, OBJECT_FILE)
+        return pickle.loads(file.read_bytes()) if file.exists() else folder
+
+    def __repr__(self) -> str:
+        return f"Trial({self.trial_id}: {self.status}, {self._steps} results)"

@@ -1,0 +1,76 @@
+"""A scheduler holds settings alone, so one can serve many searches. Each search gets a judge from it.
+
+A judge does no IO and reads no clock. All that it knows comes from rows, so a search that is continued
+rebuilds it by showing it the rows on disk.
+"""
+
+from __future__ import annotations
+
+import abc
+import enum
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from .._objective import Objective, Row, objective, value_of
+from .._space import Config
+
+
+class Verdict(enum.IntEnum):
+    CONTINUE = 0
+    PAUSE = 1  # at the next checkpoint, until every trial has paused or ended
+    STOP = 2
+
+
+class Member(NamedTuple):
+    trial_id: str
+    config: Config
+    rows: list[Row]
+
+
+class Exploit(NamedTuple):
+    """The trial goes on from the donor's checkpoint, with this config."""
+
+    trial_id: str
+    donor: str
+    config: Config
+
+
+class Judge:
+    """This one lets every trial run to its end."""
+
+    def on_result(self, trial_id: str, row: Row) -> Verdict:
+        return Verdict.CONTINUE
+
+    def forget(self, trial_id: str) -> None:
+        """The trial's rows no longer count."""
+
+    def on_all_paused(self, members: Sequence[Member]) -> list[Exploit]:
+        return []
+
+
+class Scheduler(abc.ABC):
+    _needs_checkpoints = False
+
+    def __init__(self, time_attr: str, metric: str | None, mode: str | None, reward_attr: str | None) -> None:
+        if not isinstance(time_attr, str):
+            raise TypeError(f"time_attr must name a result that grows, such as 'time_total_s', not {time_attr!r}.")
+        self._time_attr = time_attr
+        self._objective = objective(metric, mode, reward_attr)
+
+    @abc.abstractmethod
+    def _judge(self, goal: Objective, seed: int, seed_globals: bool = False) -> Judge: ...
+
+    @abc.abstractmethod
+    def _settings(self) -> dict[str, Any]:
+        """All that decides its verdicts, but for the objective."""
+
+    def _space(self) -> Config:
+        """What it adds to a config that lacks it."""
+        return {}
+
+    def _time(self, row: Row) -> float | None:
+        time = value_of(row, self._time_attr)
+        return time if isinstance(time, int | float) and time == time else None
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{key}={value!r}' for key, value in self._settings().items())})"
