@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
+import itertools
 import reprlib
 import sys
 import types
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .._pickling import Packed, Pickler, loads
@@ -37,6 +40,7 @@ class Frame(NamedTuple):
     function: str
     module: str
     line: int
+    columns: tuple[int, int]  # of the expression that failed
     values: dict[str, tuple[Described, str, Packed | None]]  # with the package that unpickling needs
 
 
@@ -70,8 +74,14 @@ def capture(entries: list[types.TracebackType], with_values: bool) -> list[Frame
             package = value.__name__ if isinstance(value, types.ModuleType) else type(value).__module__
             values[name] = Described(value), str(package).partition(".")[0], packed
         module = str(frame.f_globals.get("__name__", ""))
-        captured.append(Frame(code.co_filename, code.co_name, module, entry.tb_lineno or 0, values))
+        captured.append(Frame(code.co_filename, code.co_name, module, entry.tb_lineno or 1, _columns(entry), values))
     return captured[::-1]
+
+
+def _columns(entry: types.TracebackType) -> tuple[int, int]:
+    positions = getattr(entry.tb_frame.f_code, "co_positions", tuple)()  # from Python 3.11 on
+    first, last, start, end = next(itertools.islice(positions, max(0, entry.tb_lasti) // 2, None), [None] * 4)
+    return (start, end) if first == last and start is not None and end is not None else (-1, -1)
 
 
 def _variables(frame: types.FrameType) -> dict[str, Any]:
@@ -93,19 +103,30 @@ def _small(value: object) -> Packed | None:
 
 
 def rebuild(frames: list[Frame]) -> types.TracebackType | None:
-    if not frames:
-        return None
-    import tblib
-
-    entry: dict[str, Any] | None = None
+    rebuilt = None
     for frame in reversed(frames):
-        code = {"co_filename": frame.filename, "co_name": frame.function}
-        variables = {name: _value(*parts) for name, parts in frame.values.items()}
-        scope = {"__name__": frame.module, "__file__": frame.filename}
-        state = {"f_globals": scope, "f_locals": variables, "f_code": code, "f_lineno": frame.line}
-        entry = {"tb_frame": state, "tb_lineno": frame.line, "tb_next": entry}
-    rebuilt: types.TracebackType = tblib.Traceback.from_dict(entry).as_traceback()
+        (entry,) = _raise_at(frame)
+        rebuilt = types.TracebackType(rebuilt, entry.tb_frame, entry.tb_lasti, frame.line)
     return rebuilt
+
+
+def _raise_at(frame: Frame) -> Iterator[types.TracebackType]:
+    """Only running code makes a frame. From a generator, it keeps no link to its callers and their refs.
+
+    tblib does this too, but IPython numbers the lines of its frames wrongly.
+    """
+    tree = ast.parse("1 / 0")
+    for node in ast.walk(tree.body[0]):
+        vars(node).update(lineno=frame.line, end_lineno=frame.line)
+        vars(node).update(col_offset=frame.columns[0], end_col_offset=frame.columns[1])
+    code = compile(tree, frame.filename, "exec", dont_inherit=True).replace(co_name=frame.function)
+    variables = {name: _value(*parts) for name, parts in frame.values.items()}
+    try:
+        exec(code, {"__name__": frame.module, **variables}, variables)
+    except ZeroDivisionError as error:
+        entry = error.__traceback__ and error.__traceback__.tb_next
+    assert entry is not None
+    yield entry
 
 
 def _value(described: Described, package: str, packed: Packed | None) -> object:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import importlib
+import linecache
 import sys
 import time
+import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -17,6 +19,8 @@ from .._pickling.watch import Clock
 from ..exceptions import NbparallelError
 from . import live, session
 from .routing import Router
+
+_EXPECTED = (NbparallelError, KeyboardInterrupt, TypeError, ValueError, AttributeError, SyntaxError, RuntimeError)
 
 
 class NotebookFrontend(frontend.Frontend):
@@ -72,14 +76,22 @@ def _passes_through(error: BaseException, package: str) -> bool:
     return entry is not None
 
 
+def _is_magic_call(entry: types.TracebackType) -> bool:
+    """The line that IPython makes of a whole `%%remote` cell."""
+    line = linecache.getline(entry.tb_frame.f_code.co_filename, entry.tb_lineno)
+    return line.startswith("get_ipython().run_cell_magic('remote'")
+
+
 def _shorten_tracebacks(shell: Any) -> None:
     show = shell.showtraceback
 
     def show_without_our_frames(exc_tuple: Any = None, *args: Any, **kwargs: Any) -> Any:
         kind, error, entries = exc_tuple or sys.exc_info()
         # Other kinds of error inside our frames would be bugs, and those frames would be their report.
-        if isinstance(error, NbparallelError | KeyboardInterrupt | TypeError | ValueError | AttributeError):
-            exc_tuple = kind, error, errors.without_our_frames(entries)
+        if isinstance(error, _EXPECTED) and _passes_through(error, ""):
+            if isinstance(error, SyntaxError) and not isinstance(error, NbparallelError):
+                kwargs["running_compiled_code"] = False
+            exc_tuple = kind, error, errors.without_our_frames(entries, also=_is_magic_call)
             BaseException.with_traceback(error, exc_tuple[2])
         return show(exc_tuple, *args, **kwargs)
 

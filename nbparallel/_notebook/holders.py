@@ -17,6 +17,7 @@ _BUDGET = 50_000  # objects looked at for one name
 _DEEPEST = 12
 _HISTORY = re.compile(r"_{1,3}|_\d+")
 _LAST_ERROR = ("last_traceback", "last_value", "last_exc")
+_MACHINERY = ("RemoteFunction", "ActorClass", "ActorFollower", "Dataflow", "Session", "State")
 TRACEBACK = "the last traceback"
 
 
@@ -28,16 +29,16 @@ def _leads(value: Any) -> list[Any]:
         return [value.obj]
     if isinstance(value, types.TracebackType):
         frame = value.tb_frame
-        return [value.tb_next, *(() if frame.f_code.co_name.startswith("<") else frame.f_locals.values())]
+        return [value.tb_next, *(() if frame.f_code.co_name == "<module>" else frame.f_locals.values())]
     if kind is Kind.FUNCTION:
         return [value.__closure__, value.__defaults__]
-    if kind in (Kind.FIXED, Kind.CLASS) or type(value).__name__ in ("RemoteFunction", "ActorClass", "ActorFollower"):
+    if kind in (Kind.FIXED, Kind.CLASS) or type(value).__name__ in _MACHINERY:
         return []
     return gc.get_referents(value)
 
 
 def _refs_in(value: object, namespace: dict[str, Any]) -> Iterator[ObjectRef]:
-    layer, seen = [value], {id(namespace)}
+    layer, seen = [value], {id(namespace), id(vars(sys.modules["__main__"]))}
     for _ in range(_DEEPEST):
         following: list[Any] = []
         for found in layer[: max(0, _BUDGET - len(seen))]:

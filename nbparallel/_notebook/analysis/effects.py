@@ -40,6 +40,7 @@ class Effects:
     changes: set[str] = field(default_factory=set)  # names through which it writes in place
     read: Region = field(default_factory=Region)
     written: Region = field(default_factory=Region)
+    direct: Region = field(default_factory=Region)  # the written objects, without what they hold
     outputs: Region = field(default_factory=Region)  # what `--out` names
     inflow: Region = field(default_factory=Region)  # what the written objects may come to hold
     holds: dict[str, Region] = field(default_factory=dict)  # what each assigned name may lead to
@@ -50,7 +51,7 @@ class Effects:
     writes_anything: bool = False
 
     def regions(self) -> list[Region]:
-        return [self.read, self.written, self.inflow, *self.holds.values()]
+        return [self.read, self.written, self.direct, self.inflow, *self.holds.values()]
 
 
 class Promise(Protocol):
@@ -199,6 +200,7 @@ class Analysis:
     def _write(self, things: list[Any], name: str, deep: bool) -> bool:
         region = _region_of(things, deep)
         self.effects.written.update(region)
+        self.effects.direct.update(_region_of(things, deep=False) if deep else region)
         if region and name in self._things:
             self.effects.changes.add(name)
         return bool(region)

@@ -19,12 +19,14 @@ from ..analysis.facts import Facts
 from ..live import Live
 from ..session import Session
 from ..transfer import changes
+from ..transfer.kinds import Kind, kind_of
 from ..transfer.reach import Region, only, reach
 from .body import CHANGED_TOKENS, missing_result
 from .names import Names
 from .run import Run, Use, listed
 
 _BUDGET = 20_000  # objects looked at for one name, where a miss costs only a clearer message
+_DATA = (Kind.ARRAY, Kind.FRAME)
 _QUIET_WAIT = 0.1  # seconds for which a wait goes unmentioned
 
 
@@ -182,6 +184,9 @@ class Dataflow:
     def _apply(self, run: Run) -> None:
         if run.keeps_going:
             return
+        failed = [earlier for earlier in run.earlier if earlier.error is not None and not earlier.keeps_going]
+        if run.error is None and failed:  # its engine could use a result that the notebook could not
+            run.fail(failed[0].raisable())
         if run.error is None:
             try:
                 self._take_results(run)
@@ -275,6 +280,10 @@ class Dataflow:
         """Its assigned names stay claimed. Claim those that it changed in place, or was going to."""
         tokens = [t for result in run.results.values() for t in getattr(result, CHANGED_TOKENS, ())]
         region = only(run.table[token] for token in tokens if token in run.table)
+        if not any(hasattr(result, CHANGED_TOKENS) and not _inherited(run) for result in run.results.values()):
+            # Nobody saw what it changed. Data that a model merely holds is hardly ever written.
+            foreseen = [obj for obj in run.effects.written.objects.values() if kind_of(obj) not in _DATA]
+            region.update(only(foreseen)).update(run.effects.direct)
         values = self.names.present_values()
         for name in run.effects.changes & values.keys():
             if reach([values[name]], limit=_BUDGET).overlaps(run.effects.written):
@@ -283,6 +292,10 @@ class Dataflow:
         for name, value in values.items() if region else ():
             if not isinstance(value, type) and reach([value], False, _BUDGET).overlaps(region):
                 self.names.claim(name, run)
+
+
+def _inherited(run: Run) -> bool:
+    return any(earlier.error is not None for earlier in run.earlier)
 
 
 def _writes(run: Run) -> set[str]:

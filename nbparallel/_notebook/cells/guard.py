@@ -26,6 +26,19 @@ def key_of(cell: Cell, source: str) -> str:
     return cell.cell_id or source.strip()
 
 
+class _NotAMagic:
+    """A name that is out of the namespace, such as `history`, must not be taken for `%history`."""
+
+    priority, enabled = 0, True
+
+    def __init__(self, dataflow: Dataflow) -> None:
+        self._dataflow = dataflow
+
+    def check(self, line: Any) -> Any:
+        is_ours = line.ifun.partition(".")[0] in self._dataflow.names.writers and not line.esc
+        return self._dataflow.session.shell.prefilter_manager.get_handler_by_name("normal") if is_ours else None
+
+
 class Guard:
     def __init__(self, dataflow: Dataflow) -> None:
         self._dataflow = dataflow
@@ -34,6 +47,7 @@ class Guard:
         self._numbers = itertools.count()
         shell = dataflow.session.shell
         shell.ast_transformers.append(self)
+        shell.prefilter_manager.register_checker(_NotAMagic(dataflow))
         shell.events.register("pre_run_cell", self._before_cell)
         shell.events.register("post_run_cell", self._after_cell)
         setattr(builtins, _NAME, self._step)

@@ -105,10 +105,10 @@ def _limit_writes(run: Run, job: Job, changes: set[str]) -> None:
         fetched = {n for n in job.out if stays or job.yields_lists or n in effects.assigns or n not in changes}
         effects.assigns, run.sure, effects.writes_anything = fetched, set(fetched), False
         effects.changes &= set(job.out)
-        effects.written = effects.outputs
+        effects.written, effects.direct = effects.outputs, Region()
     if job.yields_lists:
         run.shared = frozenset([*facts.imports, *facts.functions])
-        effects.written, effects.changes, effects.holds = Region(), set(), {}
+        effects.written, effects.direct, effects.changes, effects.holds = Region(), Region(), set(), {}
         if kept := sorted(changes - set(job.out or ()) - facts.assigns):
             where = "point" if job.points is not None else "rank"
             run.remark = f"changes to {listed(kept)} stay in each {where}"

@@ -92,8 +92,10 @@ def _view_of_strided(block: Any, offset: int, dtype: Any, shape: tuple[int, ...]
     if dtype != block.dtype or (lowest < 0).any() or (highest >= block.shape).any():
         # Such a reshaping would have made a copy here too.
         return numpy.ndarray(shape, dtype, as_bytes(numpy.ascontiguousarray(block)), offset, strides)
-    corner = block[tuple(slice(start, None) for start in first)]
-    return numpy.lib.stride_tricks.as_strided(corner, shape, [int(step @ block.strides) for step in steps])
+    low, high = span_of(block)
+    start = address_of(block) - low + int(first @ block.strides)
+    memory = reducers.raw_bytes(block, low, high - low)
+    return numpy.ndarray(shape, dtype, memory, start, [int(step @ block.strides) for step in steps])
 
 
 def overwrite(block: Any, content: Any) -> None:
