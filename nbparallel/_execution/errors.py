@@ -51,7 +51,9 @@ def users_entries(tb: types.TracebackType | None) -> list[types.TracebackType]:
     return entries
 
 
-def without_our_frames(tb: types.TracebackType | None, also: Callable[[types.TracebackType], bool] = lambda entry: False) -> types.TracebackType | None:
+def without_our_frames(
+    tb: types.TracebackType | None, also: Callable[[types.TracebackType], bool] = lambda entry: False
+) -> types.TracebackType | None:
     kept = None
     for entry in reversed([entry for entry in users_entries(tb) if not also(entry)]):
         kept = types.TracebackType(kept, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)

@@ -34,6 +34,11 @@ class _Seen(NamedTuple):
     code: list[object]  # `%autoreload` may swap these without a reload
 
 
+def is_own_file(path: str) -> bool:
+    """False for the standard library and for installed packages."""
+    return not (path.startswith((_STANDARD_LIBRARY, "<frozen")) or any(part in path for part in _INSTALLED))
+
+
 def _own_file(name: str, module: object) -> str | None:
     if not isinstance(module, types.ModuleType) or name.partition(".")[0] in ("__main__", "nbparallel"):
         return None
@@ -41,7 +46,7 @@ def _own_file(name: str, module: object) -> str | None:
     path = attributes.get("__file__")
     if not isinstance(path, str) or not path.endswith(".py") or attributes.get("__name__") != name:
         return None
-    return None if path.startswith(_STANDARD_LIBRARY) or any(part in path for part in _INSTALLED) else path
+    return path if is_own_file(path) else None
 
 
 def _code_of(module: types.ModuleType) -> list[object]:

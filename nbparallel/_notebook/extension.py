@@ -14,13 +14,7 @@ _PARTS = ("nbparallel._notebook.magics", "nbparallel._adapters.joblib_backend", 
 def load_ipython_extension(shell: Any) -> None:
     attach(shell)
     for name in _PARTS:
-        try:
-            part = importlib.import_module(name)
-        except ModuleNotFoundError as error:
-            if not name.startswith(error.name or "?"):
-                raise
-        else:
-            part.load(shell)
+        importlib.import_module(name).load(shell)
 
 
 def unload_ipython_extension(shell: Any) -> None:

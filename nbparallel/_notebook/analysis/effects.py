@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import functools
 import inspect
 import itertools
 import math
@@ -16,11 +17,13 @@ from ..._pickling.watch import cell_value
 from ..transfer.kinds import Kind, kind_of
 from ..transfer.reach import Region, functions_in, only, reach
 from . import knowledge
-from .facts import IN_PLACE, SET_PART, Call, Facts, Source, Sources, Step
+from .facts import IN_PLACE, PASSED, SET_PART, Call, Facts, Source, Sources, Step
 from .file_calls import Files
 from .syntax import facts_of_function
 
 _CONTAINERS = (list, tuple, dict, set, frozenset, collections.deque, bytearray)
+_FUNCTIONS = (Facts, types.FunctionType, types.MethodType, types.BuiltinFunctionType, functools.partial)
+_METHODS = (types.FunctionType, types.MethodDescriptorType)
 _MOST_ELEMENTS = 1000
 _DEEPEST_CALL = 6
 _GENERATORS = ("Generator", "RandomState", "Random", "SeedSequence")
@@ -213,13 +216,28 @@ class Analysis:
                 continue
             name = "" if source.root in scope or source.root in facts.own else source.root
             name = scope.get(f"<{source.root}>", [name])[0]
-            for thing in self._resolve(source, facts, scope):
-                extent = _extent(thing, call.method)
+            for thing, method in self._receivers(source, call.method, facts, scope):
+                extent = _extent(thing, method)
                 if extent and self._write([thing], name, deep=extent == "deep") and stores:
                     for sources in call.arguments:
                         self.effects.inflow.update(self._region(sources, scope, facts))
                 if depth < _DEEPEST_CALL:
-                    self._enter(thing, call, facts, scope, depth, name)
+                    self._enter(thing, call._replace(method=method), facts, scope, depth, name)
+
+    def _receivers(
+        self, source: Source, method: str, facts: Facts, scope: dict[str, list[Any]]
+    ) -> list[tuple[Any, str]]:
+        """Each with the method that is called on it. An argument counts only if it is a function or a method."""
+        things = self._resolve(source, facts, scope)
+        if method != PASSED:
+            return [(thing, method) for thing in things]
+        if source.depth:
+            return []
+        if source.path and source.path[-1][0] == "attr":
+            name, owners = str(source.path[-1][1]), self._resolve(source._replace(path=source.path[:-1]), facts, scope)
+            if found := [o for o in owners if isinstance(inspect.getattr_static(type(o), name, None), _METHODS)]:
+                return [(owner, name) for owner in found if not isinstance(owner, Vague | Facts)]
+        return [(thing, "") for thing in things if isinstance(thing, _FUNCTIONS)]
 
     def _enter(self, thing: Any, call: Call, facts: Facts, scope: dict[str, list[Any]], depth: int, name: str) -> None:
         """See what a notebook function does to its arguments."""
@@ -227,7 +245,7 @@ class Analysis:
         if isinstance(function, Facts):
             inner, bound = function, {}
         elif isinstance(function, types.FunctionType) and function.__globals__ is self._world.namespace:
-            inner, bound = facts_of_function(function), _enclosed(function)
+            inner, bound = facts_of_function(function), {**_enclosed(function), **_defaults(function)}
             if inner.rebinds_enclosed:
                 self._write([function], name, deep=True)
         else:
@@ -257,6 +275,12 @@ def _package(value: object) -> str:
 def _enclosed(function: types.FunctionType) -> dict[str, list[Any]]:
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     return {name: [cell_value(cell)] for name, cell in cells}
+
+
+def _defaults(function: types.FunctionType) -> dict[str, list[Any]]:
+    names = reversed(function.__code__.co_varnames[: function.__code__.co_argcount])
+    positional = zip(names, reversed(function.__defaults__ or ()), strict=False)
+    return {name: [value] for name, value in (*positional, *(function.__kwdefaults__ or {}).items())}
 
 
 def _region_of(things: list[Any], deep: bool) -> Region:

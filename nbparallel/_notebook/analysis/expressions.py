@@ -7,7 +7,7 @@ import ast
 import re
 
 from . import knowledge
-from .facts import IN_PLACE, NOTHING, Call, Facts, Source, Sources, stepped, wrapped
+from .facts import IN_PLACE, NOTHING, PASSED, Call, Facts, Source, Sources, stepped, wrapped
 from .file_calls import called_name, file_use, literal_text
 
 WORD = re.compile(r"(?<![\w.])[^\W\d]\w*")
@@ -27,6 +27,7 @@ class Expressions(abc.ABC):
         self.looped: set[str] = set()  # names that it has bound unless a loop was empty
         self.handles: set[str] = set()
         self.active: list[Facts] = []  # functions being inlined
+        self.lambdas: dict[ast.expr, Facts] = {}
 
     @abc.abstractmethod
     def function(self, node: ast.Lambda) -> Facts: ...
@@ -125,7 +126,8 @@ class Expressions(abc.ABC):
                     self.defined.discard(node.target.id)
                 return sources
             case ast.Lambda():
-                self.inline(self.function(node), {})
+                self.lambdas[node] = self.function(node)
+                self.inline(self.lambdas[node], {})
                 return NOTHING
             case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
                 return wrapped(self._comprehension(node)) | fresh(node)
@@ -183,13 +185,14 @@ class Expressions(abc.ABC):
             self.inline(self.facts.functions[name], self.facts.functions[name].bind(call))
         self.record(call)
         self._known_changes(node, name, call)
+        self._callbacks(node, call)
         self._hidden_reads(node, name, bool(method))
         if use := file_use(node, self.handles, self.facts.assigns | self.facts.own):
             self.facts.files.add(use)
         return self._result(name, call)
 
     def _known_changes(self, node: ast.Call, name: str, call: Call) -> None:
-        changed = [sources for keyword, sources in call.keywords if keyword == "out"]
+        changed = [sources for keyword, sources in call.keywords if keyword in ("out", "file")]
         is_put = name == "put" and len(call.arguments) < 3  # a queue's, or our own
         if (name in knowledge.CHANGES_FIRST_ARGUMENT and not is_put) or (name.endswith("_") and name[0] != "_"):
             is_tensor_method = name.endswith("_") and "init" not in ast.unparse(node.func) and "clip" not in name
@@ -199,6 +202,19 @@ class Expressions(abc.ABC):
                 changed.append(call.receiver)
         for sources in changed:
             self.record(Call(sources, IN_PLACE, call.arguments[1:] if name.startswith(("set", "heap")) else ()))
+
+    def _callbacks(self, node: ast.Call, call: Call) -> None:
+        """As in `map(grow, rows)`, a function that is passed may be given the other arguments or their elements."""
+        nodes = [*node.args, *(keyword.value for keyword in node.keywords)]
+        given = [*call.arguments, *(sources for _, sources in call.keywords)]
+        for index, argument in enumerate(nodes):
+            if isinstance(argument, ast.Name | ast.Attribute | ast.Lambda):
+                others = NOTHING.union(*given[:index], *given[index + 1 :])
+                passed = Call(given[index], PASSED, (others | stepped(others, ("item", None)),))
+                inner = self.facts.functions.get(argument.id) if isinstance(argument, ast.Name) else None
+                if inner := self.lambdas.get(argument, inner):
+                    self.inline(inner, inner.bind(passed))
+                self.record(passed)
 
     def _hidden_reads(self, node: ast.Call, name: str, is_method: bool) -> None:
         facts = self.facts

@@ -55,6 +55,7 @@ class Call(NamedTuple):
 
 
 SET_PART = "<set>"  # as a method: an item or attribute is assigned or deleted
+PASSED = "<passed>"  # as a method: the receiver is an argument, so if it is a function it may be called
 IN_PLACE = "<in place>"  # as a method: the receiver changes, to any depth
 
 

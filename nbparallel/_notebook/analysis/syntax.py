@@ -82,12 +82,13 @@ class _Walk(Expressions):
                 for child in ast.iter_child_nodes(node):
                     self.value(child if isinstance(child, ast.expr) else None)
 
-    def _assignment(self, targets: list[ast.expr], value: ast.expr) -> None:
+    def _assignment(self, targets: list[ast.expr], value: ast.expr) -> Sources:
         sources = self.value(value)
         for target in targets:
             self.assign(target, sources)
             if isinstance(target, ast.Name) and called_name(value) == "open":
                 self.handles.add(target.id)
+        return sources
 
     def _bind(self, name: str, sources: Sources = NOTHING) -> None:
         facts = self.facts
@@ -153,7 +154,9 @@ class _Walk(Expressions):
 
     def _with(self, node: ast.With | ast.AsyncWith) -> None:
         for item in node.items:
-            self._assignment([item.optional_vars] if item.optional_vars else [], item.context_expr)
+            sources = self._assignment([item.optional_vars] if item.optional_vars else [], item.context_expr)
+            if not isinstance(item.context_expr, ast.Call):
+                self.record(Call(sources, "__enter__"))
         swallows = any(called_name(item.context_expr) in ("suppress", "raises") for item in node.items)
         self._branches(node.body, *[[]] * swallows)
 
