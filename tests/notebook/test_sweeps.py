@@ -1,0 +1,63 @@
+"""`%%remote for ...`, with and without `--into`."""
+
+import pytest
+
+
+@pytest.mark.colab
+def test_each_name_comes_back_as_a_list_in_order(book):
+    book.run("n, rows = 99, []")
+    cell = book.run(
+        "%%remote for tag in [f'run-{n}' for n in (1, 2)] for k in range(2)\n"
+        "import math\nif (tag, k) == ('run-1', 0): gate.wait('a')\nrows.append(k)\nloud = tag.upper(), len(rows), k"
+    )
+    book.shows(cell, "3/4")
+    book.open("a")
+    assert book.value("loud") == [("RUN-1", 1, 0), ("RUN-1", 1, 1), ("RUN-2", 1, 0), ("RUN-2", 1, 1)]
+    assert book.value("n, rows, math.floor(1.5), 'tag' in dir()") == (99, [], 1, False)
+
+
+def test_a_sweep_takes_pending_values_and_feeds_a_later_cell(book):
+    book.hold("%%remote\nscale = 10")
+    book.hold("%%remote for a, b in [(1, 2), (3, 4)] if a < 9\ny = (a + b) * scale")
+    book.hold("%%remote\ntotal = sum(y)")
+    assert "100" in book.finish("total").text
+
+
+def test_a_sweep_over_nothing_gives_empty_lists(book):
+    book.run("y = 'old'")
+    book.run("%%remote for x in []\ny = x")
+    assert book.value("y") == []
+
+
+def test_a_failed_point_fails_the_names_and_is_named(book):
+    cell = book.run("%%remote for x in (1, 0)\ny = 1 / x")
+    assert book.run("y", fails=True).error == "ZeroDivisionError"
+    book.shows(cell, "x=0 failed")
+
+
+def test_runs_can_be_read_while_running(book):
+    cell = book.run("%%remote --into runs for x in (1, 2)\nif x == 2: gate.wait('a')\nacc, model = x / 4, [x]")
+    book.shows(cell, "1/2")
+    assert book.value("runs.df.status.tolist(), runs.best('acc', mode='max').model") == (["done", "pending"], [1])
+    book.open("a")
+    book.run("runs.wait();")
+    assert book.value("list(runs.df), 'acc' in dir()") == (["x", "acc", "status", "seconds"], False)
+    assert book.value("runs.best('acc', mode='max').model, runs.best('acc', mode='min').x") == ([2], 1)
+    assert "image/png" in book.run("runs.plot('x', 'acc');").mime_types
+    assert "acc" in book.run("runs.best('accuracy')", fails=True).message
+
+
+def test_a_failed_point_keeps_its_row_and_can_be_retried(book):
+    book.run("offset = 0")
+    book.run("%%remote --into runs for a in (1, 0) for b in (2, 4)\nq = b / (a + offset)")
+    book.run("%nbparallel wait", fails=True)
+    assert book.value("runs.df[['a', 'b']].values.tolist()") == [[1, 2], [1, 4], [0, 2], [0, 4]]
+    assert book.value("runs.df.status.tolist()") == ["done", "done", "failed", "failed"]
+    book.run("offset = 2\nruns.retry().wait();")
+    assert book.value("runs.df.q.tolist()") == [2, 4, 1, 2]
+
+
+def test_nan_ranks_last_and_text_stays_text(book):
+    book.run("%%remote --wait --into runs for x in (np.nan, 1.0, 2.0)\nscore, note = np.float32(x), '<img src=x>'")
+    assert book.value("[runs.best('score', mode=mode).x for mode in ('min', 'max')]") == [1, 2]
+    assert book.value("'<img' not in runs._repr_html_() and '&lt;img' in runs._repr_html_()")
