@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import abc
+import contextlib
+import errno
 import functools
 import itertools
 import math
 import os
+import pickle
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -23,27 +26,27 @@ from .._pickling import Packed, loads
 from .._refs import ObjectRef
 from .._runtime import ActorPlan, Call, CancelMode
 from .._threads import running_future
-from . import sockets, wire
+from . import journal, memory, sockets, wire
 from .counting import Claims
 from .mailbox import Mailbox, Request
 from .store import payloads
 
+HUB_DIED = "The hub died{}. Call init() to start afresh."
+
 
 class Client(abc.ABC):
-    def __init__(self, settings: wire.Settings, number: int) -> None:
+    def __init__(self, settings: wire.Settings, number: int, descriptor: int) -> None:
         self.settings = settings
         self.description = settings.description
         self.number = number
         self.zmq: zmq.Context[sockets.Socket] = zmq.Context()
         self.ids = itertools.count((number << wire.CLIENT_SHIFT) + 1)
         self._claims = Claims()
+        self._journal = journal.Writer(descriptor)
+        self._crowd = memory.HighWater()
         self._sending = threading.RLock()
         self._mailbox: Mailbox | None = None
         self._forked = False
-
-    @abc.abstractmethod
-    def _transmit(self, frame: bytes) -> None:
-        """When this returns, the frame has left Python."""
 
     @abc.abstractmethod
     def shutdown(self) -> None: ...
@@ -53,7 +56,11 @@ class Client(abc.ABC):
         return None
 
     def _tick(self) -> None:
-        self.flush()
+        with contextlib.suppress(exceptions.RuntimeDiedError):
+            self.flush()
+        if self._crowd.has_receded(len(self._claims.by_id)):
+            self._claims.compact()
+            memory.trim()
 
     @property
     def ended(self) -> str:
@@ -62,8 +69,8 @@ class Client(abc.ABC):
         return self._mailbox.ended if self._mailbox else ""
 
     def _check(self) -> None:
-        if why := self.ended:
-            raise exceptions.RuntimeDiedError(why)
+        if self._forked or (self._mailbox is not None and self._mailbox.ended):
+            raise exceptions.RuntimeDiedError(self.ended)
 
     @property
     def mailbox(self) -> Mailbox:
@@ -79,12 +86,17 @@ class Client(abc.ABC):
         self._check()
         with self._sending:
             position, changes = self._claims.unsent() if self._claims.log else (0, [])
-            self._transmit(wire.encode(wire.Envelope(position, changes, message)))
+            try:
+                self._journal.write(wire.encode(wire.Envelope(position, changes, message)))
+            except OSError as error:
+                if error.errno not in (errno.EPIPE, errno.EBADF):
+                    raise
+                raise exceptions.RuntimeDiedError(self.ended or HUB_DIED.format("")) from None
             if changes:
                 self._claims.mark_sent(position + len(changes))
 
     def flush(self) -> None:
-        if self._claims.log and not self.ended:
+        if (self._claims.log or self._journal.unfinished) and not self.ended:
             self.send(None)
 
     def _ask(self, make: Callable[[int], wire.ToHub], then: Callable[[Request], None] | None = None) -> Request:
@@ -104,14 +116,18 @@ class Client(abc.ABC):
         return self._ask(lambda request: wire.Allocate(request, lease._id, wanted, on_disk)).result()[0], lease
 
     def _describe(self, call: Call) -> tuple[wire.Submit, list[ObjectRef], object]:
-        arguments, lease = self.store(call.arguments, share=True)
-        refs = [self._new_ref(call.plan.name) for _ in range(max(1, call.plan.returns))]
+        arguments, lease = payloads.store(call.arguments, self._allocate, share=True)
+        plan, ids = call.plan, [next(self.ids)]
+        refs = [self._claims.new(self, ids[0], plan.name)]
+        while len(refs) < plan.returns:
+            refs.append(self._new_ref(plan.name))
+            ids.append(refs[-1]._id)
         parent = context.current_call()
         message = wire.Submit(
-            [ref._id for ref in refs],
-            call.plan,
+            ids,
+            plan,
             arguments,
-            [ref._id for ref in call.dependencies],
+            [ref._id for ref in call.dependencies] if call.dependencies else [],
             call.code._id if call.code else 0,
             call.surroundings._id if call.surroundings else 0,
             call.origin,
@@ -207,6 +223,8 @@ class Client(abc.ABC):
         self._check()
         outcome: wire.Payload = ref._state
         if not outcome.error:
+            if not outcome.buffers and type(outcome.stream) is bytes:
+                return pickle.loads(outcome.stream)
             return loads(payloads.fetch(outcome, ref))
         if outcome.error == exceptions.TaskError.__name__:
             raise unpack_error(loads(payloads.fetch(outcome, ref)))

@@ -64,6 +64,12 @@ class Claims:
                     del self.by_id[entry.id]
         return position, changes
 
+    def compact(self) -> None:
+        with self._lock:
+            # Other threads add without the lock, so the second copy takes in what came during the first.
+            old, self.by_id = self.by_id, dict(self.by_id)
+            self.by_id.update(old)
+
     def mark_sent(self, position: int) -> None:
         """A finalizer that submits in the middle of a send may have got further already."""
         if position > self._position:

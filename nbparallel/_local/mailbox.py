@@ -23,7 +23,8 @@ from ..exceptions import RuntimeDiedError
 from . import sockets, spinning, wire
 from .counting import Claims
 
-_TICK = 0.1  # seconds; dropped refs reach the hub within about this
+_TICK, _IDLE_TICK = 0.1, 0.5  # seconds; dropped refs reach the hub within about this
+_IDLE_AFTER = 10  # ticks without mail
 _SLICE = 0.2
 _FEW = 4  # a wait for no more results than this may well be short
 
@@ -70,7 +71,7 @@ class _Waiter:
 
 
 class Mailbox:
-    """`tick` is called about ten times a second on the mailbox's thread."""
+    """`tick` is called a few times a second on the mailbox's thread."""
 
     def __init__(self, runtime: Runtime, claims: Claims, socket: sockets.Socket, tick: Callable[[], None]) -> None:
         self._runtime, self._claims, self._socket, self._tick = runtime, claims, socket, tick
@@ -84,14 +85,19 @@ class Mailbox:
         self.thread.start()
 
     def _receive(self) -> None:
+        next_tick, silence = 0.0, 0
         self._socket.rcvtimeo = int(_TICK * 1000)
-        next_tick = 0.0
         with self._socket:
             while not self.ended:
                 try:
                     self._sort(wire.decode_mail(self._socket.recv()))
+                    if silence >= _IDLE_AFTER:
+                        self._socket.rcvtimeo = int(_TICK * 1000)
+                    silence = 0
                 except zmq.Again:
-                    next_tick = 0
+                    next_tick, silence = 0, silence + 1
+                    if silence == _IDLE_AFTER:
+                        self._socket.rcvtimeo = int(_IDLE_TICK * 1000)
                 if time.monotonic() >= next_tick and not self.ended:
                     next_tick = time.monotonic() + _TICK
                     self._tick()

@@ -2,8 +2,7 @@
 
 Work reaches an engine over ZeroMQ. These pipes do what a socket cannot:
 
-journal   Everything that the engine says. A write to a pipe has left the process when it returns, so
-          a crash loses no result, and the hub reads many results with one call.
+journal   Everything that the engine says; see journal.py.
 tickets   The engine reads one before each queued task. The hub takes back the rest by reading them.
 cancels   The id of the task that a SIGINT is meant for.
 out, err  Descriptors 1 and 2. The engine ends a task only once they are empty, so that whatever the
@@ -13,16 +12,15 @@ lifeline  Never written. The engine's process group is killed when the hub's end
 
 from __future__ import annotations
 
-import contextlib
-import fcntl
 import os
 import struct
 from typing import NamedTuple
 
+from .journal import create as create_journal
+
 TICKET = struct.Struct("=I")
 TASK_ID = struct.Struct("=Q")
-LENGTH = struct.Struct("=Q")  # before each message in the journal
-_JOURNAL_SIZE = 256 * 1024
+_LARGEST_READ = 64 * 1024
 
 
 class EngineEnds(NamedTuple):
@@ -49,15 +47,14 @@ class HubEnds(NamedTuple):
 def create() -> tuple[HubEnds, EngineEnds]:
     pairs: list[tuple[int, int]] = []
     try:
-        pairs.extend(os.pipe() for _ in range(6))
+        pairs.append(create_journal())
+        pairs.extend(os.pipe() for _ in range(5))
     except OSError:
         close([descriptor for pair in pairs for descriptor in pair])
         raise
     journal, tickets, cancels, out, err, lifeline = pairs
-    for descriptor in (journal[0], *tickets, *cancels, out[0], err[0]):
+    for descriptor in (*tickets, *cancels, out[0], err[0]):
         os.set_blocking(descriptor, False)
-    with contextlib.suppress(OSError, AttributeError):
-        fcntl.fcntl(journal[1], fcntl.F_SETPIPE_SZ, _JOURNAL_SIZE)
     return (
         HubEnds(journal[0], tickets[1], tickets[0], cancels[1], out[0], err[0], lifeline[1]),
         EngineEnds(journal[1], tickets[0], cancels[0], out[1], err[1], out[0], err[0], lifeline[0]),
@@ -72,6 +69,6 @@ def close(descriptors: list[int] | tuple[int, ...] | set[int]) -> None:
 def read_available(descriptor: int) -> bytes | None:
     """None if nothing is there now; empty once nothing can come."""
     try:
-        return os.read(descriptor, _JOURNAL_SIZE)
+        return os.read(descriptor, _LARGEST_READ)
     except BlockingIOError:
         return None

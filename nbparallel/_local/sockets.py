@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import zmq
 
-from . import wire
-
 Socket = zmq.Socket[bytes]
 
 
@@ -16,8 +14,9 @@ def unbounded(context: zmq.Context[Socket], kind: int) -> Socket:
 
 
 def connect(context: zmq.Context[Socket], address: str, identity: bytes) -> Socket:
+    """The hub can send to it once the greeting has arrived. Nothing else goes the other way."""
     socket = unbounded(context, zmq.DEALER)
     socket.routing_id = identity
     socket.connect(address)
-    socket.send(wire.encode(wire.Envelope(0, [], wire.Hello())))
+    socket.send(b"")
     return socket

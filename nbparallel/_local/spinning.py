@@ -14,12 +14,19 @@ from typing import TypeVar
 
 _T = TypeVar("_T")
 _SECONDS = 0.0008
+_CROWDED, _RESPITE = 0.002, 0.05  # seconds; a yield that took this long, and the pause that follows it
+_resume_at = 0.0
 _yield_core = ctypes.CDLL(None).sched_yield  # `os.sched_yield` keeps the GIL on most versions
 
 
 def briefly(attempt: Callable[[], _T]) -> _T:
     """The first true result, or the last false one."""
-    deadline = time.monotonic() + _SECONDS
-    while not (result := attempt()) and time.monotonic() < deadline:
+    global _resume_at
+    now = time.monotonic()
+    deadline = now + _SECONDS if now >= _resume_at else now
+    while not (result := attempt()) and now < deadline:
         _yield_core()
+        before, now = now, time.monotonic()
+        if now - before > _CROWDED:  # the core is busy, and then a sleeper gets it back sooner than a yielder
+            _resume_at = now + _RESPITE
     return result

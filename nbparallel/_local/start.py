@@ -15,8 +15,8 @@ import msgspec
 from .._hardware.gpus import Gpu
 from .._hardware.limits import usable_memory
 from ..exceptions import RuntimeDiedError
-from . import folders, sockets, spawn, wire
-from .client import Client
+from . import folders, journal, spawn, wire
+from .client import HUB_DIED, Client
 
 _START_SECONDS = 120
 _STOP_SECONDS = 5
@@ -42,27 +42,30 @@ class KernelClient(Client):
             "temp_dir": places.disk,
         }
         settings = wire.Settings(description, gpus, *places[:3], portable, spawn.import_path(), os.getpid())
-        super().__init__(settings, wire.KERNEL)
+        hubs_end, our_end = journal.create()
+        super().__init__(settings, wire.KERNEL, our_end)
         try:
-            self._start_hub()
-            self._socket = sockets.connect(self.zmq, settings.address, b"kernel")
+            try:
+                self._start_hub(hubs_end)
+            finally:
+                os.close(hubs_end)
             self.mailbox.check()
         except BaseException:
             self._clean_up()
             raise
 
-    def _start_hub(self) -> None:
+    def _start_hub(self, journal_end: int) -> None:
         folder = self.settings.sockets
         with open(f"{folder}/settings.json", "wb") as file:
             file.write(msgspec.json.encode(self.settings))
         with open(f"{folder}/hub.log", "wb") as log:
             self._hub = subprocess.Popen(
-                spawn.command("nbparallel._local.hub.main", self.settings.import_path, file.name),
+                spawn.command("nbparallel._local.hub.main", self.settings.import_path, file.name, journal_end),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=folder,
-                pass_fds=self._folders.locks,
+                pass_fds=[journal_end, *self._folders.locks],
                 start_new_session=True,  # out of Stop's reach, and every engine is in this session
             )
         self.description["hub_pid"] = self._hub.pid
@@ -80,18 +83,11 @@ class KernelClient(Client):
             return "\n" + text[-3000:] if (text := log.read().strip()) else ""
         return ""
 
-    def _transmit(self, frame: bytes) -> None:
-        if self._socket.closed:
-            self._check()
-        self._socket.send(frame)
-
     def _tick(self) -> None:
         if self._hub is not None and self._hub.poll() is not None and not self._leaving:
-            why = f"The hub died (exit status {self._hub.returncode}). Call init() to start afresh."
-            self.mailbox.end(why + self._hub_log())
+            self.mailbox.end(HUB_DIED.format(f" (exit status {self._hub.returncode})") + self._hub_log())
             self._clean_up()
-        with contextlib.suppress(RuntimeDiedError):
-            self.flush()
+        super()._tick()
 
     def shutdown(self) -> None:
         if self._forked:
@@ -99,7 +95,7 @@ class KernelClient(Client):
         self._leaving = True
         try:
             if self._hub is not None and not self.ended:
-                self.send(wire.Shutdown())
+                self._hub.terminate()  # not a message, which would block if the hub were stuck
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     self._hub.wait(_STOP_SECONDS)
                 if self._hub.returncode == 0:
@@ -120,5 +116,5 @@ class KernelClient(Client):
                 hub.wait()
                 spawn.kill_trees(lambda process: os.getsid(process.pid) == hub.pid)
             self._folders.remove()
-        with self._sending, contextlib.suppress(AttributeError):
-            self._socket.close()
+        with self._sending:
+            self._journal.close()

@@ -1,7 +1,6 @@
 """The messages between the kernel, the hub and the engines.
 
-The kernel is client 0, and an engine's client number is its id. Each frame is one whole message, so
-that Stop cannot leave half of one behind.
+The kernel is client 0, and an engine's client number is its id.
 """
 
 from __future__ import annotations
@@ -59,11 +58,7 @@ class _Message(Struct, array_like=True, tag=True, gc=False):
     pass
 
 
-# From any client to the hub. Those with a `request` number get a `Reply`.
-
-
-class Hello(_Message):
-    """The socket that this came from can now be sent to."""
+# From any client to the hub, through its journal. Those with a `request` number get a `Reply`.
 
 
 class Submit(_Message):
@@ -138,11 +133,7 @@ class Query(_Message):
     arguments: dict[str, Any]
 
 
-class Shutdown(_Message):
-    pass
-
-
-# From an engine, through its journal.
+# From engines only.
 
 
 class Started(_Message):
@@ -182,8 +173,8 @@ class Unblocked(_Message):
 
 
 ToHub = (
-    Hello | Submit | CreateActors | FindActor | KillActor | Put | Watch | NextItems | Cancel | CancelOrigin
-    | Allocate | Query | Shutdown | Started | Done | Declined | Yielded | Blocked | Unblocked
+    Submit | CreateActors | FindActor | KillActor | Put | Watch | NextItems | Cancel | CancelOrigin
+    | Allocate | Query | Started | Done | Declined | Yielded | Blocked | Unblocked
     | Event
 )  # fmt: skip
 

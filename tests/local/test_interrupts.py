@@ -15,7 +15,7 @@ pytestmark = [
     # Python itself swallows a KeyboardInterrupt that lands in a weak reference's callback.
     pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning"),
 ]
-LARGE = bytes(200_000)
+LONG, LARGE = bytes(100_000), bytes(200_000)  # in a message, and in a file
 
 
 def is_interrupted_at(step, action):
@@ -37,12 +37,13 @@ def is_interrupted_at(step, action):
     return bool(landed)
 
 
-@pytest.mark.parametrize("name", ["task", "large", "nested", "actor", "wait", "stream"])
+@pytest.mark.parametrize("name", ["task", "long", "large", "nested", "actor", "wait", "stream"])
 def test_stop_at_every_step_leaves_the_runtime_whole_and_leaks_nothing(name):
     task, tally = nbp.remote(echo), nbp.remote(Tally).remote()
     stream = nbp.remote(lambda: (yield 1))
     action = {
         "task": lambda: nbp.get(task.remote(nbp.put(1))),
+        "long": lambda: nbp.get(task.remote(LONG)),
         "large": lambda: nbp.get(task.remote(LARGE)),
         "nested": lambda: nbp.get(nbp.get(maker.remote())[0]),
         "actor": lambda: nbp.get(tally.add.remote(0)),
@@ -63,7 +64,7 @@ def test_stop_at_every_step_leaves_the_runtime_whole_and_leaks_nothing(name):
 
 def test_a_finalizer_may_submit_in_the_middle_of_a_submission(runtime, monkeypatch):
     client, task = nbp.put(0)._runtime, nbp.remote(echo)
-    transmit, inner = client._transmit, []
+    transmit, inner = client._journal.write, []
 
     def transmit_after_a_finalizer(frame):
         monkeypatch.undo()
@@ -73,7 +74,7 @@ def test_a_finalizer_may_submit_in_the_middle_of_a_submission(runtime, monkeypat
     nbp.get(task.remote(0))
     with client._sending:  # keeps the mailbox's thread from sending first
         nbp.put("dropped")
-        monkeypatch.setattr(client, "_transmit", transmit_after_a_finalizer)
+        monkeypatch.setattr(client._journal, "write", transmit_after_a_finalizer)
         outer = task.remote("outer")
     assert nbp.get([outer, inner.pop()]) == ["outer", "inner"]
     del outer

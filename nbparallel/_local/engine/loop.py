@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import operator
 import os
 import select
 import signal
@@ -23,6 +24,7 @@ from .overlap import Overlap
 
 _RECENT_RESULTS = 64
 _OUTPUT_PATIENCE = 0.5  # seconds; a child process may write for ever
+_PAYLOAD = operator.itemgetter(0)
 
 
 class Loop:
@@ -87,7 +89,7 @@ class Loop:
         self._read_cancels()
         if self._interruptible in self.cancelled:
             self._interruptible = 0
-            self.client.interrupt()
+            raise KeyboardInterrupt
 
     def _read_cancels(self) -> None:
         for (task,) in pipes.TASK_ID.iter_unpack(pipes.read_available(self._ends.cancels) or b""):
@@ -138,7 +140,9 @@ class Loop:
     # The steps that overlapping calls share.
 
     def arguments(self, run: wire.Run) -> tuple[list[Any], dict[str, Any]]:
-        inputs = [payloads.fetch(self._recent[i] if isinstance(i, int) else i) for i in run.inputs]
+        inputs = (
+            [payloads.fetch(self._recent[i] if isinstance(i, int) else i) for i in run.inputs] if run.inputs else []
+        )
         return runner.load_arguments(payloads.fetch(run.arguments), inputs)
 
     def stream(self, run: wire.Run, items: Iterator[Any], first: int = 0) -> None:
@@ -149,7 +153,7 @@ class Loop:
 
     def store_results(self, run: wire.Run, value: object) -> list[tuple[wire.Payload, object]]:
         """Each payload, with what must live until the hub has it."""
-        return [self._store(packed) for packed in runner.pack_results(value, run.plan)]
+        return list(map(self._store, runner.pack_results(value, run.plan)))
 
     def _store(self, packed: Packed) -> tuple[wire.Payload, object]:
         payload, lease = self.client.store(packed)
@@ -173,7 +177,7 @@ class Loop:
     ) -> None:
         if os.getpid() != self._pid:  # the task forked, and the child has come back here
             sys.exit(0)
-        outcomes = [payload for payload, _ in stored]
+        outcomes = list(map(_PAYLOAD, stored))
         if self._overlap is None and not outcomes[0].error:
             self._recent[run.task] = outcomes[0]
             if len(self._recent) > _RECENT_RESULTS:
@@ -184,7 +188,7 @@ class Loop:
     def _await_output(self) -> None:
         deadline = 0.0
         try:
-            while any(events & select.POLLIN for _, events in self._unread.poll(0)):
+            while (found := self._unread.poll(0)) and any(events & select.POLLIN for _, events in found):
                 deadline = deadline or time.monotonic() + _OUTPUT_PATIENCE
                 if time.monotonic() > deadline:
                     break

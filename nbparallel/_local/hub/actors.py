@@ -11,10 +11,9 @@ from .. import wire
 from .engines import Engines
 from .placement import Placement
 from .resources import Ledger
-from .state import DONE, HELD, READY, UP, WAITING, Actor, Board, Engine, Task
+from .state import DONE, HELD, MOST_QUEUED, READY, UP, WAITING, Actor, Board, Engine, Task
 from .tasks import Tasks
 
-_MOST_QUEUED = 500  # on a sequential actor's engine; their tickets must fit in its pipe
 _RUNAWAY_DEPTH = 3  # of nested calls, from which on new actors count against the limit of engines
 
 
@@ -103,7 +102,7 @@ class Actors:
         engine = actor.engine
         if engine is None or not actor.constructed or engine.state is not UP or engine.recalling:
             return
-        room = (0 if engine.closed else _MOST_QUEUED) if actor.plan.sequential else actor.plan.max_concurrency
+        room = (0 if engine.closed else MOST_QUEUED) if actor.plan.sequential else actor.plan.max_concurrency
         while actor.runnable and len(engine.queue) < room:
             task = actor.runnable.popleft()
             if task.state is READY:

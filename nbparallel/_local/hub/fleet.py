@@ -100,7 +100,7 @@ class Fleet:
             self._selector.register(descriptor, selectors.EVENT_READ, reader)
 
     def read_journal(self, process: EngineProcess) -> None:
-        for envelope in process.read_journal():
+        for envelope in process.journal.read():
             self._receive(process.id, envelope)
 
     def started(self, engine_id: int, message: wire.Started) -> None:
@@ -112,7 +112,7 @@ class Fleet:
     def _on_journal(self, process: EngineProcess) -> None:
         if process.id in self.processes:
             self.read_journal(process)
-            if process.silent:
+            if process.journal.closed:
                 self._unregister(process.ends.journal)
                 if not process.pid:
                     self._bury(process, None)

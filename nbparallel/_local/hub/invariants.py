@@ -21,7 +21,7 @@ def _check_counts(board: Board) -> None:
         expected.update(held)
     specs = [t.spec for t in board.tasks.values() if t.actor is None or t is not t.actor.creation]
     for spec in specs + [actor.creation.spec for actor in board.actors.values() if actor.holds_arguments]:
-        expected.update([*needed_objects(spec), *spec.arguments.refs])
+        expected.update([*filter(None, needed_objects(spec)), *spec.arguments.refs])
     expected.update(a.id for a in board.actors.values() if a.plan.detached and a.death is None)
     for entry in entries.values():
         expected.update(entry.outcome.refs if entry.outcome else ())

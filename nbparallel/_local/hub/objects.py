@@ -49,19 +49,24 @@ class Entry:
 class Objects:
     def __init__(self, files: FileCounts, mail: defaultdict[int, list[wire.ToClient]]) -> None:
         self.entries: dict[int, Entry] = {}
-        self.held: dict[int, dict[int, int]] = {}  # each client's share of the counts
+        self.held: defaultdict[int, dict[int, int]] = defaultdict(dict)  # each client's share of the counts
         self.freed: list[int] = []  # internal objects that are gone: code, and actors
         self._files = files
         self._mail = mail
 
+    def add(self, object_id: int, entry: Entry) -> None:
+        """The entry's count must be 1, for its owner's ref."""
+        self.entries[object_id] = entry
+        self.held[entry.owner][object_id] = 1
+
     def take(self, client: int, object_id: int) -> None:
         if entry := self.entries.get(object_id):
             entry.count += 1
-            held = self.held.setdefault(client, {})
+            held = self.held[client]
             held[object_id] = held.get(object_id, 0) + 1
 
     def drop(self, client: int, object_id: int) -> None:
-        held = self.held.get(client, {})
+        held = self.held[client]
         count = held.pop(object_id, 0)
         if count > 1:
             held[object_id] = count - 1
@@ -111,9 +116,8 @@ class Objects:
             self.release(list(payload.refs))
 
     def put(self, client: int, message: wire.Put, written: bool = True) -> None:
-        self.entries[message.id] = Entry(client, message.origin, "", message.internal, outcome=message.payload)
+        self.add(message.id, Entry(client, message.origin, "", message.internal, 1, message.payload))
         self.retain_payload(message.payload, written)
-        self.take(client, message.id)
 
     def resolve(self, object_id: int, outcome: wire.Payload) -> Iterable[Task]:
         """Give an object its outcome, and return the tasks that were waiting for it."""
@@ -121,7 +125,8 @@ class Objects:
         if entry is None:
             return ()
         entry.outcome, entry.producer = outcome, None
-        self.retain_payload(outcome)
+        if outcome.refs or outcome.files:
+            self.retain_payload(outcome)
         for client in entry.watchers | {entry.owner} if entry.watchers else (entry.owner,):
             if object_id in self.held.get(client, ()):
                 self._mail[client].append(wire.Resolved(object_id, outcome))

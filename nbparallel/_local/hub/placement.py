@@ -10,10 +10,10 @@ import itertools
 
 from ..._runtime import Demand
 from .engines import Engines
-from .state import UP, WAITING, Board, Engine, Task
+from .state import MOST_QUEUED, UP, WAITING, Board, Engine, Task
 
-BACKLOG = 0.03  # seconds of work that may be queued on one engine
-_CHEAPEST = BACKLOG / 500  # so that an engine's tickets always fit in its pipe
+BACKLOG = 0.06  # seconds of work that may be queued on one engine
+_CHEAPEST = 1e-6
 _STALL = 0.05  # seconds after which a task is not short after all
 _MOST_NAMES = 10_000
 
@@ -27,7 +27,7 @@ class Placement:
     def observe(self, name: str, seconds: float) -> None:
         if len(self._pace) > _MOST_NAMES:
             self._pace.clear()
-        self._pace[name] = max((self._pace.get(name, seconds) + seconds) / 2, _CHEAPEST)
+        self._pace[name] = (self._pace.get(name, seconds) + abs(seconds) + _CHEAPEST) / 2  # the clock may be set back
 
     def cost(self, task: Task) -> float:
         plan = task.spec.plan
@@ -72,9 +72,11 @@ class Placement:
         if queue is None:
             return False
         task = queue.first()
-        if task.order > rival or engine.load + self.cost(task) > BACKLOG:
+        task.cost = self.cost(task)
+        if task.order > rival or engine.load + task.cost > BACKLOG or len(engine.queue) >= MOST_QUEUED:
             return False
-        self._take(engine, task)
+        self.board.leave_ready(task)
+        self._engines.assign(engine, task)
         return True
 
     def _first_rival(self, engine: Engine) -> float:
@@ -94,7 +96,9 @@ class Placement:
         if len(engine.queue) > 1 and self._engines.offer(demand) and any(not t.missing for t in behind):
             self._engines.recall(engine)
         elif not engine.closed and not engine.waits:
-            while engine.load < BACKLOG and (task := self._follower(engine, demand)):
+            while (
+                engine.load < BACKLOG and len(engine.queue) < MOST_QUEUED and (task := self._follower(engine, demand))
+            ):
                 self._take(engine, task)
 
     def _follower(self, engine: Engine, demand: Demand) -> Task | None:

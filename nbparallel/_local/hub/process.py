@@ -6,10 +6,9 @@ import codecs
 import contextlib
 import os
 import signal
-from collections.abc import Iterator
 
 from ..._hardware.limits import out_of_memory_kills
-from .. import pipes, spawn, wire
+from .. import journal, pipes, spawn, wire
 from .state import Death
 
 _LAST_OUTPUT = 1000  # characters
@@ -21,28 +20,12 @@ class EngineProcess:
         self.ends = ends
         self.pid = 0  # until it says
         self.killed = False
-        self.silent = False  # its journal has closed
+        self.journal = journal.Reader(ends.journal)
         self.outbox: list[wire.ToEngine] = []
         self.origin = 0  # of its latest task, for output that comes between tasks
         self._last_output = 0, ""  # the task, and its text
-        self._unparsed = bytearray()
         self._decoders = {d: codecs.getincrementaldecoder("utf-8")("replace") for d in (ends.out, ends.err)}
         self._kills_at_start = out_of_memory_kills()
-
-    def read_journal(self) -> Iterator[wire.Envelope]:
-        """All that was in the pipe at the call, since one read empties it."""
-        data = pipes.read_available(self.ends.journal)
-        self.silent = data == b""
-        buffer, start = self._unparsed, 0
-        buffer += data or b""
-        while len(buffer) - start >= pipes.LENGTH.size:
-            body = start + pipes.LENGTH.size
-            end = body + pipes.LENGTH.unpack_from(buffer, start)[0]
-            if end > len(buffer):
-                break
-            yield wire.decode_envelope(buffer[body:end])
-            start = end
-        del buffer[:start]
 
     def read_output(self, descriptor: int) -> str | None:
         """None once the pipe has closed."""

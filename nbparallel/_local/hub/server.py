@@ -10,29 +10,29 @@ import time
 from collections.abc import Callable
 from typing import Any, get_args
 
+import msgspec
 import zmq
 
-from ..._monitor.events import Display, Event, Output
+from ..._monitor.events import Display, Event, Output, TaskEnded
 from ..._monitor.lines import LineJoiner
 from ..._monitor.monitor import Monitor
 from ..._monitor.service import PanelService
-from .. import sockets, spinning, wire
+from .. import journal, memory, sockets, spinning, wire
 from ..store.files import Files
 from .fleet import Fleet, most_processes
 from .launcher import Launcher
+from .pacing import Pacer
 from .scheduler import Scheduler
 from .view import View
 
-_BUSY_TICK, _IDLE_TICK = 0.05, 0.25  # seconds
-_LONGEST_NAP, _SHORTEST_NAP, _FLOOD_NAP = 0.01, 0.001, 0.002
-_FEW = 4  # tasks
-_FLOOD = 16  # frames, over turns that each brought several
-_FRAMES_PER_TURN = 500  # so that a flood of submissions does not starve the engines
+_BUSY_TICK, _IDLE_TICK = 0.05, 0.5  # seconds
+# An engine that sends one of these cannot go on until the hub has acted.
+_URGENT = {wire.Allocate, wire.Blocked, wire.CreateActors, wire.FindActor, wire.Query, wire.Started, wire.Watch}
 _EVENTS, _POLLIN, _SNDMORE = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.SNDMORE)
 
 
 class Server:
-    def __init__(self, settings: wire.Settings, launcher: Launcher) -> None:
+    def __init__(self, settings: wire.Settings, launcher: Launcher, kernels_journal: int) -> None:
         self._settings = settings
         capacity = settings.description["object_store_memory"]
         self._files = Files(settings.memory, settings.disk, capacity, reuse=not settings.portable)
@@ -53,6 +53,9 @@ class Server:
         self._positions: dict[int, int] = {}
         self._queries: list[tuple[int, wire.Query]] = []
         self._ending = ""
+        self._kernel, self._from_kernel = journal.Reader(kernels_journal), 0
+        self._pacer = Pacer(scheduler, kernels_journal)
+        self._crowd = memory.HighWater()
         self._router = sockets.unbounded(zmq.Context(), zmq.ROUTER)
         self._router.router_mandatory = True
         self._router.backlog = 1024
@@ -75,7 +78,6 @@ class Server:
             wire.Done: self._done,
             wire.Allocate: self._allocate,
             wire.Query: lambda client, query: self._queries.append((client, query)),
-            wire.Shutdown: lambda *_: self._end("shutdown"),
             **dict.fromkeys(get_args(Event), lambda _, event: self.monitor.record(event)),
             Output: self._output,
             Display: self._display,
@@ -86,13 +88,14 @@ class Server:
         os.set_blocking(woken, False)
         signal.set_wakeup_fd(woken, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
-        signal.signal(signal.SIGTERM, lambda *_: self._end("signal"))
+        signal.signal(signal.SIGTERM, lambda *_: self._end("shutdown"))
 
         def on_signal() -> None:
             os.read(wake, 4096)
             self._fleet.reap()
 
         self._selector.register(wake, selectors.EVENT_READ, on_signal)
+        self._selector.register(self._kernel.descriptor, selectors.EVENT_READ, self._read_kernel)
         self._selector.register(self._router.fileno(), selectors.EVENT_READ, lambda: None)
         self._selector.register(self._panel.fileno(), selectors.EVENT_READ, self._panel.serve)
         # Full collections would grow with the number of queued tasks, and the hub makes few cycles.
@@ -113,37 +116,24 @@ class Server:
         self._ending = why
 
     def _loop(self) -> None:
-        board, next_tick, streak, expectant = self._board, 0.0, 0, False
+        board, next_tick = self._board, 0.0
         while not self._ending:
-            ready = []
-            # ZeroMQ's descriptor signals only changes, and a send may have used the signal up.
-            unread = self._router.get(_EVENTS) & _POLLIN  # type: ignore[operator]
-            if expectant and not unread:
-                ready = spinning.briefly(lambda: self._selector.select(0))
-            ready = ready or self._selector.select(0 if unread else max(0, next_tick - time.monotonic()))
-            now = time.monotonic()
+            ready = spinning.briefly(lambda: self._selector.select(0)) if self._pacer.expectant else []
+            ready = ready or self._selector.select(max(0, next_tick - time.monotonic()))
+            now, self._from_kernel = time.monotonic(), 0
             board.now = self._epoch + now
             for key, _ in ready:
                 key.data()
-            frames = self._read_router()
             if now >= next_tick:
                 self._tick()
                 next_tick = now + _IDLE_TICK
-            streak = streak + frames if frames > 1 else 0
             self._act()
-            expectant = bool(frames) and 0 < len(board.tasks) <= _FEW
+            # ZeroMQ's descriptor signals only changes, and a send may have used the signal up.
+            while self._read_greetings():
+                self._act()
             if board.tasks or self._lines.partial:
                 next_tick = min(next_tick, now + _BUSY_TICK)
-            if len(board.tasks) > _FEW and frames < _FRAMES_PER_TURN:
-                self._nap(flooded=streak > _FLOOD)
-
-    def _nap(self, flooded: bool) -> None:
-        """A wake-up costs more than a short task does, so let work pile up while nobody needs an answer."""
-        seconds = min(self._scheduler.slack() / 3, _LONGEST_NAP)
-        if flooded:
-            time.sleep(_FLOOD_NAP)
-        elif seconds > _SHORTEST_NAP:
-            self._router.poll(int(seconds * 1000))
+            self._pacer.after_turn(self._from_kernel)
 
     def _tick(self) -> None:
         if os.getppid() != self._settings.kernel:
@@ -154,33 +144,53 @@ class Server:
         self._files.sweep(self._board.now)
         self._fleet.kill_orphans()
         self._panel.tick()
+        if self._crowd.has_receded(max(len(self._board.tasks), len(self._board.objects.entries))):
+            self._give_back_memory()
         for client in [c for c in self._positions if c != wire.KERNEL and c not in self._board.engines]:
             del self._positions[client]
             self._listening.discard(client)
 
-    def _read_router(self) -> int:
-        """Returns the number of frames."""
-        router = self._router
-        for count in range(_FRAMES_PER_TURN):
-            if not router.get(_EVENTS) & _POLLIN:  # type: ignore[operator]
-                return count
-            identity, envelope = router.recv(), wire.decode_envelope(router.recv())
-            if type(envelope.message) is not wire.Hello:
-                self._receive(wire.KERNEL, envelope)  # engines speak through their journals
-            elif identity.startswith(b"w"):
-                self._scheduler.engine_up(int(identity[1:]))
-            elif identity.startswith(b"m"):
-                self._listening.add(int(identity[1:]))
-                self._positions.setdefault(int(identity[1:]), 0)
-        return _FRAMES_PER_TURN
+    def _give_back_memory(self) -> None:
+        objects, history = self._board.objects, self.monitor.ended
+        memory.compact(self._board.tasks, objects.entries, *objects.held.values())
+        # The history was written into the gaps between the queued tasks, and would keep all of their pages.
+        packed = wire.encode(list(history))
+        history.clear()
+        gc.collect()
+        history.extend(msgspec.msgpack.decode(packed, type=list[TaskEnded]))
+        del packed
+        memory.trim()
+
+    def _read_greetings(self) -> bool:
+        """Each socket sends one when it connects. True if there was any."""
+        greeted = False
+        while self._router.get(_EVENTS) & _POLLIN:  # type: ignore[operator]
+            identity, greeted = self._router.recv_multipart()[0], True
+            client = int(identity[1:])
+            if identity == wire.work_identity(client):
+                self._scheduler.engine_up(client)
+            else:
+                self._listening.add(client)
+                self._positions.setdefault(client, 0)
+        return greeted
+
+    def _read_kernel(self) -> None:
+        envelopes = self._kernel.read()
+        self._from_kernel = len(envelopes)
+        for envelope in envelopes:
+            self._receive(wire.KERNEL, envelope)
+        if self._kernel.closed:  # `_tick` will see that the kernel has died
+            self._selector.unregister(self._kernel.descriptor)
 
     def _receive(self, client: int, envelope: wire.Envelope) -> None:
         if changes := envelope.changes:
             seen = self._positions.get(client, 0)
             self._positions[client] = max(seen, envelope.position + len(changes))
             self._scheduler.count_refs(client, changes[seen - envelope.position :])
-        if envelope.message is not None:
-            self._handlers[type(envelope.message)](client, envelope.message)
+        if (message := envelope.message) is not None:
+            self._handlers[type(message)](client, message)
+            if client and type(message) in _URGENT:
+                self._pacer.engine_waits()
 
     def _act(self) -> None:
         self._follow_scheduler()

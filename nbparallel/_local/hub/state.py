@@ -79,6 +79,7 @@ class Kind(NamedTuple):
 
 
 PLAIN = Kind()
+MOST_QUEUED = 1000  # tasks on one engine; their tickets must fit in its pipe
 
 
 @dataclass(slots=True, eq=False)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from ..._monitor.events import TaskEnded
-from ..._runtime import STREAM, CancelMode
+from ..._runtime import STREAM, CancelMode, Plan
 from ...exceptions import TaskCancelledError
 from .. import wire
 from .engines import Engines
@@ -15,11 +15,13 @@ from .objects import LOST, Entry, Stream
 from .state import ASSIGNED, DONE, READY, UP, WAITING, Actor, Board, Doom, Engine, Interrupt, Task
 
 GRACE = 1.0  # seconds that an interrupted task has to end by itself
+_MOST_PLANS = 1000
 _DEPTH_WEIGHT = 1 << 48  # nested tasks go first, so that few parents wait at a time
 
 
 def needed_objects(spec: wire.Submit) -> list[int]:
-    return [*spec.dependencies, *filter(None, (spec.code, spec.surroundings, spec.actor))]
+    """With zeros, which are no object's id, for what it does without."""
+    return [*spec.dependencies, spec.code, spec.surroundings, spec.actor]
 
 
 class Tasks:
@@ -27,23 +29,27 @@ class Tasks:
         self.board = board
         self._engines = engines
         self._serial = itertools.count()
+        self._plans: dict[Plan, Plan] = {}
         self._failing: list[tuple[Task, wire.Payload]] = []
 
     def add(self, client: int, spec: wire.Submit) -> Task:
         """Record a task and its results. `await_dependencies` must follow."""
         board, objects = self.board, self.board.objects
+        if len(self._plans) > _MOST_PLANS:
+            self._plans.clear()
+        spec.plan = self._plans.setdefault(spec.plan, spec.plan)  # a copy for each task is a third of its memory
         task = board.tasks[spec.ids[0]] = Task(spec.ids[0], spec, next(self._serial), 0)
         if parent := board.tasks.get(spec.parent):
             task.depth = parent.depth + 1
             task.order -= task.depth * _DEPTH_WEIGHT
             self._attach(task, parent)
         for result in spec.ids:
-            objects.entries[result] = Entry(client, spec.origin, spec.plan.name, producer=task)
-            objects.take(client, result)
+            objects.add(result, Entry(client, spec.origin, spec.plan.name, False, 1, None, task))
         if spec.plan.returns == STREAM:
             objects.entries[task.id].stream = Stream()
         objects.retain(needed_objects(spec))
-        objects.retain_payload(spec.arguments)
+        if spec.arguments.refs or spec.arguments.files:
+            objects.retain_payload(spec.arguments)
         return task
 
     @staticmethod
@@ -104,8 +110,10 @@ class Tasks:
             self.release_inputs(task)
 
     def release_inputs(self, task: Task) -> None:
-        self.board.objects.release(needed_objects(task.spec))
-        self.board.objects.release_payload(task.spec.arguments)
+        objects, arguments = self.board.objects, task.spec.arguments
+        objects.release(needed_objects(task.spec))
+        if arguments.refs or arguments.files:
+            objects.release_payload(arguments)
 
     def _leave_family(self, task: Task) -> None:
         if task.parent is not None and task.parent.children:

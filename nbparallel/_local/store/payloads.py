@@ -45,9 +45,10 @@ def store(packed: Packed, allocate: Allocator, share: bool) -> tuple[Payload, ob
     With `share`, each large buffer gets a file of its own, and an equal file is used if there is one.
     """
     refs = tuple([ref._id for ref in packed.refs]) if packed.refs else ()
+    if len(packed.stream) == 1 and not packed.buffers and len(packed.stream[0]) < INLINE:  # most are
+        return Payload(bytes(packed.stream[0]), packed.summary, (), (), refs), None
     if packed.size < INLINE:
-        buffers = tuple(map(bytes, packed.buffers)) if packed.buffers else ()
-        return Payload(bytes(packed.joined()), packed.summary, buffers, (), refs), None
+        return Payload(bytes(packed.joined()), packed.summary, tuple(map(bytes, packed.buffers)), (), refs), None
 
     groups = [packed.stream, *([buffer] for buffer in packed.buffers)]
     sizes = [sum(map(len, chunks)) for chunks in groups]

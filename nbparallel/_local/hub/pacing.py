@@ -1,0 +1,45 @@
+"""How the hub waits between turns.
+
+A wake-up costs more than a short task does. So the hub stays awake while somebody waits for one quick
+answer, and lets work pile up while nobody needs any.
+"""
+
+from __future__ import annotations
+
+import select
+import time
+
+from .scheduler import Scheduler
+
+_FEW = 4  # tasks
+_FLOOD = 16  # messages from the kernel, over turns that each brought several
+_FLOOD_NAP, _SHORTEST_NAP, _LONGEST_NAP = 0.003, 0.001, 0.02  # seconds
+_ALERT = 0.1  # seconds without a nap, after an engine has had to wait for the hub
+
+
+class Pacer:
+    """`kernel` is the descriptor by which the kernel can end a nap."""
+
+    def __init__(self, scheduler: Scheduler, kernel: int) -> None:
+        self._scheduler, self._board = scheduler, scheduler.board
+        self._kernel = select.poll()
+        self._kernel.register(kernel, select.POLLIN)
+        self._streak = 0
+        self._alert_until = 0.0
+        self.expectant = False  # the next event is likely to come at once
+
+    def engine_waits(self) -> None:
+        self._alert_until = self._board.now + _ALERT
+
+    def after_turn(self, messages: int) -> None:
+        """`messages` came from the kernel in this turn."""
+        tasks = len(self._board.tasks)
+        self._streak = self._streak + messages if messages > 1 else 0
+        self.expectant = bool(messages) and 0 < tasks <= _FEW
+        if tasks <= _FEW or self._board.now < self._alert_until:
+            return
+        if self._streak > _FLOOD:
+            self._streak = 0
+            time.sleep(_FLOOD_NAP)
+        elif (seconds := min(self._scheduler.slack() / 3, _LONGEST_NAP)) > _SHORTEST_NAP:
+            self._kernel.poll(int(seconds * 1000))

@@ -1,0 +1,88 @@
+"""A client's messages to the hub, in a pipe.
+
+A write to a pipe has left the process when it returns, so a crash loses no result and a C call strands no
+task. It wakes no thread but the hub's, which reads many messages with one call.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import select
+import struct
+from collections import deque
+
+from . import wire
+
+_LENGTH = struct.Struct("=Q")  # before each message
+_CAPACITY = 256 * 1024
+
+
+def create() -> tuple[int, int]:
+    """The hub's end, and the client's."""
+    reader, writer = os.pipe()
+    os.set_blocking(reader, False)
+    with contextlib.suppress(OSError, AttributeError):
+        fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, _CAPACITY)
+    return reader, writer
+
+
+class Writer:
+    """For one thread at a time. If Stop cuts a message short, the next write completes it."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
+        self.unfinished: deque[tuple[memoryview, list[int]]] = deque()  # each with the sizes written so far
+        self._finishing = False
+
+    def write(self, frame: bytes) -> None:
+        data = _LENGTH.pack(len(frame)) + frame
+        if len(data) <= select.PIPE_BUF and not self.unfinished:
+            os.write(self.descriptor, data)  # all or nothing
+            return
+        self.unfinished.append((memoryview(data), []))
+        if not self._finishing:  # or else this is a finalizer or a signal handler, inside the loop below
+            try:
+                self._finishing = True
+                self._finish()
+            finally:
+                self._finishing = False
+
+    def _finish(self) -> None:
+        while self.unfinished:
+            data, written = self.unfinished[0]
+            while rest := data[sum(written) :]:
+                # The size goes into the list without a step of Python, at which Stop could lose it.
+                written.extend(map(os.write, [self.descriptor], [rest]))
+            self.unfinished.popleft()
+
+    def close(self) -> None:
+        descriptor, self.descriptor = self.descriptor, -1
+        if descriptor >= 0:
+            os.close(descriptor)
+
+
+class Reader:
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
+        self.closed = False  # nothing more can come
+        self._unparsed = bytearray()
+
+    def read(self) -> list[wire.Envelope]:
+        """All that was in the pipe at the call, since one read empties it."""
+        try:
+            data = os.read(self.descriptor, _CAPACITY)
+        except BlockingIOError:
+            return []
+        self.closed = not data
+        buffer, start, envelopes = self._unparsed, 0, []
+        buffer += data
+        while (body := start + _LENGTH.size) <= len(buffer):
+            end = body + _LENGTH.unpack_from(buffer, start)[0]
+            if end > len(buffer):
+                break
+            envelopes.append(wire.decode_envelope(buffer[body:end]))
+            start = end
+        del buffer[:start]
+        return envelopes

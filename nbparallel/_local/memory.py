@@ -1,0 +1,34 @@
+"""Giving memory back after a burst. Neither a dictionary nor the C allocator shrinks by itself."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any
+
+_WORTHWHILE = 20_000  # entries
+
+
+class HighWater:
+    def __init__(self) -> None:
+        self._peak = 0
+
+    def has_receded(self, level: int) -> bool:
+        """True once, when a table that was large is nearly empty again."""
+        self._peak = max(self._peak, level)
+        receded = self._peak >= _WORTHWHILE and level <= self._peak // 100
+        if receded:
+            self._peak = level
+        return receded
+
+
+def compact(*tables: dict[Any, Any]) -> None:
+    """In place, so no other thread may be using them."""
+    for table in tables:
+        items = list(table.items())
+        table.clear()
+        table.update(items)
+
+
+def trim() -> None:
+    if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc's
+        malloc_trim(0)
