@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Generator
-from concurrent.futures import Future, InvalidStateError
+from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
 from . import _runtime
+from ._threads import run_soon, running_future
 from .exceptions import ObjectLostError
 
 if TYPE_CHECKING:
@@ -33,17 +33,16 @@ class ObjectRef:
         return bytes.fromhex(self.hex())
 
     def future(self) -> Future[Any]:
-        """A `concurrent.futures.Future` of the value."""
-        future: Future[Any] = Future()
+        """A `concurrent.futures.Future` of the value. To stop the task, use `cancel(ref)`."""
+        future: Future[Any] = running_future()
 
         def resolve() -> None:
-            with contextlib.suppress(InvalidStateError):  # its owner may have cancelled it
-                try:
-                    future.set_result(self._runtime.read(self))
-                except Exception as error:
-                    future.set_exception(error)
-
-        from ._threads import run_soon
+            try:
+                value = self._runtime.read(self)
+            except BaseException as error:
+                future.set_exception(error)
+            else:
+                future.set_result(value)
 
         # Unpickling and the future's callbacks are user code, which may itself call `get`.
         self._runtime.on_ready(self, lambda _: run_soon(resolve))
@@ -51,8 +50,6 @@ class ObjectRef:
 
     def __await__(self) -> Generator[Any, None, Any]:
         import asyncio
-
-        from ._threads import running_future
 
         ready: Future[None] = running_future()
         self._runtime.on_ready(self, lambda _: ready.set_result(None))

@@ -19,19 +19,26 @@ class _Pool:
 
     def __init__(self) -> None:
         self.jobs: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
-        self.idle = threading.Semaphore(0)
+        self.idle: list[None] = []  # one for each free thread; Stop can leave a semaphore's lock held
+
+    def take_idle(self) -> bool:
+        try:
+            self.idle.pop()
+        except IndexError:
+            return False
+        return True
 
     def work(self) -> None:
         while True:
             try:
                 self.jobs.get(timeout=_IDLE_SECONDS)()
             except queue.Empty:
-                if self.idle.acquire(blocking=False):
+                if self.take_idle():
                     return
                 continue
             except Exception:
                 traceback.print_exc()
-            self.idle.release()
+            self.idle.append(None)
 
 
 _pool = _Pool()
@@ -40,7 +47,7 @@ os.register_at_fork(after_in_child=lambda: _Pool.__init__(_pool))
 
 def run_soon(job: Callable[[], object]) -> None:
     _pool.jobs.put(job)
-    if not _pool.idle.acquire(blocking=False):
+    if not _pool.take_idle():
         threading.Thread(target=_pool.work, name="nbparallel-callback", daemon=True).start()
 
 

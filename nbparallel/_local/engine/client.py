@@ -1,4 +1,4 @@
-"""An engine's client. It speaks through the journal, and lends out its CPU while it waits."""
+"""An engine's client. It lends out its CPU while it waits."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class EngineClient(Client):
         self._tokens = itertools.count()
 
     def _blocked(self, ids: list[int], count: int, has_timeout: bool) -> Callable[[], None] | None:
-        if context.current_call() is None:
+        if context.current_call() is None or context.keeps_cpu.get():
             return None
         token = next(self._tokens)
         strict = not has_timeout and threading.get_ident() == self._main  # overlapping calls run on other threads

@@ -71,11 +71,15 @@ class Overlap:
     def _run_on_thread(self, run: wire.Run, function: Any) -> None:
         engine, start = self._engine, time.time()
         try:
-            args, kwargs = engine.arguments(run)
-            value = runner.run_to_end(function(*args, **kwargs))
-            if run.plan.returns == STREAM:
-                engine.stream(run, runner.items_of(value, run.plan))
-            self._succeed(run, start, value)
+            try:
+                args, kwargs = engine.arguments(run)
+                value = runner.run_to_end(function(*args, **kwargs))
+                if run.plan.returns == STREAM:
+                    engine.stream(run, runner.items_of(value, run.plan))
+                stored = engine.store_results(run, value)
+            finally:
+                engine.runner.end_call()
+            engine.report(run, start, stored)
         except BaseException as error:
             self._fail(run, start, error)
 
@@ -87,27 +91,29 @@ class Overlap:
             self._running[run.task] = asyncio.current_task()  # type: ignore[assignment]
             if run.task in engine.cancelled:
                 raise asyncio.CancelledError
-            args, kwargs = engine.arguments(run)
-            value = function(*args, **kwargs)
-            if inspect.iscoroutine(value):
-                value = await value
-            if run.plan.returns == STREAM and inspect.isasyncgen(value):
-                index = 0
-                async for item in value:
-                    engine.stream(run, iter([item]), index)
-                    index += 1
-            elif run.plan.returns == STREAM:
-                engine.stream(run, runner.items_of(value, run.plan))
-            self._succeed(run, start, value)
+            try:
+                stored = engine.store_results(run, await self._call_async(run, function))
+            finally:
+                engine.runner.end_call()
+            engine.report(run, start, stored)
         except BaseException as error:
             self._fail(run, start, error)
         finally:
             del self._running[run.task]
 
-    def _succeed(self, run: wire.Run, start: float, value: object) -> None:
-        stored = self._engine.store_results(run, value)
-        self._engine.runner.end_call()
-        self._engine.report(run, start, stored)
+    async def _call_async(self, run: wire.Run, function: Any) -> object:
+        args, kwargs = self._engine.arguments(run)
+        value = function(*args, **kwargs)
+        if inspect.iscoroutine(value):
+            value = await value
+        if run.plan.returns == STREAM and inspect.isasyncgen(value):
+            index = 0
+            async for item in value:
+                self._engine.stream(run, iter([item]), index)
+                index += 1
+        elif run.plan.returns == STREAM:
+            self._engine.stream(run, runner.items_of(value, run.plan))
+        return value
 
     def _fail(self, run: wire.Run, start: float, error: BaseException) -> None:
         if isinstance(error, SystemExit):
