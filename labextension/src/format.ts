@@ -39,6 +39,11 @@ export function duration(seconds: number): string {
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
+/** A remote cell's task has the cell's prompt in its name, and the panel puts a link there. */
+export function withoutPrompt(name: string): string {
+  return name.replace(/^%%remote \[\d+\]$/, '%%remote');
+}
+
 /** The parts that are there, in one line. */
 export function joined(...parts: (string | false | 0 | null | undefined)[]): string {
   return parts.filter(Boolean).join(' · ');

@@ -27,7 +27,8 @@ def _lines(update: dict[str, Any]) -> Iterator[str]:
     yield f"Engines: {summary['engines']}"
     yield f"Tasks: {_counts(summary['tasks'])}"
     for group in update["groups"][:_ROWS]:
-        yield f"  {group['name']}{cells.get(group['origin'], '')}: {_counts(group)}"
+        prompt = cells.get(group["origin"], "")  # a remote cell's name ends with it already
+        yield f"  {group['name'].removesuffix(prompt)}{prompt}: {_counts(group)}"
     if update["actors"]:
         yield "Actors: " + ", ".join(f"{actor['class']} ({actor['state']})" for actor in update["actors"][:_ROWS])
     spilled = f", {_words.size(store['spilled'])} spilled to disk" if store["spilled"] else ""

@@ -28,7 +28,7 @@ from .summary import summarize
 
 _UPDATE, _FINAL_UPDATE = b'{"ask": "update"}', b'{"ask": "update", "final": true}'
 _FIELDS = ("summary", "error", *TABLES)
-_VIEW = "application/vnd.jupyter.widget-view+json"
+_PLACEHOLDER = "nbparallel's panel, which needs a running kernel"
 
 # Seconds between pushes. A server keeps the messages for a browser that has gone, so a long cell sends fewer.
 _PERIOD, _SLOW_PERIOD, _SLOW_AFTER = 1.0, 5.0, 600.0
@@ -68,8 +68,9 @@ class Panel(anywidget.AnyWidget):
 
     def _ipython_display_(self, **_: object) -> None:
         self.expect_view()
-        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
-        display({_VIEW: view, "text/plain": "nbparallel's panel, which needs a running kernel"}, raw=True)
+        if bundle := self._repr_mimebundle_():
+            view, metadata = bundle  # Colab needs the metadata to draw a widget that is not its own
+            display({**view, "text/plain": _PLACEHOLDER}, metadata=metadata, raw=True)
         self._static = _dated(repr(self))
         display(self._static_output(), raw=True, display_id=self._summary_class)
 

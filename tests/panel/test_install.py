@@ -4,22 +4,14 @@ import json
 import os
 import re
 import shutil
-import site
 import subprocess
 import sys
-import venv
 
 import pytest
 from support.browser import CHECKOUT, Jupyter, fetch
+from support.installs import OFFLINE, PIP, bare_python, from_wheel, without_checkout
 
 pytestmark = pytest.mark.slow
-PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
-OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]
-
-
-def from_wheel(folder):
-    subprocess.run([*PIP, "wheel", *OFFLINE, "--wheel-dir", folder, CHECKOUT], check=True)
-    return next(folder.glob("*.whl"))
 
 
 def from_git(folder):
@@ -33,13 +25,10 @@ def from_git(folder):
 
 @pytest.mark.parametrize("source", [from_wheel, from_git])
 def test_an_install_works_outside_the_checkout(source, tmp_path):
-    home, python = tmp_path / "env", str(tmp_path / "env/bin/python")
-    venv.create(home, symlinks=True)
-    # The dependencies are borrowed. A path in a .pth file brings no editable install along.
-    (next(home.glob("lib/*/site-packages")) / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    home = tmp_path / "env"
+    python, environment = bare_python(home), without_checkout(os.environ)
     environment["JUPYTERLAB_DIR"] = os.path.join(sys.prefix, "share/jupyter/lab")
-    install = [python, *PIP[1:], "install", *OFFLINE, "--ignore-installed", source(tmp_path)]
+    install = [python, *PIP, "install", *OFFLINE, "--ignore-installed", source(tmp_path)]
     subprocess.run(install, env=environment, cwd=tmp_path, check=True)
     shutil.rmtree(tmp_path / "source", ignore_errors=True)
 

@@ -43,3 +43,15 @@ def test_the_widget_holds_no_object_and_a_closed_one_is_replaced(nb):
     assert nb.value("[row['names'] for row in nbp.panel().objects]") == [["kept"]]
     nb.run("first.close()")
     assert nb.value("nbp.panel() is not first and nbp.panel() is nbp.panel()")
+
+
+def test_on_colab_the_view_names_the_manager_that_draws_it(nb):
+    nb.run("""
+import types
+output = sys.modules["google.colab.output"] = types.ModuleType("google.colab.output")
+output._widgets = types.SimpleNamespace(_installed_url=None)
+output.enable_custom_widget_manager = lambda: setattr(output._widgets, "_installed_url", "manager.js")
+""")
+    view = nb.run("%nbparallel panel").outputs[0]
+    (metadata,) = view["metadata"].values()
+    assert metadata == {"colab": {"custom_widget_manager": {"url": "manager.js"}}}

@@ -1,4 +1,4 @@
-import { joined, measure, plural, size } from '../format';
+import { joined, measure, plural, size, withoutPrompt } from '../format';
 import type { Actor, Engine } from '../protocol';
 import { ActionButton, CellLink, More, Name, Note } from './parts';
 
@@ -35,7 +35,7 @@ function EngineRow({ engine }: { engine: Engine }) {
       <div class="nbp-line">
         <span class={`nbp-dot nbp-mod-${engine.state}`} />
         <span class="nbp-label">Engine {engine.id}</span>
-        {engine.task_name && <Name text={engine.task_name} />}
+        {engine.task_name && <Name text={withoutPrompt(engine.task_name)} />}
         <CellLink origin={engine.origin} />
       </div>
       <div class="nbp-detail nbp-indented">{joined(engine.state, usage(engine))}</div>
@@ -63,7 +63,7 @@ function ActorRow({ actor, engine }: { actor: Actor; engine?: Engine }) {
             `actor on engine ${engine.id}`,
             actor.restarts && plural(actor.restarts, 'restart'),
             queued > 0 && plural(queued, 'more call'),
-            engine.task_name,
+            engine.task_name && withoutPrompt(engine.task_name),
           )}{' '}
           <CellLink origin={engine.origin} />
         </div>

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 
 import { parseAnsi } from '../ansi';
-import { count, duration, joined } from '../format';
+import { count, duration, joined, withoutPrompt } from '../format';
 import { STATES, type Failure, type Group, type Task, type Update } from '../protocol';
 import { ActionButton, CellLink, findCell, Icon, More, Name, Note, Pieces, useFeed } from './parts';
 
@@ -42,10 +42,10 @@ function GroupRow({ group, tasks, failures }: { group: Group; tasks: Task[]; fai
         {unfinished > 0 ? (
           <button class="nbp-disclose" aria-expanded={open} onClick={() => setOpen(!open)}>
             <Icon name={open ? 'caretDown' : 'caretRight'} />
-            <Name text={name} />
+            <Name text={withoutPrompt(name)} />
           </button>
         ) : (
-          <Name text={name} />
+          <Name text={withoutPrompt(name)} />
         )}
         <CellLink origin={origin} />
         <span class="nbp-figure">
@@ -53,7 +53,7 @@ function GroupRow({ group, tasks, failures }: { group: Group; tasks: Task[]; fai
         </span>
         {unfinished > 0 && <ActionButton action={{ ask: 'cancelgroup', name, origin }} subject={name} />}
       </div>
-      {name === '%%remote' && cell && <div class="nbp-detail nbp-code">{cell.title}</div>}
+      {name.startsWith('%%remote') && cell && <div class="nbp-detail nbp-code">{cell.title}</div>}
       <div
         class="nbp-meter"
         role="progressbar"
