@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import queue
 import re
 import time
-import uuid
 from collections.abc import Callable, Collection, Sequence
 
-from .._api import lifecycle, objects, waiting
-from .._api.actors import ActorHandle
+from .._api import lifecycle, waiting
+from .._api.actors import ActorHandle, kill
 from .._refs import ObjectRef
-from ..exceptions import ActorDiedError, RuntimeDiedError
-from . import _rank, _roles
-from ._roles import Role
+from ..exceptions import ActorDiedError, NbparallelError, RuntimeDiedError
+from . import _rank
+from ._roles import Meeting, Role
 
 _CAUSE_PATIENCE = 4.0  # seconds for which an error that only echoes another waits for that one
 _ECHO_CLASSES = {
@@ -29,17 +29,17 @@ def call(rank: ActorHandle, name: str, function: Callable[..., object], *args: o
     return ref
 
 
-def connect(
-    ranks: Sequence[ActorHandle], roles: Sequence[Role], label: bool, restarts: int = 0, most_restarts: int = 0
-) -> None:
-    """Wait for the ranks to start, and give each the variables by which its framework finds the others."""
-    addresses = objects.get([call(r, str(role), _rank.claim_address) for r, role in zip(ranks, roles, strict=True)])
-    if roles[0].job:
-        variables = _roles.tensorflow_variables(roles, addresses)
-    else:
-        variables = _roles.torch_variables(addresses, uuid.uuid4().hex, restarts, most_restarts)
-    members = zip(ranks, roles, variables, strict=True)
-    objects.get([call(r, str(role), _rank.join, own, str(role) if label else "") for r, role, own in members])
+def connect(ranks: Sequence[ActorHandle], meeting: Meeting) -> list[ObjectRef]:
+    """Give each rank the variables by which its framework finds the others."""
+    members = list(zip(ranks, meeting.roles, strict=True))
+    addresses = [call(rank, str(role), _rank.claim_address) for rank, role in members]
+    return [call(rank, str(role), _rank.join, meeting, role, *addresses) for rank, role in members]
+
+
+def end(ranks: Sequence[ActorHandle]) -> None:
+    for rank in ranks:
+        with contextlib.suppress(NbparallelError):  # the runtime has ended, and so has the rank
+            kill(rank)
 
 
 def is_echo(error: BaseException) -> bool:
@@ -53,7 +53,7 @@ class Outcomes:
     """The ends of one call on each rank, in the order in which they happen."""
 
     def __init__(self, calls: dict[Role, ObjectRef]) -> None:
-        self._calls, self._runtime = calls, lifecycle.runtime()
+        self._runtime = lifecycle.runtime()
         self._ended: queue.SimpleQueue[ObjectRef] = queue.SimpleQueue()
         self.pending = {ref: role for role, ref in calls.items()}
         self.errors: dict[Role, Exception] = {}

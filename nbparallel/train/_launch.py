@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import keyword
 import os
 import shlex
+import uuid
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._api import actors, frontend, objects, options, waiting
 from .._pickling import diagnose
 from .._refs import ObjectRef
-from ..exceptions import NbparallelError, ResourceError, TaskCancelledError
-from . import _group, _main, _roles, _script
+from ..exceptions import ResourceError, TaskCancelledError
+from . import _group, _main, _rank, _roles, _script
 from ._roles import Role
 from ._script import ScriptSource
 
@@ -93,7 +93,7 @@ class _Launch:
         gpus = options.ACTOR["num_gpus"]("gpu", int(bool(gpu)) if isinstance(gpu, bool | None) else gpu)
         self._worker = options.check({"num_cpus": cpus, "num_gpus": gpus}, options.ACTOR, "a rank")
         self._retries = _DEFAULT_RETRIES * retry if isinstance(retry, bool) else options.whole("retry_when_fail", retry)
-        self._script = _script.read(script)
+        self._script, self._id = _script.read(script), uuid.uuid4().hex
 
     def run(self) -> dict[str, str]:
         inputs = self._inputs()
@@ -135,9 +135,10 @@ class _Launch:
         workers = [role for role in self._roles if role.job != "ps"]
         ranks = self._start()
         try:
-            _group.connect(ranks, self._roles, True, restarts, self._retries)
+            objects.get(_group.connect(ranks, _roles.Meeting(self._roles, self._id, restarts, self._retries)))
             calls = {}
             for rank, role in zip(ranks, self._roles, strict=True):
+                _group.call(rank, str(role), _rank.label, role)
                 if role in workers[1:] and workers != self._roles:
                     _group.call(rank, str(role), _main.return_when_serving)
                 calls[role] = _group.call(rank, f"{role} of {self._script.name}", _main.run, *inputs)
@@ -147,6 +148,4 @@ class _Launch:
                 outcomes.wait(lambda: outcomes.errors, _SERVER_GRACE)
             return outcomes.first_real_error() if outcomes.errors else None
         finally:
-            for rank in ranks:
-                with contextlib.suppress(NbparallelError):  # the runtime has ended, and so has the rank
-                    actors.kill(rank)
+            _group.end(ranks)

@@ -18,8 +18,9 @@ from typing import Any
 
 from .._api import lifecycle
 from .._execution import runner
+from .._execution.imports import after_import
 from ..exceptions import NbparallelError
-from ._rank import after_import, is_local
+from ._rank import is_local
 from ._script import Script
 
 _BUFFERED_FILES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)

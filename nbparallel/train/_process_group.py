@@ -17,8 +17,6 @@ import socket
 import time
 from typing import Any, NamedTuple
 
-import psutil
-
 from .._execution import context
 
 
@@ -31,6 +29,8 @@ class Standing(NamedTuple):
 
 
 def _connections() -> list[Any]:
+    import psutil
+
     process = psutil.Process()
     listed = getattr(process, "net_connections", None) or process.connections  # type: ignore[attr-defined]
     return [connection for connection in listed("tcp") if connection.raddr]
@@ -111,9 +111,10 @@ class ProcessGroup:
         world = self._dist.group.WORLD
         return Standing(completed, -1 if world is None else world._get_sequence_number_for_group(), has_cut)
 
-    def settle(self, standings: tuple[Standing, ...]) -> None:
+    def settle(self, standings: tuple[Standing, ...]) -> bool:
         """Ranks that are out of step would pair unrelated collectives, and get wrong numbers."""
         in_step = len({standing.collectives for standing in standings}) == 1
-        if any(s.has_cut or not (s.completed or in_step) for s in standings):
+        if broken := any(s.has_cut or not (s.completed or in_step) for s in standings):
             self._cut()
             self._form()
+        return broken

@@ -5,14 +5,12 @@ from __future__ import annotations
 import contextlib
 import os
 import socket
-import sys
-import types
-from collections.abc import Callable
 from typing import Any
 
 from .._api import lifecycle
-from .._execution import context, labels, output
-from ._roles import Address, loopback_defaults
+from .._execution import context, labels
+from .._execution.imports import after_import
+from ._roles import Address, Meeting, Role, loopback_defaults
 
 LOOPBACK = "127.0.0.1"
 
@@ -21,14 +19,6 @@ _held: list[socket.socket] = []
 
 def is_local() -> bool:
     return bool(lifecycle.runtime().description["runtime"] == "local")
-
-
-def after_import(module: str, adapt: Callable[[types.ModuleType], None]) -> None:
-    """A script must be free to set a framework's variables before it is imported, or not to use it at all."""
-    if module in sys.modules:
-        adapt(sys.modules[module])
-    else:
-        sys.meta_path.insert(0, output._AfterImport({module: adapt}))
 
 
 def claim_address(_: object) -> Address:
@@ -40,13 +30,15 @@ def claim_address(_: object) -> Address:
     return Address(host, holder.getsockname()[1], bool(context.place and context.place.gpu_ids))
 
 
-def join(_: object, variables: dict[str, str], label: str) -> None:
+def label(_: object, role: Role) -> None:
+    labels.announce(f"[{role}] ")
+
+
+def join(_: object, meeting: Meeting, role: Role, *addresses: Address) -> None:
     while _held:
         _held.pop().close()
-    os.environ.update(variables)
-    if label:
-        labels.announce(f"[{label}] ")
-    if "MASTER_ADDR" in variables and is_local():
+    os.environ.update(meeting.variables(role, addresses))
+    if not role.job and is_local():
         os.environ.update({**loopback_defaults(), **os.environ})
         after_import("torch.distributed.rendezvous", _keep_store_on_loopback)
 

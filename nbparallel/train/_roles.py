@@ -38,39 +38,45 @@ def torch_roles(workers: int) -> list[Role]:
     return [Role(rank) for rank in range(workers)]
 
 
-def tensorflow_variables(roles: Sequence[Role], addresses: Sequence[Address]) -> list[dict[str, str]]:
-    cluster: dict[str, list[str]] = {}
-    for role, address in zip(roles, addresses, strict=True):
-        cluster.setdefault(role.job, []).append(str(address))
-    return [
-        {"TF_CONFIG": json.dumps({"cluster": cluster, "task": {"type": role.job, "index": role.task}})}
-        for role in roles
-    ]
+class Meeting(NamedTuple):
+    """One start of a group."""
 
+    roles: list[Role]
+    run: str
+    restarts: int = 0
+    most_restarts: int = 0
 
-def torch_variables(addresses: Sequence[Address], run: str, restarts: int, most: int) -> list[dict[str, str]]:
-    """What torchrun sets."""
-    # A rank sees only its own GPUs. As a node to itself, it finds the first of them at cuda:LOCAL_RANK.
-    nodes = [str(address) if address.has_gpus else address.host for address in addresses]
-    distinct = list(dict.fromkeys(nodes))
-    shared: dict[str, object] = {
-        "MASTER_ADDR": addresses[0].host,
-        "MASTER_PORT": addresses[0].port,
-        "WORLD_SIZE": len(nodes),
-        "GROUP_WORLD_SIZE": len(distinct),
-        "ROLE_NAME": "default",
-        "ROLE_WORLD_SIZE": len(nodes),
-        "TORCHELASTIC_RUN_ID": run,
-        "TORCHELASTIC_RESTART_COUNT": restarts,
-        "TORCHELASTIC_MAX_RESTARTS": most,
-        "TORCHELASTIC_USE_AGENT_STORE": False,
-    }
-    ranks = []
-    for rank, node in enumerate(nodes):
-        own = {"RANK": rank, "ROLE_RANK": rank, "GROUP_RANK": distinct.index(node)}
-        own.update(LOCAL_RANK=nodes[:rank].count(node), LOCAL_WORLD_SIZE=nodes.count(node))
-        ranks.append({name: str(value) for name, value in {**shared, **own}.items()})
-    return ranks
+    def variables(self, role: Role, addresses: Sequence[Address]) -> dict[str, str]:
+        return self._tf_config(role, addresses) if role.job else self._torchrun(role.rank, addresses)
+
+    def _tf_config(self, role: Role, addresses: Sequence[Address]) -> dict[str, str]:
+        cluster: dict[str, list[str]] = {}
+        for member, address in zip(self.roles, addresses, strict=True):
+            cluster.setdefault(member.job, []).append(str(address))
+        return {"TF_CONFIG": json.dumps({"cluster": cluster, "task": {"type": role.job, "index": role.task}})}
+
+    def _torchrun(self, rank: int, addresses: Sequence[Address]) -> dict[str, str]:
+        # A rank sees only its own GPUs. As a node to itself, it finds the first of them at cuda:LOCAL_RANK.
+        nodes = [str(address) if address.has_gpus else address.host for address in addresses]
+        node, distinct = nodes[rank], list(dict.fromkeys(nodes))
+        variables = {
+            "MASTER_ADDR": addresses[0].host,
+            "MASTER_PORT": addresses[0].port,
+            "RANK": rank,
+            "WORLD_SIZE": len(nodes),
+            "LOCAL_RANK": nodes[:rank].count(node),
+            "LOCAL_WORLD_SIZE": nodes.count(node),
+            "GROUP_RANK": distinct.index(node),
+            "GROUP_WORLD_SIZE": len(distinct),
+            "ROLE_NAME": "default",
+            "ROLE_RANK": rank,
+            "ROLE_WORLD_SIZE": len(nodes),
+            "TORCHELASTIC_RUN_ID": self.run,
+            "TORCHELASTIC_RESTART_COUNT": self.restarts,
+            "TORCHELASTIC_MAX_RESTARTS": self.most_restarts,
+            "TORCHELASTIC_USE_AGENT_STORE": False,
+        }
+        return {name: str(value) for name, value in variables.items()}
 
 
 def loopback_defaults() -> dict[str, str]:

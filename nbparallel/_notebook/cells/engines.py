@@ -1,4 +1,4 @@
-"""What `%engine` reserves: one engine with a lasting namespace, or one for each rank."""
+"""What `%engine` reserves: an engine with a lasting namespace."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import contextlib
 from typing import Any
 
 from ..._api import actors
-from ..._api.actors import ActorClass, ActorHandle
+from ..._api.actors import ActorClass, ActorHandle, PreparedActor
 from ..._api.options import ACTOR, check
 from ...exceptions import NbparallelError
 from ..analysis.facts import Facts
@@ -15,22 +15,25 @@ from .run import Run
 
 
 class EngineGroup:
-    def __init__(self, name: str, options: dict[str, Any], ranks: int | None) -> None:
+    has_ranks = False
+
+    def __init__(self, name: str, options: dict[str, Any]) -> None:
         """Checks the request. Nothing runs before `start`."""
-        self.name = name
-        self.has_ranks = ranks is not None
-        self.handles: list[ActorHandle] = []
-        self.names: set[str] = {"rank", "world_size"} if ranks else set()  # that live there, or soon will
+        self.name, self._options = name, options
+        self.handles: list[ActorHandle] = []  # those that run cells
+        self.names: set[str] = set()  # that live there, or soon will
         self.code: list[Facts] = []  # defined there, which may read the notebook's names
         self._promised: dict[Run, set[str]] = {}
-        self._members = [
-            ActorClass(Resident, check({**options, "name": f"{name}.{rank}" if rank else name}, ACTOR, "an engine"))
-            ._prepare(({"rank": rank, "world_size": ranks} if ranks else {},), {})
-            for rank in range(ranks or 1)
-        ]  # fmt: skip
+        self._prepared = self._prepare()
+
+    def _prepare(self) -> list[PreparedActor]:
+        return [ActorClass(Resident, check({**self._options, "name": self.name}, ACTOR, "an engine"))._prepare((), {})]
 
     def start(self) -> None:
-        self.handles, self._members = actors.start_actors(self._members), []
+        self.handles, self._prepared = actors.start_actors(self._prepared), []
+
+    def make_ready(self) -> None:
+        """Called on the main thread before a cell is submitted."""
 
     @property
     def is_current(self) -> bool:
@@ -41,15 +44,11 @@ class EngineGroup:
         self.names = self.names | run.facts.definite
         self.code += [facts for facts in run.effects.code if not any(facts is known for known in self.code)]
         run.on_finish.append(self._finished)
-        run.on_failure = self._rank_failed
 
     def _finished(self, run: Run) -> None:
         promised = self._promised.pop(run, set())
         names = set(run.outcomes[0].resident) if run.error is None and run.outcomes else self.names - promised
         self.names = names.union(*(other.facts.definite for other in list(self._promised)))
-
-    def _rank_failed(self, run: Run) -> None:
-        """One rank has raised while others are still in the cell, perhaps waiting for it."""
 
     def close(self) -> None:
         for handle in self.handles:

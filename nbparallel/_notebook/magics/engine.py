@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from IPython.core.error import UsageError
 
 from ..cells.engines import EngineGroup
+from ..cells.ranks import RankGroup
 from . import actor, arguments
 from .state import State
 
@@ -12,6 +15,9 @@ _OPTIONS: dict[str, arguments.Converter] = {
     "--cpus": arguments.amount,
     "--gpus": arguments.gpus,
     "--ranks": arguments.positive,
+    "--torch": None,
+    "--tensorflow": None,
+    "--ps": arguments.count,
     "--keep": None,
     "--kill": arguments.name,
 }
@@ -20,11 +26,13 @@ _OPTIONS: dict[str, arguments.Converter] = {
 def magic(state: State, line: str) -> None:
     """Reserve an engine with a lasting namespace, for `%%remote --on name`.
 
-    %engine name [--cpus N] [--gpus N] [--ranks N] [--keep]
+    %engine name [--cpus N] [--gpus N] [--ranks N [--torch | --tensorflow [--ps N]]] [--keep]
     %engine               list them
     %engine --kill name   end it
 
     With --ranks there are that many engines, and each cell runs on all of them.
+    --torch joins them in a process group, --tensorflow gives each its TF_CONFIG,
+    and --ps adds parameter servers. --cpus and --gpus are for each rank.
     Running the line again replaces the engine, unless --keep is given.
     """
     before, rest = arguments.parse("%engine", line, _OPTIONS)
@@ -45,9 +53,27 @@ def magic(state: State, line: str) -> None:
     elif "keep" in found and name in state.engines:
         print(f"Kept the running engine {name}.")
     else:
-        group = EngineGroup(name, arguments.resources(found), found.get("ranks"))
+        group = _group(name, found)
         if state.vacate(name):
             print(f"Replaced the engine {name}; its names are gone. With --keep, it would have stayed.")
         group.start()
         state.engines[name] = group
-        actor.await_start(state, name, group.handles)
+        try:
+            actor.await_start(state, name, group.handles)
+            if isinstance(group, RankGroup):
+                group.await_framework()
+        except BaseException:
+            state.vacate(name)
+            raise
+
+
+def _group(name: str, found: dict[str, Any]) -> EngineGroup:
+    arguments.exclusive(found, ("torch", "tensorflow"))
+    framework = next((flag for flag in ("torch", "tensorflow") if flag in found), "")
+    if "ps" in found and framework != "tensorflow":
+        raise UsageError("--ps adds TensorFlow's parameter servers, so it needs --tensorflow.")
+    if "ranks" in found:
+        return RankGroup(name, arguments.resources(found), found["ranks"], framework, found.get("ps", 0))
+    if framework:
+        raise UsageError(f"--{framework} needs --ranks, as in `%engine {name} --ranks 2 --{framework}`.")
+    return EngineGroup(name, arguments.resources(found))
