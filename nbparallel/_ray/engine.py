@@ -11,6 +11,7 @@ import signal
 import sys
 import threading
 import time
+import types
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
@@ -18,7 +19,7 @@ import ray
 from ray._private import state
 
 from .. import _runtime
-from .._execution import context, runner
+from .._execution import context, interrupts, runner
 from .._pickling import Packed, classes
 from .._pickling.pickler import from_bytes
 from .._runtime import STREAM, Demand
@@ -313,8 +314,8 @@ def _stream_end(receipt: bytes) -> bytes:
 _engine: Engine | None = None
 
 
-def _on_signal(*_: object) -> None:
-    if _engine is not None:
+def _on_signal(number: int, frame: types.FrameType | None) -> None:
+    if _engine is not None and not interrupts.put_off(frame):
         _engine.on_signal()
 
 

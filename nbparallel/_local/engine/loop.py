@@ -9,11 +9,12 @@ import select
 import signal
 import sys
 import time
+import types
 from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from ..._execution import context, runner
+from ..._execution import context, interrupts, runner
 from ..._pickling import Packed
 from ..._runtime import STREAM
 from ...exceptions import TaskError
@@ -83,11 +84,11 @@ class Loop:
         self._ticket = 0
         return True
 
-    def _on_signal(self, *_: object) -> None:
+    def _on_signal(self, number: int, frame: types.FrameType | None) -> None:
         if os.getpid() != self._pid:
             raise KeyboardInterrupt
         self._read_cancels()
-        if self._interruptible in self.cancelled:
+        if self._interruptible in self.cancelled and not interrupts.put_off(frame):
             self._interruptible = 0
             raise KeyboardInterrupt
 
