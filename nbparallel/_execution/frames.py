@@ -38,7 +38,9 @@ class Described:
 class Frame(NamedTuple):
     filename: str
     function: str
+    qualified_name: str
     module: str
+    first_line: int  # of the function; IPython counts the lines that it shows from there
     line: int
     columns: tuple[int, int]  # of the expression that failed
     values: dict[str, tuple[Described, str, Packed | None]]  # with the package that unpickling needs
@@ -74,7 +76,9 @@ def capture(entries: list[types.TracebackType], with_values: bool) -> list[Frame
             package = value.__name__ if isinstance(value, types.ModuleType) else type(value).__module__
             values[name] = Described(value), str(package).partition(".")[0], packed
         module = str(frame.f_globals.get("__name__", ""))
-        captured.append(Frame(code.co_filename, code.co_name, module, entry.tb_lineno or 1, _columns(entry), values))
+        names, line = (code.co_name, getattr(code, "co_qualname", code.co_name)), entry.tb_lineno or 1
+        first = min(code.co_firstlineno, line)
+        captured.append(Frame(code.co_filename, *names, module, first, line, _columns(entry), values))
     return captured[::-1]
 
 
@@ -115,11 +119,14 @@ def _raise_at(frame: Frame) -> Iterator[types.TracebackType]:
 
     tblib does this too, but IPython numbers the lines of its frames wrongly.
     """
-    tree = ast.parse("1 / 0")
+    tree, line = ast.parse("1 / 0"), frame.line - frame.first_line + 1
     for node in ast.walk(tree.body[0]):
-        vars(node).update(lineno=frame.line, end_lineno=frame.line)
+        vars(node).update(lineno=line, end_lineno=line)
         vars(node).update(col_offset=frame.columns[0], end_col_offset=frame.columns[1])
-    code = compile(tree, frame.filename, "exec", dont_inherit=True).replace(co_name=frame.function)
+    code = compile(tree, frame.filename, "exec", dont_inherit=True)
+    code = code.replace(co_name=frame.function, co_firstlineno=frame.first_line)
+    if sys.version_info >= (3, 11):
+        code = code.replace(co_qualname=frame.qualified_name)
     variables = {name: _value(*parts) for name, parts in frame.values.items()}
     try:
         exec(code, {"__name__": frame.module, **variables}, variables)

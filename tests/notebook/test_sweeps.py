@@ -5,7 +5,7 @@ import pytest
 
 @pytest.mark.colab
 def test_each_name_comes_back_as_a_list_in_order(book):
-    book.run("n, rows = 99, []")
+    book.run("n, rows, tag = 99, [], 'mine'")
     cell = book.run(
         "%%remote for tag in [f'run-{n}' for n in (1, 2)] for k in range(2)\n"
         "import math\nif (tag, k) == ('run-1', 0): gate.wait('a')\nrows.append(k)\nloud = tag.upper(), len(rows), k"
@@ -13,7 +13,7 @@ def test_each_name_comes_back_as_a_list_in_order(book):
     book.shows(cell, "3/4")
     book.open("a")
     assert book.value("loud") == [("RUN-1", 1, 0), ("RUN-1", 1, 1), ("RUN-2", 1, 0), ("RUN-2", 1, 1)]
-    assert book.value("n, rows, math.floor(1.5), 'tag' in dir()") == (99, [], 1, False)
+    assert book.value("n, rows, math.floor(1.5), tag") == (99, [], 1, "mine")
 
 
 def test_a_sweep_takes_pending_values_and_feeds_a_later_cell(book):
@@ -61,3 +61,9 @@ def test_nan_ranks_last_and_text_stays_text(book):
     book.run("%%remote --wait --into runs for x in (np.nan, 1.0, 2.0)\nscore, note = np.float32(x), '<img src=x>'")
     assert book.value("[runs.best('score', mode=mode).x for mode in ('min', 'max')]") == [1, 2]
     assert book.value("'<img' not in runs._repr_html_() and '&lt;img' in runs._repr_html_()")
+
+
+def test_a_loop_variable_that_is_changed_comes_back_and_is_waited_for(book):
+    book.run("def grow(items): items.append(9)\nrow = options = 'old'")
+    book.hold("%%remote for row in ([1], [2]) for options in [{'a': 1}]\ngrow(row)\nsize = options.get('a')")
+    assert book.finish("print(row, options)").text.split()[-5:] == ["[[1,", "9],", "[2,", "9]]", "old"]

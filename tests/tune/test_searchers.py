@@ -1,7 +1,9 @@
 import math
 import shutil
+import random
 import statistics
 
+import hyperopt
 import optuna
 import pytest
 from hyperopt import hp
@@ -32,10 +34,29 @@ def xs(results):
     return [trial.config["x"] for trial in results]
 
 
-@each_searcher
-@pytest.mark.parametrize("goal", [{"metric": "loss", "mode": "min"}, {"reward_attr": "gain"}])
-def test_a_searcher_closes_in_on_the_best(make, goal):
-    results = tune.run(bowl, search_alg=make(max_concurrent=1, **goal), num_samples=40, seed=0)
+def losses_of_hyperopt_alone(count):
+    def suggest(ids, domain, trials, _):
+        seed = random.Random(f"0/{ids[0]}").getrandbits(31)
+        return hyperopt.tpe.suggest(ids, domain, trials, seed, n_startup_jobs=10)
+
+    trials, space = hyperopt.Trials(), {"x": hp.uniform("x", -10, 10)}
+    hyperopt.fmin(lambda config: bowl(config)["loss"], space, suggest, count, trials=trials, verbose=False)
+    return trials.losses()
+
+
+each_goal = pytest.mark.parametrize("goal", [{"metric": "loss", "mode": "min"}, {"reward_attr": "gain"}])
+
+
+@each_goal
+def test_hyperopt_chooses_as_it_does_on_its_own(goal):
+    results = tune.run(bowl, search_alg=hyperopt_search(max_concurrent=1, **goal), num_samples=40, seed=0)
+    assert list(results.df.loss) == losses_of_hyperopt_alone(40)
+    assert results.best_result["loss"] == results.df.loss.min()
+
+
+@each_goal
+def test_optuna_closes_in_on_the_best(goal):
+    results = tune.run(bowl, search_alg=optuna_search(max_concurrent=1, **goal), num_samples=40, seed=0)
     assert statistics.median(results.df.loss[-15:]) < 2.5  # at random it is 5
     assert results.best_result["loss"] == results.df.loss.min()
 
@@ -119,7 +140,7 @@ def test_a_scheduler_and_a_searcher_may_follow_different_metrics():
     searcher = hyperopt_search(reward_attr="gain", max_concurrent=1)
     df = tune.run(train, search_alg=searcher, scheduler=scheduler, num_samples=30, seed=0).df
     assert df.training_iteration[df.x.idxmin()] == 4 and df.training_iteration[df.loss.idxmin()] == 1
-    assert statistics.median(df.loss[-10:]) < 3
+    assert list(df.loss) == losses_of_hyperopt_alone(30)
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from ..analysis.effects import Analysis, Effects
 from ..analysis.facts import Facts
 from ..session import Cell
 from ..transfer import bundles
+from ..transfer.kinds import Kind, kind_of
 from ..transfer.reach import Region
 from . import body, seeds
 from .dataflow import Dataflow
@@ -69,6 +70,7 @@ def submit(dataflow: Dataflow, job: Job) -> Run:
     hidden = {*_IPYTHONS, *job.variables, *(group.names if group else ["self"] if job.target else ())}
     latent = group.code if group and group.names & (job.facts.reads | job.facts.hinted) else []
     effects = Analysis(dataflow, serial, hidden).run(job.facts, latent, job.out or ())
+    effects.assigns |= (changed_variables := _changed_variables(dataflow, job))
     assigns, changes = set(effects.assigns), set(effects.changes)
     run = Run(serial, dataflow.session.fork(), job.key, job.facts, effects, job.waited)
     needed, preceding = dataflow.needed_by(effects)
@@ -77,7 +79,7 @@ def submit(dataflow: Dataflow, job: Job) -> Run:
     _limit_writes(run, job, changes)
     try:
         dataflow.check_failures(effects, job.facts.hinted)
-        request, inputs = _prepare(dataflow, job, run, replayed, assigns, changes)
+        request, inputs = _prepare(dataflow, job, run, replayed, assigns, changes | changed_variables)
         dataflow.record_use(run.label, effects, [other for other in dataflow.pending if other not in replayed])
         refs = _launch(dataflow, job, run, request, inputs)
     except BaseException as error:
@@ -91,6 +93,26 @@ def submit(dataflow: Dataflow, job: Job) -> Run:
     dataflow.add(run)
     run.watch(refs)
     return run
+
+
+class _WithPoints:
+    """The notebook, in which each loop variable has all its values at once."""
+
+    def __init__(self, dataflow: Dataflow, points: list[dict[str, Any]]) -> None:
+        self._dataflow, self._points, self.namespace = dataflow, points, dataflow.namespace
+
+    def lookup(self, name: str) -> tuple[list[Any], list[Any]]:
+        return ([point[name] for point in self._points], []) if name in self._points[0] else self._dataflow.lookup(name)
+
+    def promises(self) -> list[Run]:
+        return []
+
+
+def _changed_variables(dataflow: Dataflow, job: Job) -> set[str]:
+    """As in `for model in models` with `model.fit(X)`. They come back as lists, like assigned names."""
+    if not job.points or all(kind_of(value) is Kind.FIXED for point in job.points for value in point.values()):
+        return set()
+    return Analysis(_WithPoints(dataflow, job.points), hidden=_IPYTHONS).run(job.facts).changes & set(job.variables)
 
 
 def _limit_writes(run: Run, job: Job, changes: set[str]) -> None:
@@ -148,8 +170,7 @@ def _prepare(
         needs=effects.reads | job.facts.reads | job.facts.hinted | values.keys() | set(job.out or ()) - assigns,
         assigns=assigns,
         definite=job.facts.definite,
-        changes=changes
-        | {source.root for call in job.facts.calls if call.method for source in call.receiver} & {*job.variables},
+        changes=changes,
         absent=traced.keys() - values.keys(),
         modules=sorted(name for name in effects.modules - job.facts.modules if "." in name),
         uses_shell=any(code.uses_shell for code in effects.code),
