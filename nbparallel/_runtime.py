@@ -49,6 +49,7 @@ class Plan(Struct, frozen=True, array_like=True, gc=False):
     max_calls: int = 0
     timeout: float = 0
     method: str = ""  # set for a call on an actor
+    outlives_node: bool = False  # with no retries, it still runs again if its whole node is lost
 
 
 class ActorPlan(Struct, frozen=True, array_like=True, gc=False):

@@ -179,6 +179,7 @@ def plan(options: Mapping[str, Any], name: str, is_generator: bool, method: str 
         options.get("max_calls", 0),
         options.get("timeout", 0),
         method,
+        options.get("outlives_node", False),
     )
 
 

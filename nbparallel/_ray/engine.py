@@ -23,8 +23,8 @@ from .._execution import context, interrupts, runner
 from .._pickling import Packed, classes
 from .._pickling.pickler import from_bytes
 from .._runtime import STREAM, Demand
-from ..exceptions import TaskError
-from . import faults, values, wire
+from ..exceptions import EngineCrashedError, TaskError
+from . import faults, nodes, values, wire
 from .engine_client import EngineClient, Work
 from .values import Stored
 
@@ -97,6 +97,8 @@ class Engine:
             client.table.mark = max(client.table.mark, content.mark)
             if content.error:
                 raise _Inherited(value)
+        if job.plan.outlives_node:
+            self._refuse_after_crash(job)
         with self._preparing:
             if not job.plan.method and (job.actor is not None or job.plan.demand != self._demand):
                 self._take_place(job)
@@ -112,6 +114,13 @@ class Engine:
             for index, (buffer,) in zip(job.apart, work.further, strict=True):
                 buffers[index] = values.writable_copy(buffer)
         return function, *runner.load_arguments(packed, [values.fetch(value, adopt) for value in inputs])
+
+    def _refuse_after_crash(self, job: wire.Job) -> None:
+        """Ray tries again after any death. If the earlier try's node still answers, it was the call that crashed."""
+        earlier = self.client.link.ask("began", job.task, self.client.description["node"])
+        if earlier is not None and nodes.answers(earlier):
+            text = f"The engine running {job.plan.name} died, and no retry is left."
+            raise _Inherited(values.stored_failure(wire.failure(EngineCrashedError, text)))
 
     def _invoke(self, work: Work) -> Any:
         if work.doom is not None:
@@ -139,6 +148,7 @@ class Engine:
             self._on_main_thread, work.interrupt = work, self.client.interrupt_main_thread
             if signal.getsignal(signal.SIGINT) is not _on_signal:  # frameworks put in handlers of their own
                 signal.signal(signal.SIGINT, _on_signal)
+                signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])  # Ray starts its processes deaf to it
             yield
         finally:
             self._on_main_thread = work.interrupt = None

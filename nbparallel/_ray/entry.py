@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from .engine import Engine
     from .engine_client import Work
 
+_NODE_LOSSES = 3
+
 
 def _begin(encoded: bytes, *further: Any) -> tuple[Engine, Work]:
     from .engine import begin  # which imports this module, to submit tasks of its own
@@ -104,7 +106,8 @@ class Launcher:
         max_calls = 1 if plan.demand.gpus else plan.max_calls
         function = self._function(plan.returns == STREAM, max_calls, plan.name if max_calls > 1 else "")
         options = self.placement(plan.demand)
-        return function.options(name=plan.name, num_returns=_returns(plan), max_retries=plan.max_retries, **options)
+        retries = _NODE_LOSSES if plan.outlives_node else plan.max_retries  # the engine refuses other retries
+        return function.options(name=plan.name, num_returns=_returns(plan), max_retries=retries, **options)
 
     def method(self, actor: wire.RayActor, plan: Plan) -> Any:
         method = actor.stream if plan.returns == STREAM else actor.call

@@ -69,6 +69,12 @@ def on_node(node_id: str) -> dict[str, Any]:
     return {"num_cpus": 0, "scheduling_strategy": NodeAffinitySchedulingStrategy(node_id, soft=False)}
 
 
+def answers(node_id: str) -> bool:
+    """Ray lists a node as alive for some seconds after its death, so only a task there can tell."""
+    probe: Any = ray.remote(copy.copy)
+    return not probe.options(**on_node(node_id)).remote(None).future().exception()
+
+
 def inspect_all(options: dict[str, Any]) -> bool:
     """Raise if some node cannot run engines. Returns whether an autoscaler looks after the cluster."""
     python, nodes = "{}.{}".format(*sys.version_info), living()
@@ -132,7 +138,8 @@ def check_fit(name: str, demands: Sequence[Demand], autoscaling: bool) -> str:
     elif all(most[resource] >= amount for resource, amount in asked.items()):
         text = f"{name} asks for {_words.amounts(asked)}, but no one node has all of that"
     else:
-        text = f"{name} asks for {_words.amounts(asked)}, but no node has more than {_words.amounts(most)}"
+        scarce = {resource: amount for resource, amount in most.items() if amount < asked[resource]}
+        text = f"{name} asks for {_words.amounts(asked)}, but no node has more than {_words.amounts(scarce)}"
     if autoscaling:
         return f"{text}. It waits for the autoscaler, for ever if that cannot add such a node."
     raise ResourceError(f"{text}. Ask for less, or add a node to the cluster.")

@@ -12,7 +12,7 @@ import tempfile
 import threading
 import time
 import traceback
-from collections import deque
+from collections import OrderedDict, deque
 from typing import Any
 
 import ray
@@ -28,6 +28,7 @@ from .view import View
 _TICK = 0.1  # seconds
 _LONGEST_LISTEN = 0.5
 _MOST_ORDERS = 50_000
+_MOST_TRIES = 200_000
 _LARGEST_BACKLOG = 1 << 28  # bytes of output that the kernel has not taken
 
 
@@ -45,6 +46,7 @@ class Relay:
         self._orders: deque[wire.Order] = deque(maxlen=_MOST_ORDERS)
         self._order_count = self._mark = self._backlog = 0
         self._unshown: deque[Output | Display] = deque()
+        self._tries: OrderedDict[int, str] = OrderedDict()
         self._published: dict[int, Any] = {}
         folder = description["temp_dir"]
         if not os.access(folder, os.W_OK):  # Ray runs as another user, which costs only the sidebar
@@ -127,6 +129,13 @@ class Relay:
     def birth_of(self, ray_id: str) -> wire.Birth | None:
         with self._lock:
             return next((a.birth for a in self._roster.actors.values() if a.birth.ray_id == ray_id), None)
+
+    def began(self, task: int, node: str) -> str | None:
+        """The node of the task's last try, if it has had one."""
+        earlier, self._tries[task] = self._tries.pop(task, None), node
+        if len(self._tries) > _MOST_TRIES:
+            self._tries.popitem(last=False)
+        return earlier
 
     def publish(self, slot: Any) -> None:
         self._published[slot.id] = slot

@@ -14,9 +14,14 @@ SETUP = """
 import os, sys, time, pathlib, subprocess
 import numpy as np
 import nbparallel as nbp
+from meeting import meet
 
 def node():
     return nbp.get_runtime_context().get_node_id()
+"""
+# In a module, since cells that visibly write a file wait for each other.
+MEETING = """
+import os, time
 
 def meet(name, count):
     "Returns only once that many tasks are here together."
@@ -38,7 +43,9 @@ def nodes(cluster):
 
 @pytest.fixture(scope="module")
 def nb(cluster, nodes, tmp_path_factory):
-    with Notebook(tmp_path_factory.mktemp("notebook"), {**os.environ, "OF_THE_SHELL": "secret"}) as notebook:
+    folder = tmp_path_factory.mktemp("notebook")
+    (folder / "meeting.py").write_text(MEETING)
+    with Notebook(folder, {**os.environ, "OF_THE_SHELL": "secret"}) as notebook:
         notebook.run("%load_ext nbparallel", timeout=120)
         notebook.run(SETUP)
         notebook.run(f"%nbparallel start --address {cluster.address}", timeout=120)
@@ -123,10 +130,7 @@ def test_a_traceback_has_the_cells_source_and_no_frames_of_ours_or_rays(nb):
 
 
 def test_stop_ends_the_cells_tasks_by_force_if_needed_and_spares_actors(nb, cluster):
-    run(
-        nb,
-        "class Box:\n    def nap(self):\n        meet('stop', 4); time.sleep(999)\n    def ping(self):\n        return 1",
-    )
+    run(nb, "class Box:\n    def nap(self): meet('stop', 4); time.sleep(999)\n    def ping(self): return 1")
     run(nb, "box = nbp.remote(Box).remote()")
     source = """
 @nbp.remote
@@ -138,11 +142,14 @@ def stubborn():
             pass
 refs = [box.nap.remote(), *(stubborn.remote() for _ in range(5))]
 meet("stop", 4)
-nbp.get(refs)
+nbp._api.frontend.while_waiting.append(lambda: print("waiting", flush=True))
+try:
+    nbp.get(refs)
+finally:
+    nbp._api.frontend.while_waiting.pop()
 """
-    cell = nb.start(source.replace('meet("stop", 4)\nnbp', 'meet("stop", 4); print("waiting", flush=True)\nnbp'))
+    cell = nb.start(source)
     assert nb.until(lambda: "waiting" in cell.text, 120)
-    nb.pause(0.5)
     nb.interrupt()
     assert nb.until(lambda: cell.done, 60)
     assert cell.error == "KeyboardInterrupt"
@@ -164,9 +171,8 @@ def test_actor_and_engine_magics(nb):
     run(nb, "%actor counter = Counter()")
     assert value(nb, "nbp.get(counter.add.remote())") == 10
     run(nb, "%actor --kill counter")
-    assert run(nb, "class Broken:\n    def __init__(self):\n        1 / 0\n%actor b = Broken()", fails=True).error in (
-        "ZeroDivisionError"
-    )
+    broken = run(nb, "class Broken:\n    def __init__(self):\n        1 / 0\n%actor b = Broken()", fails=True)
+    assert broken.error == "ZeroDivisionError"
     run(nb, "%engine gpu0 --gpus 1")
     run(nb, "%%remote --on gpu0 --wait\nkept = os.environ['CUDA_VISIBLE_DEVICES']")
     run(nb, "%%remote --on gpu0 --wait --out fetched\nfetched = kept")
@@ -198,7 +204,7 @@ def test_a_task_has_its_nodes_environment_and_what_the_notebook_changed(nb):
 def test_a_request_must_fit_one_node(nb):
     assert "no node has more than 1 GPU" in run(nb, "scaled.options(num_gpus=2).remote(1)", fails=True).message
     assert "no one node" in run(nb, "scaled.options(resources={'a': 1, 'b': 1}).remote(1)", fails=True).message
-    cell = run(nb, "nbp.train.run_pytorch_script(lambda: None, 3, num_cpus=1)", fails=True)
+    cell = run(nb, "nbp.train.run_pytorch_script(b'pass', 3, num_cpus=1)", fails=True)
     assert cell.error == "ResourceError"
 
 
@@ -223,7 +229,7 @@ def test_the_panel_shows_each_node_and_cancels_a_task(nb, nodes):
         return json.loads(value(nb, f"runtime.query('panel', request={json.dumps(request).encode()!r})"))
 
     def update():
-        return ask(type="update", sections=["tasks", "engines", "hardware"], logs_after=0)
+        return ask(ask="update", sections=["tasks", "engines", "hardware"], logs_after=0)
 
     run(nb, "runtime = nbp._runtime.current")
     run(nb, "naps = [nbp.remote(num_gpus=1)(time.sleep).remote(999) for _ in range(2)]")
@@ -233,7 +239,7 @@ def test_the_panel_shows_each_node_and_cancels_a_task(nb, nodes):
     busy = sorted(engine["node"] for engine in shown["engines"] if engine["state"] == "busy")
     assert busy == sorted(gpu["node"] for gpu in shown["gpus"]) == [f"127.0.0.1 ({n[:6]})" for n in nodes.both]
     for task in shown["tasks"]:
-        assert ask(type="cancel", runtime=shown["summary"]["runtime"], task=task["id"]) == {}
+        assert ask(ask="cancel", runtime=shown["summary"]["runtime"], task=task["id"]) == {}
     assert value(nb, "{type(ref.future().exception()).__name__ for ref in naps}") == {"TaskCancelledError"}
 
 
@@ -246,11 +252,39 @@ def test_executor_and_joblib(nb, nodes):
     assert value(nb, "sorted(ran)") == nodes.both
 
 
+def test_a_cell_that_crashes_is_not_run_again(nb):
+    cell = run(nb, "%%remote --wait\nmeet('crash', 1)\nos._exit(1)", fails=True)
+    assert cell.error == "EngineCrashedError" and (nb.cwd / "crash").read_text() == "."
+
+
+def test_a_search_runs_on_both_nodes_and_goes_on_from_checkpoints(nb, nodes):
+    source = """
+from nbparallel import tune
+def train(config):
+    start = tune.get_checkpoint() or 0
+    meet("trials", 2)
+    for step in range(start + 1, 5):
+        if step == 3 and not start:
+            os._exit(1)
+        tune.save_checkpoint(step)
+        yield {"score": step * config["x"], "node": node()}
+results = tune.run(train, {"x": tune.grid_search([1, 2])}, metric="score", mode="max", max_failures=1)
+"""
+    assert "Best score: 8" in run(nb, source).text
+    assert value(nb, "results.history['score'].tolist()") == [1, 2, 3, 4, 2, 4, 6, 8]
+    assert value(nb, "sorted(set(results.history['node']))") == nodes.both
+
+
+def test_ranks_run_a_cell_on_both_nodes(nb, nodes):
+    run(nb, "%engine pair --ranks 2 --cpus 1")
+    run(nb, "%%remote --on pair --wait --out placed\nplaced = node()")
+    assert value(nb, "sorted(placed)") == nodes.both
+    run(nb, "%engine --kill pair")
+
+
 def test_a_sweep_is_right_when_a_node_is_killed(nb, cluster, nodes):
-    run(
-        nb,
-        "stored = nbp.remote(lambda: (meet('stored', 2), np.arange(1e6))[1])\nearlier = [stored.remote() for _ in 'ab']",
-    )
+    run(nb, "stored = nbp.remote(lambda: (meet('stored', 2), np.arange(1e6))[1])")
+    run(nb, "earlier = [stored.remote() for _ in 'ab']")
     run(nb, "nbp.wait(earlier, num_returns=2);")
     cell = run(nb, "%%remote for i in range(6)\nmeet('loss', 3)\ncube = i ** 3\nwhere = node()")
     eventually(lambda: (nb.cwd / "loss").exists() and (nb.cwd / "loss").stat().st_size == 2, 120)

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import threading
+import time
 
 import pytest
 from support import eventually, gone
@@ -226,6 +227,16 @@ def test_a_queued_call_can_be_cancelled(api, shared, gate):
         api.get(cancelled, timeout=90)
     gate.open()
     assert api.get(kept) == start + 1
+
+
+def test_a_call_that_sleeps_is_interrupted_and_the_actor_goes_on(api, shared, gate):
+    start = api.get(shared.add.remote(0))
+    sleeping = shared.call.remote(lambda: (gate.sign(), time.sleep(1000)))
+    gate.reached()
+    api.cancel(sleeping)
+    assert api.get(shared.add.remote(1), timeout=90) == start + 1
+    with pytest.raises(api.exceptions.TaskCancelledError):
+        api.get(sleeping)
 
 
 def test_max_concurrency_overlaps_that_many_calls(api, gate):

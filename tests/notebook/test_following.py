@@ -103,7 +103,9 @@ def threads():
     return max(pool['num_threads'] for pool in threadpoolctl.threadpool_info())
 """)
     assert book.value("[nbp.get(threads.options(num_cpus=n).remote()) for n in (1, 2, 1)]") == [1, 2, 1]
-    book.run("os.environ['OMP_NUM_THREADS'] = '2'\ncount = nbp.get(threads.remote())\ndel os.environ['OMP_NUM_THREADS']")
+    book.run(
+        "os.environ['OMP_NUM_THREADS'] = '2'\ncount = nbp.get(threads.remote())\ndel os.environ['OMP_NUM_THREADS']"
+    )
     assert book.value("count") == 2
 
 

@@ -69,19 +69,19 @@ print(nbp.get_webui_url(), flush=True)
 input()
 """
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", script], env=nvml.environment, **pipes) as run:
-        with browser.new_page() as page:
-            page.goto(run.stdout.readline())
-            store, cards = section(page, "Object store"), section(page, "Hardware").get_by_role("listitem")
-            expect(store.get_by_role("listitem").first).to_contain_text("weights2.4 MBndarray (300, 1000) float64")
-            expect(store).to_contain_text("tiny")
-            expect(store).to_contain_text("of 402 objects")
-            expect(cards.nth(0)).to_contain_text("Use63%")
-            expect(cards.nth(0)).to_contain_text("40 °C · power n/a · held by Model on engine")
-            expect(cards.nth(1)).to_contain_text("Usen/a")
-            expect(cards.nth(1)).to_contain_text("30 W · free")
-            run.communicate("\n")
-            expect(page.get_by_role("alert")).to_contain_text("may have ended")
+    command = [sys.executable, "-c", script]
+    with subprocess.Popen(command, env=nvml.environment, **pipes) as run, browser.new_page() as page:
+        page.goto(run.stdout.readline())
+        store, cards = section(page, "Object store"), section(page, "Hardware").get_by_role("listitem")
+        expect(store.get_by_role("listitem").first).to_contain_text("weights2.4 MBndarray (300, 1000) float64")
+        expect(store).to_contain_text("tiny")
+        expect(store).to_contain_text("of 402 objects")
+        expect(cards.nth(0)).to_contain_text("Use63%")
+        expect(cards.nth(0)).to_contain_text("40 °C · power n/a · held by Model on engine")
+        expect(cards.nth(1)).to_contain_text("Usen/a")
+        expect(cards.nth(1)).to_contain_text("30 W · free")
+        run.communicate("\n")
+        expect(page.get_by_role("alert")).to_contain_text("may have ended")
 
 
 def test_with_no_gpu_there_is_a_note_and_the_machines_charts(page):

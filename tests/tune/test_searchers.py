@@ -1,16 +1,16 @@
 import math
-import shutil
 import random
+import shutil
 import statistics
 
 import hyperopt
 import optuna
 import pytest
 from hyperopt import hp
+from nbparallel.tune.suggest.hyperopt import HyperOptSearch
 
 from nbparallel import tune
 from nbparallel.tune.search.optuna import OptunaSearch
-from nbparallel.tune.suggest.hyperopt import HyperOptSearch
 
 pytestmark = pytest.mark.usefixtures("runtime")
 

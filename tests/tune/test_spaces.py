@@ -18,7 +18,7 @@ def test_each_domain_covers_its_range_and_stays_inside():
         "u": tune.uniform(-1, 1),
         "l": tune.loguniform(1e-4, 1),
         "i": tune.randint(2, 5),
-        "c": tune.choice("a b".split()),
+        "c": tune.choice(["a", "b"]),
     }
     drawn = {key: [config[key] for config in draws(space)] for key in space}
     assert -1 <= min(drawn["u"]) < -0.9 and 0.9 < max(drawn["u"]) <= 1

@@ -44,6 +44,7 @@ class Loop:
         self._unread.register(ends.out_reader, select.POLLIN)
         self._unread.register(ends.err_reader, select.POLLIN)
         signal.signal(signal.SIGINT, self._on_signal)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])  # a mask is inherited
 
     def run(self) -> None:
         client = self.client

@@ -11,7 +11,7 @@ from typing import Any
 from ... import _words
 from ..._api import frontend, lifecycle
 from ..._api.actors import ActorHandle
-from ..._api.decorator import remote
+from ..._api.functions import RemoteFunction
 from ..._pickling import diagnose, dumps
 from ..._refs import ObjectRef
 from ..._runtime import Runtime
@@ -30,7 +30,7 @@ from .interpreter import Program
 from .run import Run, listed
 
 _IPYTHONS = ("get_ipython", "exit", "quit", "open", "__builtins__", "__name__", "__builtin__")
-_task = remote(body.run_cell, max_retries=0)  # a crashed cell is not run again
+_task = RemoteFunction(body.run_cell, {"max_retries": 0, "outlives_node": True})  # a crashed cell is not run again
 
 
 @dataclass
