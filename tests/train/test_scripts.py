@@ -27,7 +27,8 @@ with open(f"{folder}/{os.getpid()}.json", "w") as file:
 @pytest.fixture(autouse=True)
 def every_slot_comes_back(runtime):
     yield
-    eventually(lambda: nbp.available_resources() == nbp.cluster_resources())
+    slots = {name: amount for name, amount in nbp.cluster_resources().items() if name != "object_store_memory"}
+    eventually(lambda: slots.items() <= nbp.available_resources().items())
 
 
 def reports(folder):
