@@ -1,14 +1,13 @@
 """The example notebooks, which assert their own results. tests/panel/test_colab.py runs the one that installs."""
 
-from pathlib import Path
-
 import nbclient
 import nbformat
 import pytest
+from support import CHECKOUT
 from support.offline import loopback_only
 
 pytestmark = pytest.mark.slow
-NOTEBOOKS = sorted(path for path in Path(__file__).parents[1].glob("notebooks/*.ipynb") if path.stem != "colab")
+NOTEBOOKS = sorted(path for path in CHECKOUT.glob("notebooks/*.ipynb") if path.stem != "colab")
 
 
 @pytest.mark.timeout(600)

@@ -120,7 +120,7 @@ def surroundings(runtime: Runtime) -> ObjectRef:
     sent, captured = _sent, _observer.capture()
     if sent is None or sent[0] is not captured or sent[1]._runtime is not runtime:
         packed = dumps(captured._replace(environment={**captured.environment, **lifecycle.environment}))
-        packed.summary = "environment and local modules"
+        packed.summary, packed.in_band = "environment and local modules", True  # a full store must not stop all tasks
         sent = _sent = captured, runtime.put(packed, 0, internal=True)
     return sent[1]
 

@@ -20,13 +20,14 @@ class Packed:
     change. It can be an argument or a result itself, which leaves the unpickling to its receiver.
     """
 
-    __slots__ = ("buffers", "classes", "generators", "refs", "stream", "summary")
+    __slots__ = ("buffers", "classes", "generators", "in_band", "refs", "stream", "summary")
 
     def __init__(self, stream: Sequence[Chunk], buffers: Sequence[Chunk] = (), refs: Sequence[ObjectRef] = ()) -> None:
         self.stream = stream
         self.buffers = buffers
         self.refs = refs
         self.summary = ""
+        self.in_band = False  # it takes no room in the store, whatever its size
         self.classes: tuple[type, ...] = ()  # those pickled by value
         self.generators: Sequence[object] = ()  # the random generators that were copied
 

@@ -3,7 +3,7 @@
 import socket
 
 import pytest
-from support import eventually, programs
+from support import CHECKOUT, eventually, programs
 
 pytestmark = pytest.mark.slow
 
@@ -39,7 +39,7 @@ def test_an_address_that_cannot_be_reached_is_named(cluster):
 )
 def test_a_node_that_cannot_run_engines_is_named_with_what_to_install(cluster, tmp_path, start_up, words):
     (tmp_path / "sitecustomize.py").write_text(start_up)
-    with cluster.node(num_cpus=1, env={"PYTHONPATH": f"{tmp_path}:{programs.CHECKOUT}"}) as node:
+    with cluster.node(num_cpus=1, env={"PYTHONPATH": f"{tmp_path}:{CHECKOUT}"}) as node:
         said = refusal(cluster.address)
     assert f"({node[:6]}) {words}" in said and 'pip install "nbparallel[ray]' in said and said.endswith("False")
 

@@ -72,12 +72,10 @@ def test_a_crash_at_any_stage_is_retried_and_then_named(gate, stage):
         crash_in("running")
         return Result()
 
-    nbp.get(nbp.remote(int).remote())  # stores the source of every test module, which travels with tasks
-    before = nbp.status()["store"]["used"]
     assert nbp.get(fragile.remote(Argument())) == bytes(500_000)
     with pytest.raises(EngineCrashedError, match=r"fragile.*SIGSEGV.*2 tries"):
         nbp.get(fragile.remote(Argument()))
-    eventually(lambda: nbp.status()["store"]["used"] <= before)
+    eventually(lambda: nbp.status()["store"]["used"] == 0)
 
 
 def test_a_crash_gives_the_last_output_from_python_and_c():

@@ -4,7 +4,7 @@ import nbclient
 import nbformat
 import pytest
 from jupyter_client.manager import AsyncKernelManager
-from support.browser import CHECKOUT
+from support import CHECKOUT
 from support.fake_nvml import card
 from support.installs import bare_python, from_wheel, without_checkout
 

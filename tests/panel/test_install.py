@@ -8,7 +8,8 @@ import subprocess
 import sys
 
 import pytest
-from support.browser import CHECKOUT, Jupyter, fetch
+from support import CHECKOUT
+from support.browser import Jupyter, fetch
 from support.installs import OFFLINE, PIP, bare_python, from_wheel, without_checkout
 
 pytestmark = pytest.mark.slow

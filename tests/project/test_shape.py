@@ -8,12 +8,11 @@ import re
 from pathlib import Path
 
 import pytest
-from support import programs
+from support import CHECKOUT, programs
 
 import nbparallel
 
 PACKAGE = Path(nbparallel.__file__).parent
-CHECKOUT = Path(__file__).parents[2]
 LAYERS = [
     "exceptions _runtime _refs _threads _words _reports _pickling _execution _monitor _hardware",
     "_local _ray",
@@ -50,7 +49,7 @@ def test_no_framework_is_imported_until_it_is_used():
         for name in nbp.__all__:
             getattr(nbp, name)
         nbp.register_joblib()
-        nbp.get(nbp.remote(int).remote())
+        nbp.get(nbp.remote(abs).remote(1))
         print(*sys.modules)
     """).split()
     assert not {"tensorflow", "torch", "ray", "joblib", "pandas", "matplotlib", "optuna", "hyperopt"} & set(loaded)

@@ -1,8 +1,11 @@
 """What tests share."""
 
 import time
+from pathlib import Path
 
 import psutil
+
+CHECKOUT = Path(__file__).parents[2]
 
 
 def eventually(condition, seconds=30):

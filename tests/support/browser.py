@@ -12,9 +12,8 @@ from pathlib import Path
 
 import psutil
 
-from . import eventually
+from . import CHECKOUT, eventually
 
-CHECKOUT = Path(__file__).parents[2]
 PATIENCE = 60_000  # milliseconds
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 

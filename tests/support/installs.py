@@ -5,7 +5,7 @@ import subprocess
 import sys
 import venv
 
-from .browser import CHECKOUT
+from . import CHECKOUT
 
 PIP = ["-m", "pip", "--quiet", "--disable-pip-version-check"]
 OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]

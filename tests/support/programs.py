@@ -7,7 +7,6 @@ import sys
 import textwrap
 from pathlib import Path
 
-CHECKOUT = Path(__file__).parents[2]
 _PRELUDE = f"""
 import sys; sys.path.append({str(Path(__file__).parents[1])!r})
 import os, time

@@ -48,7 +48,8 @@ def test_cancelling_a_queued_cell_leaves_the_running_one_and_the_group_alone(nb)
     start(nb, "--ranks 2")
     nb.run("%%remote --on g\nwhile not os.path.exists('go'): time.sleep(0.01)\nmine = rank")
     nb.run("%%remote --on g\nother = 1")
-    nb.run("get_ipython().run_line_magic('nbparallel', f'cancel {len(In) - 2}')\nopen('go', 'w').close()")
+    nb.run("get_ipython().run_line_magic('nbparallel', f'cancel {len(In) - 2}')")
+    (nb.cwd / "go").touch()
     assert by_rank(nb, "mine") == [0, 1]
 
 

@@ -27,8 +27,7 @@ with open(f"{folder}/{os.getpid()}.json", "w") as file:
 @pytest.fixture(autouse=True)
 def every_slot_comes_back(runtime):
     yield
-    slots = {name: amount for name, amount in nbp.cluster_resources().items() if name != "object_store_memory"}
-    eventually(lambda: slots.items() <= nbp.available_resources().items())
+    eventually(lambda: nbp.available_resources() == nbp.cluster_resources())
 
 
 def reports(folder):

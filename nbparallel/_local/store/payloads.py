@@ -47,7 +47,7 @@ def store(packed: Packed, allocate: Allocator, share: bool) -> tuple[Payload, ob
     refs = tuple([ref._id for ref in packed.refs]) if packed.refs else ()
     if len(packed.stream) == 1 and not packed.buffers and len(packed.stream[0]) < INLINE:  # most are
         return Payload(bytes(packed.stream[0]), packed.summary, (), (), refs), None
-    if packed.size < INLINE:
+    if packed.in_band or packed.size < INLINE:
         return Payload(bytes(packed.joined()), packed.summary, tuple(map(bytes, packed.buffers)), (), refs), None
 
     groups = [packed.stream, *([buffer] for buffer in packed.buffers)]

@@ -59,6 +59,7 @@ def magic(state: State, line: str, body: str) -> None:
     if isinstance(job.target, EngineGroup) and job.target.has_ranks:
         if loops is not None:
             raise UsageError(f"A sweep cannot run --on {found['on']}, which has ranks.")
+        job.target.make_ready()
         job.labels = [f"rank {rank}" for rank in range(len(job.target.handles))]
     if loops is not None:
         job.points = sweeps.evaluate_points(dataflow, loops)
