@@ -26,8 +26,8 @@ def scalar(value: object) -> bool | int | float | str | None:
     """The plain form of a number or a string, also a numpy or tensor one. None for anything else."""
     if getattr(value, "shape", None) == () and not isinstance(value, type):
         unwrap = getattr(value, "item", None) or getattr(value, "numpy", None)
-        value = unwrap() if unwrap else None
-        value = value.item() if hasattr(value, "item") else value  # TensorFlow gives a numpy scalar
+        inner: Any = unwrap() if unwrap else None
+        value = inner.item() if hasattr(inner, "item") else inner  # TensorFlow gives a numpy scalar
     if isinstance(value, bool | str):
         return value
     if isinstance(value, numbers.Integral):

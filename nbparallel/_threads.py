@@ -53,8 +53,8 @@ def run_soon(job: Callable[[], object]) -> None:
 
 class _Condition(threading.Condition):
     # The standard ones are written in Python, so KeyboardInterrupt inside them leaves the lock held.
-    __enter__ = property(operator.attrgetter("_lock.__enter__"))  # type: ignore[assignment]
-    __exit__ = property(operator.attrgetter("_lock.__exit__"))  # type: ignore[assignment]
+    __enter__ = property(operator.attrgetter("_lock.__enter__"))
+    __exit__ = property(operator.attrgetter("_lock.__exit__"))
 
 
 def running_future() -> Future[Any]:

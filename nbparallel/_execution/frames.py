@@ -83,7 +83,7 @@ def capture(entries: list[types.TracebackType], with_values: bool) -> list[Frame
 
 
 def _columns(entry: types.TracebackType) -> tuple[int, int]:
-    positions = getattr(entry.tb_frame.f_code, "co_positions", tuple)()  # from Python 3.11 on
+    positions: Any = getattr(entry.tb_frame.f_code, "co_positions", tuple)()  # from Python 3.11 on
     first, last, start, end = next(itertools.islice(positions, max(0, entry.tb_lasti) // 2, None), [None] * 4)
     return (start, end) if first == last and start is not None and end is not None else (-1, -1)
 

@@ -32,7 +32,7 @@ def _connections() -> list[Any]:
     import psutil
 
     process = psutil.Process()
-    listed = getattr(process, "net_connections", None) or process.connections  # type: ignore[attr-defined]
+    listed = getattr(process, "net_connections", None) or process.connections
     return [connection for connection in listed("tcp") if connection.raddr]
 
 
