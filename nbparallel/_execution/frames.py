@@ -120,7 +120,7 @@ def _raise_at(frame: Frame) -> Iterator[types.TracebackType]:
     tblib does this too, but IPython numbers the lines of its frames wrongly.
     """
     tree, line = ast.parse("1 / 0"), frame.line - frame.first_line + 1
-    for node in ast.walk(tree.body[0]):
+    for node in [n for n in ast.walk(tree) if hasattr(n, "lineno")]:  # all trees share their operators' nodes
         vars(node).update(lineno=line, end_lineno=line)
         vars(node).update(col_offset=frame.columns[0], end_col_offset=frame.columns[1])
     code = compile(tree, frame.filename, "exec", dont_inherit=True)

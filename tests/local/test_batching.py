@@ -58,9 +58,12 @@ def test_a_slow_task_holds_back_neither_finished_results_nor_those_behind_it(qui
 
     refs = burst(quick, stall)
     slow = refs.pop(100)
-    assert nbp.get(refs, timeout=90) == [*range(100), *range(101, 200)]
-    assert quick.runs() == Counter(range(200))
-    nbp.cancel(slow, force=True)
+    try:
+        assert nbp.get(refs, timeout=90) == [*range(100), *range(101, 200)]
+        gate.reached()
+        assert quick.runs() == Counter(range(200))
+    finally:
+        nbp.cancel(slow, force=True)
 
 
 def test_a_task_can_wait_for_one_that_is_queued_behind_it(quick):

@@ -129,7 +129,7 @@ def test_the_sidebar_works_in_notebook_and_does_not_poll_while_hidden(open_noteb
     polls = []
     tab.page.on("request", lambda request: "/nbparallel/kernels/" in request.url and polls.append(request))
     eventually(lambda: tab.page.wait_for_timeout(100) or polls)
-    tab.page.get_by_title("Collapse side panel").first.click()
+    tab.page.locator(".jp-SidePanel-collapse:visible").first.click()
     expect(tab.sidebar).to_be_hidden()
     tab.page.wait_for_timeout(500)
     polls.clear()

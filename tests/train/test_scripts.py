@@ -223,9 +223,10 @@ def test_in_a_notebook_output_is_labelled_tracebacks_have_the_source_and_stop_en
     for rank in (0, 1):
         assert {f"[rank {rank}] {text}" for text in ("one", f"two {rank}", f"from C {rank}")} <= set(lines)
 
-    nb.run("script = b'def step():\\n    return 1 / 0  # here\\nstep()'")
+    nb.run("script = b'def step():\\n    return 1 / 0\\nstep()'")
     shown = nb.run("nbp.train.run_pytorch_script(script, 1)", fails=True).text
-    assert "1 / 0  # here" in shown and "rank 0" in shown and "nbparallel/" not in shown
+    assert "----> 2     return 1 / 0" in shown and "----> 3 step()" in shown
+    assert "rank 0" in shown and "nbparallel/" not in shown
 
     script = b"import os, signal, time\nsignal.signal(2, signal.SIG_IGN)\nprint(os.getpid(), 'up')\ntime.sleep(600)"
     cell = nb.start(f"nbp.train.run_tensorflow_script({script!r}, 1, 1, retry_when_fail=True)")
