@@ -10,12 +10,13 @@ _WORTHWHILE = 20_000  # entries
 
 class HighWater:
     def __init__(self) -> None:
-        self._peak = 0
+        self._peak = self._last = 0
 
     def has_receded(self, level: int) -> bool:
-        """True once, when a table that was large is nearly empty again."""
+        """True once, when a table that was large is nearly empty again, and has stopped shrinking."""
         self._peak = max(self._peak, level)
-        receded = self._peak >= _WORTHWHILE and level <= self._peak // 100
+        receded = self._peak >= _WORTHWHILE and self._last <= level <= self._peak // 100
+        self._last = level
         if receded:
             self._peak = level
         return receded

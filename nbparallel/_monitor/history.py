@@ -20,10 +20,10 @@ SAMPLES = 120
 class History:
     """It samples on another thread, because a driver can take seconds to answer."""
 
-    def __init__(self, read_gpus: Callable[[], list[dict[str, Any]]]) -> None:
+    def __init__(self, read_gpus: Callable[[], list[dict[str, Any]]], is_busy: Callable[[], bool]) -> None:
         self.readings: deque[Reading] = deque(maxlen=SAMPLES)
         self.processes: dict[int, tuple[float | None, int]] = {}
-        self._read_gpus = read_gpus
+        self._read_gpus, self._is_busy = read_gpus, is_busy
         self._samplers: tuple[Sampler, ProcessSampler] | None = None
         self._pids: list[int] = []
         self._sampled_at = time.monotonic()
@@ -38,8 +38,10 @@ class History:
         now = time.monotonic()
         watched = now < self._watched_until
         if not self._sampling and now - self._sampled_at >= (_WATCHED_PERIOD if watched else _UNWATCHED_PERIOD):
-            self._sampled_at, self._sampling = now, True
-            run_soon(lambda: self._sample(self._pids if watched else []))
+            self._sampled_at = now
+            if watched or self.readings or self._is_busy():  # the history begins with the first long task or look
+                self._sampling = True
+                run_soon(lambda: self._sample(self._pids if watched else []))
 
     def _sample(self, pids: list[int]) -> None:
         from .._hardware.sampler import ProcessSampler, Sampler

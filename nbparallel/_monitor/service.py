@@ -65,7 +65,7 @@ class PanelService:
         self, monitor: Monitor, folder: str, cancel: Callable[[int], None], kill: Callable[[int], None]
     ) -> None:
         self._monitor, self._cancel, self._kill = monitor, cancel, kill
-        self._history = History(monitor.present.gpus)
+        self._history = History(monitor.present.gpus, lambda: any(row["task"] for row in monitor.present.engines()))
         self._updates = updates = Updates(monitor, self._history)
         self._path, self._link = os.path.join(folder, "panel"), ""
         self._socket: zmq.Socket[bytes] = zmq.Context().socket(zmq.ROUTER)

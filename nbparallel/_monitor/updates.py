@@ -72,7 +72,7 @@ class Updates:
         if "logs" in sections:
             tables["logs"] = self._logs(logs_after)
         if "hardware" in sections:
-            summary["machine"], tables["gpus"] = self._machine(), self._gpus(engines)
+            summary["machine"], tables["gpus"] = self._machine(), self._gpus(engines, final)
             tables["nodes"] = self._present.resources().get("nodes", [])
         tables = fit(tables, _ROOM - len(msgspec.json.encode(summary)))
         return {"summary": summary, **tables, **fit({"cells": self._cells(tables)}, _ROOM_FOR_CELLS)}
@@ -175,8 +175,10 @@ class Updates:
             "gpus": len(last.gpus),
         }
 
-    def _gpus(self, engines: list[Row]) -> list[Row]:
+    def _gpus(self, engines: list[Row], final: bool) -> list[Row]:
         readings = [reading.gpus for reading in list(self._history.readings)]
+        if final and not readings:
+            readings = [self._present.gpus()]
         actors = {row["engine"]: row["name"] or row["class"] for row in self._present.actors()}
         work = {row["id"]: row["task_name"] or actors.get(row["id"]) or "" for row in engines}
         rows = []

@@ -85,8 +85,6 @@ BASIC = {
         "np.load('w.npy').tolist()"),
     "a file that is overwritten later": (
         ["open('y.txt', 'w').write('1')", R + "y = open('y.txt').read()", "open('y.txt', 'w').write('2')"], "y"),
-    "a shell line": (["word = 'old'", R + "word = 'new'", R + "said = !echo {word} $word\nsaid = list(said)"], "said"),
-    "a local shell line": ([R + "word = 'new'", "said = !echo {word}"], "list(said)"),
     "a line magic": (["n = 1", R + "n = 2", R + "%time m = n * 3", "%time k = m + 1"], "m, k"),
     "a cell magic": (["n = 1", R + "n = 2", "%%time\nm = n"], "m"),
     "top-level await": ([R + "import asyncio\nx = await asyncio.sleep(0, 5)"], "x"),
@@ -117,7 +115,10 @@ schedule = torch.optim.lr_scheduler.StepLR(opt, 1, 0.5)
 def step(): opt.zero_grad(); net(x).pow(3).sum().backward(); opt.step(); schedule.step()
 def weights(): return {k: v.double().round(decimals=4).tolist() for k, v in net.state_dict().items()}
 """
-LIBRARIES = {
+NOT_ON_COLAB = {
+    # Colab's IPython cannot assign from a shell line on its Python, even in a local cell.
+    "a shell line": (["word = 'old'", R + "word = 'new'", R + "said = !echo {word} $word\nsaid = list(said)"], "said"),
+    "a local shell line": ([R + "word = 'new'", "said = !echo {word}"], "list(said)"),
     "a new column": ([FRAME, R + "df['z'] = df.x * 2"], "same.to_dict()"),
     "loc": ([FRAME, R + "df.loc[0, 'x'] = 9"], "same.x.tolist()"),
     "inplace=True": ([FRAME, R + "df.dropna(inplace=True)"], "same.to_dict()"),
@@ -154,7 +155,7 @@ def result_of(book, cells, expression):
 @pytest.mark.parametrize(
     ("cells", "expression"),
     [pytest.param(*case, id=name, marks=pytest.mark.colab) for name, case in BASIC.items()]
-    + [pytest.param(*case, id=name, marks=pytest.mark.slow) for name, case in LIBRARIES.items()],
+    + [pytest.param(*case, id=name, marks=pytest.mark.slow) for name, case in NOT_ON_COLAB.items()],
 )
 def test_same_result(book, cells, expression):
     first = len(book.cells)
