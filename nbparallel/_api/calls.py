@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._pickling import Packed, Pickler, diagnose
-from .._pickling.pickler import is_plain
+from .._pickling.pickler import ATOMS, is_plain
 from .._refs import ObjectRef, stale_ref_error
 from .._runtime import STREAM, Call, Plan, Runtime
 from . import code, frontend
@@ -60,6 +60,9 @@ def build_call(
 ) -> Call:
     """A call with its arguments packed. Refs among them become dependencies."""
     arity.check(plan.name, args, kwargs)
+    if not kwargs and ATOMS.issuperset(map(type, args)) and not (version and (version.classes or version.generators)):
+        arguments = Packed((pickle.dumps(([*args], kwargs, (), ()), 5),))  # what the rest would come to
+        return Call(plan, arguments, [], version and version.ref, None, frontend.origin(runtime))
     positional, keywords = list(args), dict(kwargs)
     slots: list[int | str] = []
     dependencies: list[ObjectRef] = []

@@ -51,6 +51,6 @@ _stands_for: weakref.WeakKeyDictionary[type, type] = weakref.WeakKeyDictionary()
 def newer_than(cls: type) -> type | None:
     """The new definition of this class or of one of its bases, if there is one."""
     for base in cls.__mro__[:-1]:
-        if (newer := todays_class(base)) not in (base, _stands_for.get(base)):
+        if (newer := todays_class(base)) is not base and newer is not _stands_for.get(base):
             return newer
     return None

@@ -29,7 +29,7 @@ from .._threads import running_future
 from . import journal, memory, sockets, wire
 from .counting import Claims
 from .mailbox import Mailbox, Request
-from .store import payloads
+from .store import payloads, refilling
 
 HUB_DIED = "The hub died{}. Call init() to start afresh."
 
@@ -46,7 +46,7 @@ class Client(abc.ABC):
         self._crowd = memory.HighWater()
         self._sending = threading.RLock()
         self._mailbox: Mailbox | None = None
-        self._forked = False
+        self.forked = False
 
     @abc.abstractmethod
     def shutdown(self) -> None: ...
@@ -58,18 +58,19 @@ class Client(abc.ABC):
     def _tick(self) -> None:
         with contextlib.suppress(exceptions.RuntimeDiedError):
             self.flush()
+        refilling.forget_old()
         if self._crowd.has_receded(len(self._claims.by_id)):
             self._claims.compact()
             memory.trim()
 
     @property
     def ended(self) -> str:
-        if self._forked:
+        if self.forked:
             return "A forked process cannot use its parent's runtime. Submit from the parent, or from a task."
         return self._mailbox.ended if self._mailbox else ""
 
     def _check(self) -> None:
-        if self._forked or (self._mailbox is not None and self._mailbox.ended):
+        if self.forked or (self._mailbox is not None and self._mailbox.ended):
             raise exceptions.RuntimeDiedError(self.ended)
 
     @property
@@ -281,7 +282,7 @@ def _pick_ready(refs: Sequence[ObjectRef], count: int, stop_at_error: bool) -> t
 
 def _disown() -> None:
     if isinstance(_runtime.current, Client):
-        _runtime.current._forked = True
+        _runtime.current.forked = True
 
 
 os.register_at_fork(after_in_child=_disown)

@@ -90,7 +90,7 @@ class KernelClient(Client):
         super()._tick()
 
     def shutdown(self) -> None:
-        if self._forked:
+        if self.forked:
             return
         self._leaving = True
         try:

@@ -75,6 +75,7 @@ class Watch:
     def __init__(self, root: object, pickler: Pickler) -> None:
         self.functions = [(f, f.__code__, f.__defaults__, f.__kwdefaults__) for f in pickler.functions]
         self.classes = [(cls, list(vars(cls).values())) for cls in pickler.classes]
+        self._member_ids = [(vars(cls).values(), list(map(id, values))) for cls, values in self.classes]
         self.cells = [(c, cell_value(c)) for f in pickler.functions for c in f.__closure__ or ()]
         bindings = {
             (id(f.__globals__), name): (f.__globals__, name, f.__globals__.get(name, MISSING))
@@ -104,8 +105,8 @@ class Watch:
                 or function.__kwdefaults__ is not keywords
             ):
                 return True
-        for cls, values in self.classes:
-            if list(map(id, vars(cls).values())) != list(map(id, values)):
+        for members, ids in self._member_ids:
+            if list(map(id, members)) != ids:
                 return True
         return any(cell_value(cell) is not value for cell, value in self.cells) if self.cells else False
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import operator
 import os
+import pickle
 import select
 import signal
 import sys
@@ -16,6 +17,7 @@ from typing import Any
 
 from ..._execution import context, interrupts, runner
 from ..._pickling import Packed
+from ..._pickling.pickler import ATOMS
 from ..._runtime import STREAM
 from ...exceptions import TaskError
 from .. import pipes, sockets, wire
@@ -142,9 +144,10 @@ class Loop:
     # The steps that overlapping calls share.
 
     def arguments(self, run: wire.Run) -> tuple[list[Any], dict[str, Any]]:
-        inputs = (
-            [payloads.fetch(self._recent[i] if isinstance(i, int) else i) for i in run.inputs] if run.inputs else []
-        )
+        stream = run.arguments.stream
+        if not (run.inputs or run.arguments.buffers) and type(stream) is bytes:  # most calls
+            return pickle.loads(stream)[:2]  # type: ignore[no-any-return]
+        inputs = [payloads.fetch(self._recent[i] if isinstance(i, int) else i) for i in run.inputs]
         return runner.load_arguments(payloads.fetch(run.arguments), inputs)
 
     def stream(self, run: wire.Run, items: Iterator[Any], first: int = 0) -> None:
@@ -155,6 +158,8 @@ class Loop:
 
     def store_results(self, run: wire.Run, value: object) -> list[tuple[wire.Payload, object]]:
         """Each payload, with what must live until the hub has it."""
+        if type(value) in ATOMS and run.plan.returns == 1 and len(stream := pickle.dumps(value, 5)) < payloads.INLINE:
+            return [(wire.Payload(stream, type(value).__name__), None)]
         return list(map(self._store, runner.pack_results(value, run.plan)))
 
     def _store(self, packed: Packed) -> tuple[wire.Payload, object]:
@@ -177,7 +182,7 @@ class Loop:
     def report(
         self, run: wire.Run, start: float, stored: list[tuple[wire.Payload, object]], retry: bool = False
     ) -> None:
-        if os.getpid() != self._pid:  # the task forked, and the child has come back here
+        if self.client.forked:  # the task forked, and the child has come back here
             sys.exit(0)
         outcomes = list(map(_PAYLOAD, stored))
         if self._overlap is None and not outcomes[0].error:

@@ -26,6 +26,7 @@ from .scheduler import Scheduler
 from .view import View
 
 _BUSY_TICK, _IDLE_TICK = 0.05, 0.5  # seconds
+_UNCOLLECTED = 100_000  # new objects, beyond those that tasks account for
 # An engine that sends one of these cannot go on until the hub has acted.
 _URGENT = {wire.Allocate, wire.Blocked, wire.CreateActors, wire.FindActor, wire.Query, wire.Started, wire.Watch}
 _EVENTS, _POLLIN, _SNDMORE = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.SNDMORE)
@@ -98,9 +99,9 @@ class Server:
         self._selector.register(self._kernel.descriptor, selectors.EVENT_READ, self._read_kernel)
         self._selector.register(self._router.fileno(), selectors.EVENT_READ, lambda: None)
         self._selector.register(self._panel.fileno(), selectors.EVENT_READ, self._panel.serve)
-        # Full collections would grow with the number of queued tasks, and the hub makes few cycles.
+        # Collections would look at every queued task, and the hub makes few cycles. See `_tick`.
         gc.freeze()
-        gc.set_threshold(50_000, 20, 100)
+        gc.disable()
         try:
             os.write(1, b"ready\n")
             self._loop()
@@ -146,6 +147,8 @@ class Server:
         self._panel.tick()
         if self._crowd.has_receded(max(len(self._board.tasks), len(self._board.objects.entries))):
             self._give_back_memory()
+        elif gc.get_count()[0] > _UNCOLLECTED + 10 * (len(self._board.tasks) + len(self._board.objects.entries)):
+            gc.collect()
         for client in [c for c in self._positions if c != wire.KERNEL and c not in self._board.engines]:
             del self._positions[client]
             self._listening.discard(client)

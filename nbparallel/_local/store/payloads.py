@@ -11,6 +11,7 @@ from ..._pickling.packed import Chunk, Packed, digest
 from ...exceptions import ObjectLostError, ObjectStoreFullError
 from ..wire import Payload
 from .mapping import map_private
+from .refilling import refill
 
 INLINE = 128 * 1024  # bytes; a smaller value travels in its message
 _ALIGNMENT = 64
@@ -34,9 +35,10 @@ class _File:
 
     def write(self, path: str) -> None:
         # With `write`, a full tmpfs is an error. Through a mapping it would be SIGBUS.
-        with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-            file.writelines(self.chunks)
-            file.truncate()
+        with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "wb") as file:
+            if not refill(file.fileno(), self.chunks, self.size):
+                file.writelines(self.chunks)
+                file.truncate()
 
 
 def store(packed: Packed, allocate: Allocator, share: bool) -> tuple[Payload, object]:
