@@ -16,8 +16,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Any, Literal
 
-import zmq
-
 from .. import _runtime, exceptions
 from .._execution import context
 from .._execution.errors import unpack_error
@@ -26,8 +24,9 @@ from .._pickling import Packed, loads
 from .._refs import ObjectRef
 from .._runtime import ActorPlan, Call, CancelMode
 from .._threads import running_future
-from . import journal, memory, sockets, wire
+from . import journal, memory, wire
 from .counting import Claims
+from .inlets import Inlet
 from .mailbox import Mailbox, Request
 from .store import payloads, refilling
 
@@ -39,7 +38,6 @@ class Client(abc.ABC):
         self.settings = settings
         self.description = settings.description
         self.number = number
-        self.zmq: zmq.Context[sockets.Socket] = zmq.Context()
         self.ids = itertools.count((number << wire.CLIENT_SHIFT) + 1)
         self._claims = Claims()
         self._journal = journal.Writer(descriptor)
@@ -50,6 +48,9 @@ class Client(abc.ABC):
 
     @abc.abstractmethod
     def shutdown(self) -> None: ...
+
+    @abc.abstractmethod
+    def _open_inlet(self) -> Inlet: ...
 
     def _blocked(self, ids: list[int], count: int, has_timeout: bool) -> Callable[[], None] | None:
         """Called before a wait. What it returns is called after."""
@@ -79,8 +80,7 @@ class Client(abc.ABC):
         if self._mailbox is None:
             with self._sending:
                 if self._mailbox is None:
-                    socket = sockets.connect(self.zmq, self.settings.address, wire.mail_identity(self.number))
-                    self._mailbox = Mailbox(self, self._claims, socket, self._tick)
+                    self._mailbox = Mailbox(self, self._claims, self._open_inlet(), self._tick)
         return self._mailbox
 
     def send(self, message: wire.ToHub | None) -> None:

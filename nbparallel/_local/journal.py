@@ -1,4 +1,4 @@
-"""A client's messages to the hub, in a pipe.
+"""Messages in a pipe: each client's to the hub, and the hub's to the kernel.
 
 A write to a pipe has left the process when it returns, so a crash loses no result and a C call strands no
 task. It wakes no thread but the hub's, which reads many messages with one call.
@@ -12,15 +12,16 @@ import os
 import select
 import struct
 from collections import deque
+from collections.abc import Callable
+from typing import Generic, TypeVar
 
-from . import wire
-
+_T = TypeVar("_T")
 _LENGTH = struct.Struct("=Q")  # before each message
 _CAPACITY = 256 * 1024
 
 
 def create() -> tuple[int, int]:
-    """The hub's end, and the client's."""
+    """The reader's end, and the writer's."""
     reader, writer = os.pipe()
     os.set_blocking(reader, False)
     with contextlib.suppress(OSError, AttributeError):
@@ -63,26 +64,55 @@ class Writer:
             os.close(descriptor)
 
 
-class Reader:
+class Outbox:
+    """The hub's writer. It never waits, since its reader may be in a C call."""
+
     def __init__(self, descriptor: int) -> None:
+        os.set_blocking(descriptor, False)
         self.descriptor = descriptor
+        self.backlog = bytearray()
+
+    def write(self, frame: bytes) -> None:
+        self.backlog += _LENGTH.pack(len(frame))
+        self.backlog += frame
+        self.flush()
+
+    def flush(self) -> None:
+        try:
+            del self.backlog[: os.write(self.descriptor, self.backlog)]
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:
+            self.backlog.clear()
+
+    def drain(self, patience: int) -> None:
+        """Until the reader has taken nothing for that many milliseconds."""
+        poll = select.poll()
+        poll.register(self.descriptor, select.POLLOUT)
+        while self.backlog and poll.poll(patience):
+            self.flush()
+
+
+class Reader(Generic[_T]):
+    def __init__(self, descriptor: int, decode: Callable[[bytearray], _T]) -> None:
+        self.descriptor, self._decode = descriptor, decode
         self.closed = False  # nothing more can come
         self._unparsed = bytearray()
 
-    def read(self) -> list[wire.Envelope]:
+    def read(self) -> list[_T]:
         """All that was in the pipe at the call, since one read empties it."""
         try:
             data = os.read(self.descriptor, _CAPACITY)
         except BlockingIOError:
             return []
         self.closed = not data
-        buffer, start, envelopes = self._unparsed, 0, []
+        buffer, start, messages = self._unparsed, 0, []
         buffer += data
         while (body := start + _LENGTH.size) <= len(buffer):
             end = body + _LENGTH.unpack_from(buffer, start)[0]
             if end > len(buffer):
                 break
-            envelopes.append(wire.decode_envelope(buffer[body:end]))
+            messages.append(self._decode(buffer[body:end]))
             start = end
         del buffer[:start]
-        return envelopes
+        return messages

@@ -1,11 +1,12 @@
 """What comes to a client from the hub: outcomes, replies and output, and the waits that they end.
 
-Only the mailbox's own thread reads the socket. Stop reaches only the main thread, so it cannot lose
+Only the mailbox's own thread reads the inlet. Stop reaches only the main thread, so it cannot lose
 a message.
 """
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import threading
 import time
@@ -13,20 +14,18 @@ import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import zmq
-
 from .._execution import output
 from .._monitor.events import Display, Output
 from .._refs import ObjectRef
 from .._runtime import Runtime
 from ..exceptions import RuntimeDiedError
-from . import sockets, spinning, wire
+from . import wire
 from .counting import Claims
+from .inlets import Inlet
 
 _TICK, _IDLE_TICK = 0.1, 0.5  # seconds; dropped refs reach the hub within about this
-_IDLE_AFTER = 10  # ticks without mail
+_IDLE_AFTER = 1.0  # seconds without mail
 _SLICE = 0.2
-_FEW = 4  # a wait for no more results than this may well be short
 
 
 class Request:
@@ -73,8 +72,8 @@ class _Waiter:
 class Mailbox:
     """`tick` is called a few times a second on the mailbox's thread."""
 
-    def __init__(self, runtime: Runtime, claims: Claims, socket: sockets.Socket, tick: Callable[[], None]) -> None:
-        self._runtime, self._claims, self._socket, self._tick = runtime, claims, socket, tick
+    def __init__(self, runtime: Runtime, claims: Claims, inlet: Inlet, tick: Callable[[], None]) -> None:
+        self._runtime, self._claims, self._inlet, self._tick = runtime, claims, inlet, tick
         self.ended = ""
         self._lock = threading.RLock()
         self._waiters: set[_Waiter] = set()
@@ -85,20 +84,13 @@ class Mailbox:
         self.thread.start()
 
     def _receive(self) -> None:
-        next_tick, silence = 0.0, 0
-        self._socket.rcvtimeo = int(_TICK * 1000)
-        with self._socket:
+        next_tick = heard_at = 0.0
+        with contextlib.closing(self._inlet):
             while not self.ended:
-                try:
-                    self._sort(wire.decode_mail(self._socket.recv()))
-                    if silence >= _IDLE_AFTER:
-                        self._socket.rcvtimeo = int(_TICK * 1000)
-                    silence = 0
-                except zmq.Again:
-                    next_tick, silence = 0, silence + 1
-                    if silence == _IDLE_AFTER:
-                        self._socket.rcvtimeo = int(_IDLE_TICK * 1000)
-                if time.monotonic() >= next_tick and not self.ended:
+                if mail := self._inlet.receive(_TICK if time.monotonic() - heard_at < _IDLE_AFTER else _IDLE_TICK):
+                    self._sort(mail)
+                    heard_at = time.monotonic()
+                if (not mail or heard_at >= next_tick) and not self.ended:
                     next_tick = time.monotonic() + _TICK
                     self._tick()
 
@@ -168,8 +160,6 @@ class Mailbox:
                 if waiter.needed <= 0 or (stop_at_error and any(r._state and r._state.error for r in refs)):
                     return
                 self._waiters.add(waiter)
-            if waiter.needed <= _FEW and spinning.briefly(lambda: waiter.needed <= 0):
-                return
             while (left := deadline - time.monotonic()) > 0 and not waiter.bell.acquire(timeout=min(left, _SLICE)):
                 meanwhile()
             self.check()

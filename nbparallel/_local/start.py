@@ -15,8 +15,9 @@ import msgspec
 from .._hardware.gpus import Gpu
 from .._hardware.limits import usable_memory
 from ..exceptions import RuntimeDiedError
-from . import folders, journal, spawn, wire
+from . import folders, journal, pipes, spawn, wire
 from .client import HUB_DIED, Client
+from .inlets import PipeInlet
 
 _START_SECONDS = 120
 _STOP_SECONDS = 5
@@ -42,30 +43,36 @@ class KernelClient(Client):
             "temp_dir": places.disk,
         }
         settings = wire.Settings(description, gpus, *places[:3], portable, spawn.import_path(), os.getpid())
-        hubs_end, our_end = journal.create()
-        super().__init__(settings, wire.KERNEL, our_end)
+        (hub_reads, we_write), (we_read, hub_writes) = journal.create(), journal.create()
+        super().__init__(settings, wire.KERNEL, we_write)
+        self._inlet = PipeInlet(we_read)
         try:
             try:
-                self._start_hub(hubs_end)
+                self._start_hub(hub_reads, hub_writes)
             finally:
-                os.close(hubs_end)
+                pipes.close([hub_reads, hub_writes])
             self.mailbox.check()
         except BaseException:
+            if self._mailbox is None:
+                self._inlet.close()
             self._clean_up()
             raise
 
-    def _start_hub(self, journal_end: int) -> None:
+    def _open_inlet(self) -> PipeInlet:
+        return self._inlet
+
+    def _start_hub(self, *ends: int) -> None:
         folder = self.settings.sockets
         with open(f"{folder}/settings.json", "wb") as file:
             file.write(msgspec.json.encode(self.settings))
         with open(f"{folder}/hub.log", "wb") as log:
             self._hub = subprocess.Popen(
-                spawn.command("nbparallel._local.hub.main", self.settings.import_path, file.name, journal_end),
+                spawn.command("nbparallel._local.hub.main", self.settings.import_path, file.name, *ends),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=folder,
-                pass_fds=[journal_end, *self._folders.locks],
+                pass_fds=[*ends, *self._folders.locks],
                 start_new_session=True,  # out of Stop's reach, and every engine is in this session
             )
         self.description["hub_pid"] = self._hub.pid
@@ -105,8 +112,6 @@ class KernelClient(Client):
             self._clean_up()
         if threading.current_thread() is not self.mailbox.thread:
             self.mailbox.thread.join(_STOP_SECONDS)
-            if not self.mailbox.thread.is_alive():
-                self.zmq.term()
 
     def _clean_up(self) -> None:
         with self._cleaning:

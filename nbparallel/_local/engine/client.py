@@ -7,17 +7,34 @@ import itertools
 import threading
 from collections.abc import Callable
 
+import zmq
+
 from ..._execution import context
 from ...exceptions import NbparallelError
-from .. import wire
+from .. import sockets, wire
 from ..client import Client
+
+
+class _SocketInlet:
+    def __init__(self, socket: sockets.Socket) -> None:
+        self._socket = socket
+
+    def receive(self, seconds: float) -> list[wire.ToClient]:
+        return wire.decode_mail(self._socket.recv()) if self._socket.poll(int(seconds * 1000)) else []
+
+    def close(self) -> None:
+        self._socket.close()
 
 
 class EngineClient(Client):
     def __init__(self, settings: wire.Settings, setup: wire.EngineSetup, journal: int) -> None:
         super().__init__(settings, setup.id, journal)
+        self.zmq: zmq.Context[sockets.Socket] = zmq.Context()
         self._main = threading.get_ident()
         self._tokens = itertools.count()
+
+    def _open_inlet(self) -> _SocketInlet:
+        return _SocketInlet(sockets.connect(self.zmq, self.settings.address, wire.mail_identity(self.number)))
 
     def _blocked(self, ids: list[int], count: int, has_timeout: bool) -> Callable[[], None] | None:
         if context.current_call() is None or context.keeps_cpu.get():

@@ -11,7 +11,7 @@ from .. import folders, spawn
 from .launcher import Launcher
 
 
-def main(settings_file: str, kernels_journal: str) -> None:
+def main(settings_file: str, kernels_journal: str, kernels_mail: str) -> None:
     with open(settings_file, "rb") as file:
         text = file.read()
     early = json.loads(text)
@@ -28,7 +28,8 @@ def main(settings_file: str, kernels_journal: str) -> None:
         from ..wire import Settings
         from .server import Server
 
-        Server(msgspec.json.decode(text, type=Settings), launcher, int(kernels_journal)).serve()
+        settings = msgspec.json.decode(text, type=Settings)
+        Server(settings, launcher, int(kernels_journal), int(kernels_mail)).serve()
     finally:
         # While the kernel lives it cleans up, after reading why the hub has failed.
         if os.getppid() != early["kernel"]:

@@ -24,7 +24,7 @@ class Pacer:
         self._scheduler, self._board = scheduler, scheduler.board
         self._kernel = select.poll()
         self._kernel.register(kernel, select.POLLIN)
-        self._streak = 0
+        self._streak = self._tasks = 0
         self._alert_until = 0.0
         self.expectant = False  # the next event is likely to come at once
 
@@ -35,7 +35,9 @@ class Pacer:
         """`messages` came from the kernel in this turn."""
         tasks = len(self._board.tasks)
         self._streak = self._streak + messages if messages > 1 else 0
-        self.expectant = bool(messages) and 0 < tasks <= _FEW
+        # A lone task is soon done, and its result is often answered with the next one.
+        self.expectant = bool(messages) and tasks <= _FEW if tasks else 0 < self._tasks <= _FEW
+        self._tasks = tasks
         if tasks <= _FEW or self._board.now < self._alert_until:
             return
         if self._streak > _FLOOD:

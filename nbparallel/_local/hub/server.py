@@ -17,8 +17,9 @@ from ..._monitor.events import Display, Event, Output, TaskEnded
 from ..._monitor.lines import LineJoiner
 from ..._monitor.monitor import Monitor
 from ..._monitor.service import PanelService
-from .. import journal, memory, sockets, spinning, wire
+from .. import journal, memory, sockets, wire
 from ..store.files import Files
+from . import spinning
 from .fleet import Fleet, most_processes
 from .launcher import Launcher
 from .pacing import Pacer
@@ -33,7 +34,7 @@ _EVENTS, _POLLIN, _SNDMORE = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.SNDMORE)
 
 
 class Server:
-    def __init__(self, settings: wire.Settings, launcher: Launcher, kernels_journal: int) -> None:
+    def __init__(self, settings: wire.Settings, launcher: Launcher, kernels_journal: int, kernels_mail: int) -> None:
         self._settings = settings
         capacity = settings.description["object_store_memory"]
         self._files = Files(settings.memory, settings.disk, capacity, reuse=not settings.portable)
@@ -50,11 +51,12 @@ class Server:
             kill=lambda actor: scheduler.kill_actor(wire.KERNEL, wire.KillActor(actor, False)),
         )
         self._epoch = time.time() - time.monotonic()
-        self._listening: set[int] = set()  # clients whose mail socket has connected
+        self._listening: set[int] = set()  # engines whose mail socket has connected
         self._positions: dict[int, int] = {}
         self._queries: list[tuple[int, wire.Query]] = []
         self._ending = ""
-        self._kernel, self._from_kernel = journal.Reader(kernels_journal), 0
+        self._kernel, self._from_kernel = journal.Reader(kernels_journal, wire.decode_envelope), 0
+        self._outbox, self._backlogged = journal.Outbox(kernels_mail), False
         self._pacer = Pacer(scheduler, kernels_journal)
         self._crowd = memory.HighWater()
         self._router = sockets.unbounded(zmq.Context(), zmq.ROUTER)
@@ -111,6 +113,7 @@ class Server:
         self._lines.flush_old(float("inf"))
         self._board.mail[wire.KERNEL].append(wire.Goodbye())
         self._deliver_mail()
+        self._outbox.drain(100)
         self._router.context.destroy(linger=100)
 
     def _end(self, why: str) -> None:
@@ -216,10 +219,18 @@ class Server:
 
     def _deliver_mail(self) -> None:
         mail = self._board.mail
+        if letters := mail.pop(wire.KERNEL, None):
+            self._outbox.write(wire.encode(letters))
+        if self._backlogged != bool(self._outbox.backlog):
+            self._backlogged = not self._backlogged
+            if self._backlogged:
+                self._selector.register(self._outbox.descriptor, selectors.EVENT_WRITE, self._outbox.flush)
+            else:
+                self._selector.unregister(self._outbox.descriptor)
         for client in list(mail):
             if client in self._listening and mail[client]:
                 self._send(wire.mail_identity(client), wire.encode(mail.pop(client)))
-            elif not mail[client] or (client != wire.KERNEL and client not in self._board.engines):
+            elif not mail[client] or client not in self._board.engines:
                 del mail[client]
 
     def _send(self, identity: bytes, frame: bytes) -> None:
