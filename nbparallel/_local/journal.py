@@ -99,10 +99,10 @@ class Reader(Generic[_T]):
         self.closed = False  # nothing more can come
         self._unparsed = bytearray()
 
-    def read(self) -> list[_T]:
-        """All that was in the pipe at the call, since one read empties it."""
+    def read(self, most: int | None = None) -> list[_T]:
+        """All that was in the pipe at the call, since one read empties it, or else what is in `most` bytes."""
         try:
-            data = os.read(self.descriptor, _CAPACITY)
+            data = os.read(self.descriptor, most or _CAPACITY)
         except BlockingIOError:
             return []
         self.closed = not data

@@ -132,3 +132,10 @@ def test_submitted_tasks_go_on_while_the_kernel_is_in_a_c_call(tmp_path):
     nbp.remote(lambda _: mark.touch()).remote(ref)
     script = f"for i in $(seq 900); do [ -e '{mark}' ] && exit 0; sleep 0.1; done; exit 1"
     assert ctypes.PyDLL(None).system(script.encode()) == 0
+
+
+def test_results_that_pile_up_while_the_kernel_is_in_a_c_call_all_arrive():
+    start = nbp.remote(ctypes_sleep).remote(50_000)
+    refs = [nbp.remote(lambda number, _: bytes([number]) * 100_000).remote(number, start) for number in range(100)]
+    ctypes_sleep(500_000)
+    assert nbp.get(refs) == [bytes([number]) * 100_000 for number in range(100)]

@@ -238,3 +238,12 @@ def test_other_users_are_shut_out_whatever_the_umask():
         assert os.path.exists(description["temp_dir"] + "/hub")
     """
     assert [stat.S_IMODE(int(mode)) for mode in programs.run(source).split()] == [0o700, 0o600] * 2
+
+
+def test_a_refilled_file_has_the_new_value_and_spares_readers_of_the_old(store):
+    kept = nbp.get(nbp.put(filled(99, 8 * MB)))
+    for value in range(8):
+        assert (nbp.get(nbp.put(filled(value, 8 * MB))) == value).all()
+    assert (kept == 99).all()
+    del kept
+    eventually(lambda: not [region for region in psutil.Process().memory_maps() if ".value" in region.path])

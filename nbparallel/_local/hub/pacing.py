@@ -14,6 +14,9 @@ from .scheduler import Scheduler
 _FEW = 4  # tasks
 _FLOOD = 16  # messages from the kernel, over turns that each brought several
 _FLOOD_NAP, _SHORTEST_NAP, _LONGEST_NAP = 0.003, 0.001, 0.02  # seconds
+_AMPLE = 5000  # tasks; more in the queue make no engine busier
+_BRISK, _WINDOW = 300, 0.1  # that many tasks end in that many seconds
+_BYTES_EACH = 100  # about, for a small task
 _ALERT = 0.1  # seconds without a nap, after an engine has had to wait for the hub
 
 
@@ -25,11 +28,30 @@ class Pacer:
         self._kernel = select.poll()
         self._kernel.register(kernel, select.POLLIN)
         self._streak = self._tasks = 0
-        self._alert_until = 0.0
+        self._alert_until = self._window_end = 0.0
+        self._ended = self._ended_before = self._credit = 0
         self.expectant = False  # the next event is likely to come at once
 
     def engine_waits(self) -> None:
         self._alert_until = self._board.now + _ALERT
+
+    def tasks_ended(self, count: int) -> None:
+        if self._board.now > self._window_end:
+            self._window_end, self._ended_before, self._ended = self._board.now + _WINDOW, self._ended, 0
+        self._ended += count
+        self._credit += count
+
+    def intake(self) -> int | None:
+        """How many bytes to read from the kernel, if not all.
+
+        While short tasks end briskly, new ones are taken no faster. The kernel then leaves its core to the engines,
+        and the queue, whose memory Python can seldom give back whole, stays short.
+        """
+        credit, self._credit = self._credit, 0
+        if len(self._board.tasks) < _AMPLE or self._ended_before < _BRISK:
+            return None
+        time.sleep(_FLOOD_NAP)
+        return (credit + 1) * _BYTES_EACH
 
     def after_turn(self, messages: int) -> None:
         """`messages` came from the kernel in this turn."""

@@ -181,7 +181,7 @@ class Server:
         return greeted
 
     def _read_kernel(self) -> None:
-        envelopes = self._kernel.read()
+        envelopes = self._kernel.read(self._pacer.intake())
         self._from_kernel = len(envelopes)
         for envelope in envelopes:
             self._receive(wire.KERNEL, envelope)
@@ -215,6 +215,7 @@ class Server:
                 self._scheduler.schedule()
         for event in board.ended:
             self.monitor.record(event)
+        self._pacer.tasks_ended(len(board.ended))
         board.ended.clear()
 
     def _deliver_mail(self) -> None:
