@@ -15,6 +15,7 @@ from .refilling import refill
 
 INLINE = 128 * 1024  # bytes; a smaller value travels in its message
 _ALIGNMENT = 64
+_PAGE = 4096  # for large buffers: a copy is three times slower if its target starts just later in a page
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 # (sizes and hashes, on disk) -> (path and whether it is already written) for each, and their lease
@@ -27,8 +28,9 @@ class _File:
         self.size = 0
 
     def add(self, chunks: Sequence[Chunk]) -> tuple[int, int]:
-        padding = -self.size % _ALIGNMENT
-        offset, size = self.size + padding, sum(map(len, chunks))
+        size = sum(map(len, chunks))
+        padding = -self.size % (_ALIGNMENT if size < 1 << 20 else _PAGE)
+        offset = self.size + padding
         self.chunks += [bytes(padding), *chunks]
         self.size = offset + size
         return offset, size
