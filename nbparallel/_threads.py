@@ -57,6 +57,20 @@ class _Condition(threading.Condition):
     __exit__ = property(operator.attrgetter("_lock.__exit__"))
 
 
+class Bell:
+    """One thread waits on `bell`, and another rings. Unlike an `Event`, it has no lock that Stop could leave held."""
+
+    __slots__ = ("bell",)
+
+    def __init__(self) -> None:
+        self.bell = threading.Lock()
+        self.bell.acquire()
+
+    def ring(self) -> None:
+        if self.bell.locked():
+            self.bell.release()
+
+
 def running_future() -> Future[Any]:
     """One that cannot be cancelled, and whose setter never blocks on a thread that was interrupted."""
     future: Future[Any] = Future()

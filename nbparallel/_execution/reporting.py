@@ -8,7 +8,7 @@ import sys
 import warnings
 from typing import Any, NamedTuple
 
-_PROBE = -7  # a level that nobody uses
+CAPTURED, FOLLOWED = -7, -8  # levels that nobody uses, as marks in the root logger's cache
 
 
 class LogSettings(NamedTuple):
@@ -17,13 +17,13 @@ class LogSettings(NamedTuple):
     disabled: int
 
 
-def logging_changed() -> bool:
+def logging_changed(since: int) -> bool:
     """Every `setLevel` empties the loggers' caches, which is far cheaper to see than each level."""
-    return _PROBE not in logging.root._cache  # type: ignore[attr-defined]
+    return since not in logging.root._cache  # type: ignore[attr-defined]
 
 
 def capture_logging() -> LogSettings:
-    logging.root.isEnabledFor(_PROBE)
+    logging.root.isEnabledFor(CAPTURED)
     loggers = {"": logging.root, **logging.root.manager.loggerDict}
     settings = LogSettings({}, dict(_fallback.settings.handlers), logging.root.manager.disable)
     for name, logger in loggers.items():
@@ -69,6 +69,7 @@ def follow_logging(settings: LogSettings) -> None:
     logging.disable(settings.disabled)
     _fallback.settings = settings
     logging.lastResort = _fallback
+    logging.root.isEnabledFor(FOLLOWED)
 
 
 class _ByName(type):

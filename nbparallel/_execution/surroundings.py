@@ -71,7 +71,7 @@ class Observer:
             last is not None
             and last.sources is sources
             and self._snapshot.holds()
-            and not reporting.logging_changed()
+            and not reporting.logging_changed(reporting.CAPTURED)
             and self._handlers == len(logging.root.handlers)
             and last.serializers == custom.registered
             and last.followers.keys() == followers.keys()
@@ -113,7 +113,8 @@ class Follower:
         creator has changed, and so keeps its own changes.
         """
         is_actor = self._place.actor is not None
-        if wanted is self._applied and (is_actor or self._snapshot.holds()):
+        relevelled = not is_actor and reporting.logging_changed(reporting.FOLLOWED)
+        if wanted is self._applied and not relevelled and (is_actor or self._snapshot.holds()):
             return False
         last, self._applied = self._applied, None
         kept = last if is_actor else None
@@ -125,7 +126,7 @@ class Follower:
         self._set_environment(wanted, self._environment if kept else dict(os.environ))
         if kept is None or kept.filters != wanted.filters:
             reporting.follow_filters(wanted.filters)
-        if last is None or last.logs != wanted.logs:
+        if last is None or relevelled or last.logs != wanted.logs:
             reporting.follow_logging(wanted.logs)
         custom.registered.update(wanted.serializers)
         for key in last.serializers.keys() - wanted.serializers.keys() if last else ():

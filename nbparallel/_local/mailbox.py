@@ -18,6 +18,7 @@ from .._execution import output
 from .._monitor.events import Display, Output
 from .._refs import ObjectRef
 from .._runtime import Runtime
+from .._threads import Bell
 from ..exceptions import RuntimeDiedError
 from . import wire
 from .counting import Claims
@@ -54,19 +55,14 @@ class Request:
         return self._outcome
 
 
-class _Waiter:
-    __slots__ = ("bell", "needed", "pending", "stop_at_error")
+class _Waiter(Bell):
+    __slots__ = ("needed", "pending", "stop_at_error")
 
     def __init__(self, stop_at_error: bool) -> None:
+        super().__init__()
         self.pending: set[int] = set()
         self.needed = 0
         self.stop_at_error = stop_at_error
-        self.bell = threading.Lock()
-        self.bell.acquire()
-
-    def ring(self) -> None:
-        if self.bell.locked():
-            self.bell.release()
 
 
 class Mailbox:

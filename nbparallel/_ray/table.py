@@ -14,23 +14,19 @@ from concurrent.futures import Future
 
 from .._refs import ObjectRef
 from .._runtime import Runtime
+from .._threads import Bell
 from . import faults, wire
 from .values import Slot
 
 
-class Waiter:
-    __slots__ = ("bell", "needed", "pending", "stop_at_error")
+class Waiter(Bell):
+    __slots__ = ("needed", "pending", "stop_at_error")
 
     def __init__(self, stop_at_error: bool) -> None:
+        super().__init__()
         self.pending: dict[int, Slot] = {}
         self.needed = 0
         self.stop_at_error = stop_at_error
-        self.bell = threading.Lock()
-        self.bell.acquire()
-
-    def ring(self) -> None:
-        if self.bell.locked():
-            self.bell.release()
 
 
 class Table:

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import logging
 import os
 import subprocess
 import sys
@@ -416,3 +417,13 @@ def test_fractions_of_a_gpu_share_one_card(api, gate):
 def test_a_task_with_no_gpu_sees_none(api):
     look = api.remote(lambda: (api.get_gpu_ids(), os.environ.get("CUDA_VISIBLE_DEVICES")))
     assert api.get(look.remote()) == ([], "")
+
+
+def test_a_log_level_that_one_task_sets_does_not_reach_the_next(api):
+    def swap():
+        before = logging.root.level
+        logging.root.setLevel(5)
+        return before
+
+    task = api.remote(swap)
+    assert {api.get(task.remote()) for _ in range(6)} == {logging.root.level}
