@@ -9,6 +9,7 @@ from typing import Any, SupportsIndex
 import xxhash
 
 from .._refs import ObjectRef
+from .packages import package_of
 
 Chunk = bytes | bytearray | memoryview
 
@@ -56,7 +57,7 @@ def summarize(value: object) -> str:
     kind = type(value)
     if isinstance(value, list | tuple | dict | set | bytes | str) and kind.__module__ == "builtins":
         return f"{kind.__name__} ({len(value)})"
-    if kind.__module__.partition(".")[0] in ("numpy", "pandas", "torch", "scipy", "pyarrow"):
+    if package_of(kind) in ("numpy", "pandas", "torch", "scipy", "pyarrow"):
         shape = getattr(value, "shape", None)
         if isinstance(shape, tuple) and shape:
             dtype = vars(kind).get("dtype") or kind.__name__ == "Tensor"

@@ -12,6 +12,7 @@ import cloudpickle
 from .. import _runtime
 from .._refs import ObjectRef, stale_ref_error
 from . import classes, custom, functions, reducers
+from .packages import package_of
 from .packed import Chunk, Packed
 
 ATOMS = frozenset({type(None), bool, int, float, complex})
@@ -86,7 +87,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if custom.registered and (reduced := custom.reduce(obj)):
             return reduced
         if kind.__name__.endswith(("Generator", "RandomState", "Random")):
-            package = kind.__module__.partition(".")[0]
+            package = package_of(kind)
             if (package, kind.__name__) in _GENERATORS:
                 if reduced := reducers.reduce_global_generator(obj):
                     return reduced

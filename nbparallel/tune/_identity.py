@@ -21,6 +21,7 @@ from .._api.actors import ActorClass, ActorHandle
 from .._api.functions import RemoteFunction
 from .._execution import modules
 from .._pickling.functions import global_reads
+from .._pickling.packages import package_of
 from .._refs import ObjectRef
 
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, type(...)})
@@ -141,7 +142,7 @@ class Digests:
         return _instructions(thing.__code__), self._each([thing.__defaults__, thing.__kwdefaults__, *enclosed])
 
     def _array(self, value: Any) -> object:
-        package = type(value).__module__.partition(".")[0]
+        package = package_of(type(value))
         if package == "pandas" and hasattr(value, "columns"):
             return self._each([value.index, value.columns, *(column for _, column in value.items())])
         if package == "torch" and hasattr(value, "detach"):

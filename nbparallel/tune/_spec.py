@@ -11,6 +11,7 @@ from typing import Any
 from .. import _words
 from .._api import options
 from .._api.functions import name_of
+from .._pickling.packages import package_of
 from . import _space, _trainable
 from ._dicts import flatten_dict
 from ._folder import Header
@@ -88,7 +89,7 @@ class Spec:
         own = self.searcher and self.searcher._space
         self.searched = self.searcher and self.searcher._searched(self.config)
         for path, node in _space.walk(self.config):
-            library = type(node).__module__.partition(".")[0]
+            library = package_of(type(node))
             if library in ("hyperopt", "optuna", "ray") and not (isinstance(own, dict) and path[0] in own):
                 advice = "Use nbparallel.tune's" if library == "ray" else "Give that space to its searcher"
                 raise TypeError(f"config[{_space.label(path)!r}] is a space of {library}'s. {advice} instead.")

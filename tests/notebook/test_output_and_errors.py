@@ -96,10 +96,10 @@ class Refused(Exception):
         super().__init__(f'{status}: {reason}')
         self.status = status
 def work():
-    raise Refused(429, 'slow down')  # the culprit
+    raise Refused(429, 'slow down')
 """)  # fmt: skip
     cell = book.run(way, fails=True)
-    assert cell.error == "Refused" and "the culprit" in cell.text
+    assert cell.error == "Refused" and "----> 6     raise Refused(429, 'slow down')" in cell.text
     assert "nbparallel/_" not in cell.text and len(cell.text.splitlines()) < 35
     book.run("error = sys.last_value")
     assert book.value("isinstance(error, Refused), isinstance(error, nbp.exceptions.TaskError)") == (True, True)

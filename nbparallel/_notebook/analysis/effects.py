@@ -13,6 +13,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from ..._pickling.packages import package_of
 from ..._pickling.watch import cell_value
 from ..transfer.kinds import Kind, kind_of
 from ..transfer.reach import Region, functions_in, only, reach
@@ -345,7 +346,7 @@ def _extent(thing: Any, method: str) -> str:
     if kind in (Kind.CLASS, Kind.FUNCTION):
         is_class_method = isinstance(inspect.getattr_static(thing, method, None), classmethod) if method else False
         return "shallow" if (forced or is_class_method) and thing.__module__ == "__main__" else ""
-    package = type(thing).__module__.partition(".")[0]
+    package = package_of(type(thing))
     if kind is Kind.FRAME:
         return "deep" if forced or method in knowledge.FRAME_CHANGES else ""
     if kind in (Kind.ARRAY, Kind.TENSOR) or (package in ("scipy", "pandas", "pyarrow", "polars")):

@@ -11,6 +11,7 @@ import types
 from typing import Any, NamedTuple
 
 from ..._pickling import Pickler, custom
+from ..._pickling.packages import package_of
 from ..._pickling.packed import digest
 from ..._pickling.watch import MISSING, cell_value, fingerprint
 from .kinds import Kind, address_of, is_flat_array, kind_of, memory_of
@@ -110,7 +111,7 @@ def _layout(tensor: Any) -> tuple[object, ...]:
 
 
 def _is_keras(obj: object) -> bool:
-    return any(base.__module__.startswith("keras.") for base in type(obj).__mro__) and hasattr(obj, "variables")
+    return any(package_of(base) == "keras" for base in type(obj).__mro__) and hasattr(obj, "variables")
 
 
 def snapshot(obj: Any, known: Known) -> Snapshot:

@@ -7,6 +7,7 @@ import random
 from typing import Any
 
 from ..._api.options import number, whole
+from ..._pickling.packages import package_of
 from ..._reports import require
 from .. import _space
 from .._objective import Objective
@@ -49,7 +50,7 @@ class HyperOptSearch(Searcher):
 def _expression(node: Any, path: _space.Path) -> Any:
     from hyperopt import hp
 
-    if type(node).__module__.startswith("optuna."):
+    if package_of(type(node)) == "optuna":
         raise TypeError(f"{_space.label(path)} is a space of Optuna's. Use OptunaSearch, or one of tune's domains.")
     if not is_searchable(node):
         return node

@@ -7,6 +7,7 @@ import random
 from typing import Any
 
 from ..._api.options import whole
+from ..._pickling.packages import package_of
 from ..._reports import require
 from .. import _space
 from .._dicts import unflatten_dict
@@ -102,7 +103,7 @@ class _Study(Adviser):
         if isinstance(node, kinds.FloatDistribution | kinds.IntDistribution):
             ask = trial.suggest_int if isinstance(node, kinds.IntDistribution) else trial.suggest_float
             return ask(name, node.low, node.high, step=node.step, log=node.log)
-        if type(node).__module__.startswith("hyperopt."):
+        if package_of(type(node)) == "hyperopt":
             raise TypeError(f"{name} is a space of hyperopt's. Use HyperOptSearch, or one of tune's domains.")
         if not is_searchable(node):
             return node
