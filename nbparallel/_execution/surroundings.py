@@ -66,16 +66,19 @@ class Observer:
     def capture(self) -> Surroundings:
         """The same object for as long as nothing has changed."""
         last, sources = self._last, modules.tracker.refresh()
-        followers = {key: (apply, capture()) for key, (capture, apply) in context.followers.items()}
+        followers, unchanged = {}, last is not None and len(last.followers) == len(context.followers)
+        for key, (capture, apply) in context.followers.items():  # a plain loop, since this runs at every call
+            state = capture()
+            followers[key] = apply, state
+            unchanged = unchanged and last is not None and key in last.followers and last.followers[key][1] is state
         if (
             last is not None
+            and unchanged
             and last.sources is sources
             and self._snapshot.holds()
             and not reporting.logging_changed(reporting.CAPTURED)
             and self._handlers == len(logging.root.handlers)
             and last.serializers == custom.registered
-            and last.followers.keys() == followers.keys()
-            and all(last.followers[key][1] is state for key, (_, state) in followers.items())
         ):
             return last
         self._last = None  # Stop may land below

@@ -138,7 +138,8 @@ class Client(abc.ABC):
         return message, refs, lease
 
     def submit(self, call: Call) -> list[ObjectRef]:
-        self.mailbox.check()
+        if self._mailbox is None:  # or else `send` checks
+            self.mailbox.check()
         message, refs, _lease = self._describe(call)
         self.send(message)
         return refs
