@@ -19,6 +19,7 @@ import nbparallel as nbp
 from nbparallel.exceptions import ActorDiedError, TaskCancelledError
 
 PATIENCE = 120  # seconds
+LEAST_KILLS = 10
 SIZES = [4] * 6 + [3_000, 200_000, 900_000]
 
 
@@ -156,16 +157,15 @@ class Chaos:
 
 
 @contextlib.contextmanager
-def killing_engines(dice, pause):
+def killing_engines(dice, pause, while_starting=True):
     """Yields the list of the process ids killed."""
     stop, killed = threading.Event(), []
 
     def kill():
         while not stop.wait(pause()):
-            pids = [
-                engine["pid"] for engine in nbp.status()["engines"] if engine["state"] in ("busy", "blocked", "idle")
-            ]
-            if any(pids):
+            engines = nbp.status()["engines"]
+            pids = [engine["pid"] for engine in engines if engine["state"] in ("busy", "blocked", "idle")]
+            if any(pids) and (while_starting or all(engine["state"] != "starting" for engine in engines)):
                 killed.append(dice.choice([pid for pid in pids if pid]))
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(killed[-1], signal.SIGKILL)
@@ -197,8 +197,11 @@ def main(seed, rounds):
     with nbp.init(num_cpus=3, object_store_memory=3_000_000) as description:
         chaos, dice = Chaos(seed), random.Random(seed)
         signal.signal(signal.SIGALRM, chaos.interrupt)
-        with killing_engines(dice, lambda: dice.uniform(0.05, 0.4)) as killed:
-            for _ in range(rounds):
+        # On a busy machine a spawn takes longer than these pauses, and no engine would live to finish a task.
+        forks = os.environ.get("NBPARALLEL_PORTABLE") != "1"
+        with killing_engines(dice, lambda: dice.uniform(0.05, 0.4), while_starting=forks) as killed:
+            while rounds > 0 or len(killed) < LEAST_KILLS:
                 chaos.round()
+                rounds -= 1
         _await_empty_store(description)
     return {**chaos.counts, "kills": len(killed)}
