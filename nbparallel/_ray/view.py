@@ -106,7 +106,14 @@ class View:
     def explain(self, ids: list[int]) -> list[Row]:
         self._roster.sweep(now=True)
         started, pending = self._started(), self._pending()
-        return [self._task_row(task, started, pending) for task in ids if task in pending]
+        free = Counter(self._total())
+        for number, (_, engine) in self._roster.engines().items():
+            free.subtract(self._engine_row(number, engine)["resources"])
+        return [
+            {**self._task_row(task, started, pending), "has_room": _has_room(pending[task], free)}
+            for task in ids
+            if task in pending
+        ]
 
     def task_counts(self) -> Counter[tuple[str, int, str]]:
         running = Counter((call.name, call.origin) for _, call, _ in self._started().values())
@@ -157,6 +164,11 @@ class View:
                 row["holders"].append("kernel" if number == wire.KERNEL else f"engine {number}")
         largest = sorted(rows, key=lambda object_id: -rows[object_id]["size"])[:limit]
         return [rows[object_id] for object_id in dict.fromkeys([*largest, *also]) if object_id in rows]
+
+
+def _has_room(task: wire.Pending, free: Counter[str]) -> bool:
+    """Whether nothing of ours is in its way. Ray does not say if it is starting a worker, or others hold the room."""
+    return not task.awaited and all(amount <= free[name] + 1e-6 for name, amount in task.demand.amounts().items())
 
 
 def _actor_label(actor: Actor) -> str:

@@ -180,6 +180,24 @@ def test_actor_and_engine_magics(nb):
     run(nb, "%actor --kill gpu0")
 
 
+@pytest.mark.parametrize("options", ["", "--cpus 1"])
+def test_a_slow_start_is_not_taken_for_a_lack_of_resources(nb, options):
+    magic = "sys.modules['nbparallel._notebook.magics.actor']"
+    run(nb, f"import unittest.mock\nhasty = unittest.mock.patch.object({magic}, '_QUEUE_PATIENCE', 0)\nhasty.start()")
+    try:
+        source = f"class Broken:\n    def __init__(self):\n        1 / 0\n%actor {options} b = Broken()"
+        assert run(nb, source, fails=True).error == "ZeroDivisionError"
+    finally:
+        run(nb, "hasty.stop()")
+
+
+def test_the_actor_magic_returns_when_the_resources_are_taken(nb):
+    run(nb, "class Holder:\n    pass\n%actor --gpus 1 first = Holder()\n%actor --gpus 1 second = Holder()")
+    said = run(nb, "%actor --gpus 1 third = Holder()").text
+    assert "waiting for 1 GPU, held by actor Holder 'first', actor Holder 'second'" in said
+    run(nb, "%actor --kill third\n%actor --kill second\n%actor --kill first")
+
+
 def test_env_makes_a_value_once_in_each_process(nb):
     run(nb, "big = np.ones(100_000)\nnbp.env.made = nbp.EnvironmentVariable(lambda: (os.getpid(), big.sum()))")
     assert value(nb, "nbp.get(nbp.remote(lambda: nbp.env.made == (os.getpid(), 100_000)).remote()).__bool__()")

@@ -27,6 +27,7 @@ _OPTIONS: dict[str, arguments.Converter] = {
     "--reload": arguments.name,
 }
 _QUEUE_PATIENCE = 1.5  # seconds that the magic waits for resources before it returns
+_START_PATIENCE = 30  # the same on a cluster that seems to have room, where an engine may take long to start
 
 
 def magic(state: State, line: str) -> None:
@@ -124,7 +125,8 @@ def await_start(state: State, name: str, handles: list[ActorHandle]) -> None:
             meanwhile()
             rows = runtime.query("explain", ids=[ref._id for ref in refs])
             queued = [row for row in rows if row["state"] == "waiting" and not row["engine"]]
-            if queued and time.monotonic() - start > _QUEUE_PATIENCE:
+            patience = _START_PATIENCE if all(row.get("has_room") for row in queued) else _QUEUE_PATIENCE
+            if queued and time.monotonic() - start > patience:
                 print(f"{name} will start when it can. It is waiting for {queued[0]['waiting_for']}.")
                 return
     if isinstance(error := read_outcome(ready[0]), Exception):
