@@ -262,13 +262,16 @@ def test_runaway_nesting_of_tasks_or_actors_is_refused():
             def go(self):
                 return nbp.get(Deeper.remote().go.remote())
 
-        for start in (lambda: Deeper.remote().go, lambda: deeper):
+        def show_refusal(ref):
             try:
-                nbp.get(start().remote())
+                nbp.get(ref)
             except nbp.exceptions.EngineLimitError as error:
                 print(error)
-            while len(nbp.status()["engines"]) > 2 and start() is not deeper:
-                time.sleep(0.1)
+
+        show_refusal(Deeper.remote().go.remote())
+        while len(nbp.status()["engines"]) > 2:
+            time.sleep(0.1)
+        show_refusal(deeper.remote())
         print(nbp.get(nbp.remote(echo).remote("still working")))
     """)
     actors, tasks, last = printed.splitlines()
