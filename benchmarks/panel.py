@@ -6,6 +6,7 @@ browser's own work is not counted: it is often on another machine.
 
 from __future__ import annotations
 
+import math
 import multiprocessing
 import os
 import statistics
@@ -20,7 +21,7 @@ from nbparallel import _runtime
 from nbparallel._monitor.service import LINK_SUFFIX
 from nbparallel._panel import reporter
 
-TASKS, OBJECTS, ROUNDS = 100_000, 10_000, 7
+TASKS, OBJECTS, ROUNDS = 100_000, 10_000, 30  # rounds differ by more than the limit, so it takes many
 _WATCH_LAPSES = 5.5  # seconds after its last poll, by which the runtime has stopped working for a panel
 
 held: dict[str, list[nbp.ObjectRef]] = {}  # a global, so that the search for variables' names has to go through it
@@ -65,25 +66,27 @@ def main() -> None:
         _burst()
 
         closed, opened, updates = [], [], []
-        for _ in range(ROUNDS):
-            del held["results"]
-            time.sleep(_WATCH_LAPSES)
-            closed.append(_burst())
-            del held["results"]
-            time.sleep(_WATCH_LAPSES - 2)
-            orders.send(True)
-            time.sleep(2)
-            opened.append(_burst())
-            orders.send(True)
-            updates += orders.recv()
+        for number in range(ROUNDS):
+            for is_open in (False, True) if number % 2 else (True, False):
+                del held["results"]
+                time.sleep(_WATCH_LAPSES - 2)
+                if is_open:
+                    orders.send(True)
+                time.sleep(2)
+                (opened if is_open else closed).append(_burst())
+                if is_open:
+                    orders.send(True)
+                    updates += orders.recv()
         orders.send(False)
         poller.join()
 
-    costs = sorted(1 - with_ / without for without, with_ in zip(closed, opened, strict=True))
+    costs = [math.log(without / with_) for without, with_ in zip(closed, opened, strict=True)]
+    mean, margin = statistics.mean(costs), 2 * statistics.stdev(costs) / math.sqrt(ROUNDS)
+    low, cost, high = (1 - math.exp(-value) for value in (mean - margin, mean, mean + margin))
     print(f"A burst of {TASKS:,} tasks beside {OBJECTS:,} objects, median of {ROUNDS} rounds")
     print(f"  panel closed    {statistics.median(closed):,.0f} tasks/s")
     print(f"  panel open      {statistics.median(opened):,.0f} tasks/s")
-    print(f"  cost            {statistics.median(costs):.1%} (from {costs[0]:.1%} to {costs[-1]:.1%}; limit 3%)")
+    print(f"  cost            {cost:.1%} on average ({low:.1%} to {high:.1%} at two standard errors; limit 3%)")
     print(f"  largest update  {max(size for size, _ in updates) / 1000:.1f} kB (limit 100 kB)")
     print(f"  an update takes {statistics.median(seconds for _, seconds in updates) * 1000:.1f} ms")
 
