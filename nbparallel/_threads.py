@@ -71,6 +71,35 @@ class Bell:
             self.bell.release()
 
 
+class Flag:
+    """An `Event` for any number of waiters, none of which Stop can leave holding a lock."""
+
+    def __init__(self) -> None:
+        self._is_set = False
+        self._waiters: set[queue.SimpleQueue[bool]] = set()
+
+    def is_set(self) -> bool:
+        return self._is_set
+
+    def clear(self) -> None:
+        self._is_set = False
+
+    def wait(self, timeout: float | None = None) -> bool:
+        waiter: queue.SimpleQueue[bool] = queue.SimpleQueue()
+        try:
+            self._waiters.add(waiter)
+            return self._is_set or waiter.get(timeout=timeout)
+        except queue.Empty:
+            return self._is_set
+        finally:
+            self._waiters.discard(waiter)
+
+    def set(self) -> None:
+        self._is_set = True
+        for waiter in list(self._waiters):
+            waiter.put(True)
+
+
 def running_future() -> Future[Any]:
     """One that cannot be cancelled, and whose setter never blocks on a thread that was interrupted."""
     future: Future[Any] = Future()

@@ -244,3 +244,39 @@ def test_an_unattended_run_waits_and_fails(tmp_path):
         nb.run("%%remote --background\nimport os\nwhile not os.path.lexists('go'): pass\nprint('la' + 'te'); x = 1")
         (tmp_path / "go").touch()
         assert "late" in nb.run("x").text
+
+
+STOP_AT = """
+def stop_at(number, line, body):
+    '''Run a remote cell, with Stop at that call after its launch began. False once that is in the wait, or beyond.'''
+    names = []
+
+    def count(frame, event, _):
+        if event == "call" and frame.f_globals.get("__name__", "").startswith("nbparallel._notebook"):
+            if names or frame.f_code.co_name == "_launch":
+                names.append(frame.f_code.co_name)
+            if len(names) > number:
+                raise KeyboardInterrupt
+
+    sys.setprofile(count)
+    try:
+        get_ipython().run_cell_magic("remote", line, body)
+    except KeyboardInterrupt:
+        return "wait_for" not in names
+    finally:
+        sys.setprofile(None)
+    return False
+"""
+
+
+@pytest.mark.parametrize("line", ["--wait", "--background", "--wait --on side", "--wait --into runs for n in (1, 2)"])
+def test_stop_at_any_step_of_sending_a_cell_leaves_nothing_running(book, line):
+    book.run("%engine side")
+    book.run(STOP_AT)
+    body, number = "gate.wait('a')\nscore = 1", 0
+    while book.value(f"stop_at({number}, {line!r}, {body!r})"):
+        book.run("%nbparallel wait\n%nbparallel restore")
+        unfinished = "[task for task in nbp.status()['tasks'] if task['state'] in ('waiting', 'running')]"
+        assert book.until(lambda unfinished=unfinished: not book.value(unfinished), 30), number
+        number += 1
+    assert number > 10

@@ -50,9 +50,11 @@ class Dataflow:
         return self.pending
 
     def add(self, run: Run) -> None:
+        """If Stop lands in here, a second call completes it."""
         self.names.hide()
-        run.on_finish.append(self._collect_when_idle)
-        self.pending.append(run)
+        if run not in self.pending:
+            run.on_finish.append(self._collect_when_idle)
+            self.pending.append(run)
         for name in run.effects.assigns:
             self.names.claim(name, run)
 

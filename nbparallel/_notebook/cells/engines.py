@@ -40,10 +40,10 @@ class EngineGroup:
         return bool(self.handles) and not self.handles[0]._nbp.ref._runtime.ended
 
     def submitted(self, run: Run) -> None:
+        run.on_finish.append(self._finished)  # first, as Stop may land below
         self._promised[run] = run.facts.definite - self.names
         self.names = self.names | run.facts.definite
         self.code += [facts for facts in run.effects.code if not any(facts is known for known in self.code)]
-        run.on_finish.append(self._finished)
 
     def _finished(self, run: Run) -> None:
         promised = self._promised.pop(run, set())

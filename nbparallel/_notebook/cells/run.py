@@ -11,7 +11,7 @@ from typing import Any
 from ... import _words
 from ..._execution import errors
 from ..._refs import ObjectRef
-from ..._threads import run_soon
+from ..._threads import Flag, run_soon
 from ...exceptions import NbparallelError, TaskCancelledError
 from ..analysis.effects import Effects
 from ..analysis.facts import Facts
@@ -83,7 +83,7 @@ class Run:
         self.missing: dict[str, BaseException] = {}  # errors for single names of a run that succeeded
         self.applied = False
         self.cancelled = False
-        self.finished = threading.Event()
+        self.finished = Flag()
         self._traceback: Any = None
         self._start = time.monotonic()
         self._status = Live(cell)

@@ -82,16 +82,19 @@ def submit(dataflow: Dataflow, job: Job) -> Run:
         request, inputs = _prepare(dataflow, job, run, replayed, assigns, changes | changed_variables)
         dataflow.record_use(run.label, effects, [other for other in dataflow.pending if other not in replayed])
         refs = _launch(dataflow, job, run, request, inputs)
+        dataflow.add(run)
+        run.watch(refs)
     except BaseException as error:
         run.waited = True  # it is raised here, and needs no showing
-        if lifecycle.is_initialized():
-            lifecycle.runtime().cancel_origin(run.cell.origin)
         dataflow.add(run)
-        run.fail(error)
+        if isinstance(error, KeyboardInterrupt):
+            run.cancel("it was stopped")
+        else:
+            run.fail(error)
+        for cell in filter(None, (run.cell, run.cell.quiet_twin)) if lifecycle.is_initialized() else ():
+            lifecycle.runtime().cancel_origin(cell.origin)
         dataflow.collect()
         raise
-    dataflow.add(run)
-    run.watch(refs)
     return run
 
 

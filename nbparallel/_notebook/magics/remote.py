@@ -10,10 +10,10 @@ from IPython.core.error import UsageError
 
 from ..analysis.syntax import facts_of
 from ..cells import sweeps
+from ..cells.dataflow import Dataflow
 from ..cells.engines import EngineGroup
 from ..cells.guard import key_of
 from ..cells.interpreter import compile_cell
-from ..cells.run import Run
 from ..cells.submit import Job, submit
 from . import arguments
 from .state import State
@@ -65,14 +65,7 @@ def magic(state: State, line: str, body: str) -> None:
         job.points = sweeps.evaluate_points(dataflow, loops)
         job.labels = list(map(sweeps.label_of, job.points))
     dataflow.rerun(job.key, job.facts)
-    if job.into:
-        runs = sweeps.Runs(dataflow, job)
-        run = runs._start(list(runs), waited)
-        dataflow.namespace[found["into"]] = runs
-    else:
-        run = submit(dataflow, job)
-    if waited:
-        _see_through(state, run)
+    _start(dataflow, job, found.get("into"))
 
 
 def _parse_sweep(text: str, found: dict[str, Any]) -> tuple[ast.Expression | None, tuple[str, ...]]:
@@ -90,11 +83,21 @@ def _parse_sweep(text: str, found: dict[str, Any]) -> tuple[ast.Expression | Non
         raise UsageError(f"The sweep {text!r} is not valid: {error.msg}.{arguments.misplaced(text)}") from None
 
 
-def _see_through(state: State, run: Run) -> None:
+def _start(dataflow: Dataflow, job: Job, into: str | None) -> None:
+    """Stop cancels the run, also where it lands before the wait has begun."""
+    others = set(dataflow.pending)
     try:
-        state.dataflow.wait_for([run], announce=False)
+        if into:
+            runs = sweeps.Runs(dataflow, job)
+            run = runs._start(list(runs), job.waited)
+            dataflow.namespace[into] = runs
+        else:
+            run = submit(dataflow, job)
+        if job.waited:
+            dataflow.wait_for([run], announce=False)
     except KeyboardInterrupt:
-        run.cancel("it was stopped")
+        for own in set(dataflow.pending) - others:
+            own.cancel("it was stopped")
         raise
-    if run.error is not None:
+    if job.waited and run.error is not None:
         raise run.raisable()
