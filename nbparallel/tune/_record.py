@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from .. import _words
 from .._refs import ObjectRef
+from .._threads import Flag
 from ._dicts import flatten_dict
 from ._objective import BARE, Objective, Row
 from ._trial import STEP, Trial
@@ -24,7 +24,7 @@ class Record:
         self.folder, self.goal, self.by_index = folder, goal, trials
         self.total = len({*range(total), *trials}) if trials else total
         self.active = False
-        self.ended = threading.Event()  # set later than `active` is cleared, once all has been shown
+        self.ended = Flag()  # set later than `active` is cleared, once all has been shown
         self.ended.set()
         self.failure: BaseException | None = None
         self.request_stop: Callable[[], None] = lambda: None

@@ -98,8 +98,11 @@ def start(spec: Spec, parent: Path, name: str | None, verbose: bool, wait: bool,
         lock.release()
         raise
     key = folder.resolve()
+    claim = threading.Lock()  # on the one call of `drive` that counts
 
     def drive() -> None:
+        if not claim.acquire(blocking=False):
+            return
         frontend.chosen_origin.set(origin)
         try:
             driver.run(screen.draw)
@@ -114,7 +117,16 @@ def start(spec: Spec, parent: Path, name: str | None, verbose: bool, wait: bool,
         finally:
             record.ended.set()
 
-    record.request_stop, running[key] = driver.request_stop, record
-    record.ended.clear()
-    threading.Thread(target=drive, name="nbparallel-search", daemon=True).start()
+    def set_going() -> None:
+        threading.Thread(target=drive, name="nbparallel-search", daemon=True).start()
+
+    try:
+        record.request_stop, running[key] = driver.request_stop, record
+        record.ended.clear()
+        set_going()
+    except KeyboardInterrupt:  # `Thread.start` waits, so Stop can land before or after the thread exists
+        driver.request_stop()
+        set_going()
+        record.ended.wait()
+        raise
     return record

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import eventually
+from support.work import Gate
 
 import nbparallel as nbp
 from nbparallel import tune
@@ -393,3 +394,26 @@ def test_a_trainable_can_be_called_by_hand():
     assert tune.get_checkpoint() is None
     with pytest.raises(RuntimeError, match="only inside a trial"):
         tune.get_trial_dir()
+
+
+@pytest.mark.parametrize("has_started", [False, True])
+def test_stop_while_a_search_is_starting_leaves_it_free_to_continue(monkeypatch, tmp_path, has_started):
+    start, gate = threading.Thread.start, Gate(tmp_path)
+
+    def interrupted(thread):
+        if thread.name != "nbparallel-search":
+            return start(thread)
+        monkeypatch.setattr(threading.Thread, "start", start)
+        if has_started:
+            start(thread)
+            gate.reached()
+        raise KeyboardInterrupt
+
+    def train(config):
+        tune.report({"score": gate.enter(1)})
+
+    monkeypatch.setattr(threading.Thread, "start", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        tune.run(train, name="s", verbose=0)
+    gate.open()
+    assert [trial.status for trial in tune.run(train, name="s", verbose=0)] == ["TERMINATED"]
