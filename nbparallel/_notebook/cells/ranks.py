@@ -18,7 +18,7 @@ from ..._api import actors, frontend, lifecycle, objects, waiting
 from ..._api.actors import ActorClass, ActorHandle, PreparedActor
 from ..._api.options import ACTOR, check
 from ..._refs import ObjectRef
-from ..._threads import run_soon
+from ..._threads import Flag, run_soon
 from ...exceptions import NbparallelError, ResourceError
 from ...train import _group, _rank, _roles
 from .engines import EngineGroup
@@ -53,7 +53,7 @@ class _Turn:
     def __init__(self, run: Run, before: list[ObjectRef], after: list[ObjectRef]) -> None:
         self.run, self.before, self.after = run, before, after
         self.watched = threading.Lock()
-        self.over = threading.Event()
+        self.over = Flag()
 
 
 class RankGroup(EngineGroup):
