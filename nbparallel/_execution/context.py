@@ -24,6 +24,7 @@ class Place(Struct):
     actor: ActorPlan | None = None
     restarts: int = 0
     in_notebook: bool = False
+    most_threads: int = 0  # set if it runs work with spare threads; see `threads.py`
 
 
 class Running(Struct, gc=False):

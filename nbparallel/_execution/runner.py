@@ -14,6 +14,7 @@ from .._pickling.pickler import from_bytes
 from .._pickling.watch import Clock
 from .._runtime import STREAM, Plan
 from . import context, output
+from .capture import Capture
 from .errors import pack_error
 from .surroundings import Follower
 
@@ -66,7 +67,7 @@ class Runner:
         self._code: dict[int, _Code] = {}
         self._surroundings: dict[int, Any] = {}
         self._follower = Follower(place)
-        self._capture = output.Capture()
+        self._capture = Capture()
         self.own_classes: list[type] = []  # an actor's class, and those that it uses
         self._changes = 0
         self._versions: dict[object, int] = {}

@@ -11,11 +11,8 @@ from typing import Any, NamedTuple
 
 from .._pickling import custom
 from . import context, modules, reporting
+from .threads import Threads
 
-_THREAD_VARIABLES = (
-    *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
-    *("NUMEXPR_NUM_THREADS", "NUMBA_NUM_THREADS"),
-)
 _RAW_ENVIRONMENT: dict[bytes, bytes] = os.environ._data  # type: ignore[attr-defined]  # quick to compare
 _FIGURES = "module://nbparallel._execution.figures"
 
@@ -107,6 +104,7 @@ class Follower:
         self._place = place
         self._applied: Surroundings | None = None
         self._environment: dict[str, str] = {}
+        self._threads = Threads(place)
         self._snapshot = _Snapshot()
 
     def follow(self, wanted: Surroundings) -> bool:
@@ -117,7 +115,8 @@ class Follower:
         """
         is_actor = self._place.actor is not None
         relevelled = not is_actor and reporting.logging_changed(reporting.FOLLOWED)
-        if wanted is self._applied and not relevelled and (is_actor or self._snapshot.holds()):
+        unchanged = wanted is self._applied and not relevelled and not self._threads.outdated
+        if unchanged and (is_actor or self._snapshot.holds()):
             return False
         last, self._applied = self._applied, None
         kept = last if is_actor else None
@@ -148,29 +147,15 @@ class Follower:
         ours = dict(self._place.env)
         if "CUDA_VISIBLE_DEVICES" in dict(self._place.demand.env):
             ours.pop("CUDA_VISIBLE_DEVICES", None)
-        if "OMP_NUM_THREADS" not in given:  # most libraries fall back on that one
-            ours.update((name, str(self._place.threads)) for name in _THREAD_VARIABLES if name not in given)
+        ours.update(self._threads.variables(given))
+        ours.update(self._threads.frozen())
         if wanted.in_notebook:
             ours["MPLBACKEND"] = _FIGURES
         after = {**given, **ours}
-        if "numba" in sys.modules:  # it refuses to compile once this has changed
-            after.pop("NUMBA_NUM_THREADS", None)
-            before = {name: value for name, value in before.items() if name != "NUMBA_NUM_THREADS"}
         for name in before.keys() - after.keys():
             os.environ.pop(name, None)
         os.environ.update({name: value for name, value in after.items() if before.get(name) != value})
-        if self._environment and self._environment.get("OMP_NUM_THREADS") != after.get("OMP_NUM_THREADS"):
-            _resize_thread_pools(after["OMP_NUM_THREADS"])
+        self._threads.resize(given)
         self._environment = after
         _ours.clear()
         _ours.update(ours)
-
-
-def _resize_thread_pools(setting: str) -> None:
-    """Libraries read the environment only when they load."""
-    if setting.isdecimal() and int(setting):
-        import threadpoolctl
-
-        threadpoolctl.threadpool_limits(int(setting))
-        if "torch" in sys.modules:
-            sys.modules["torch"].set_num_threads(int(setting))

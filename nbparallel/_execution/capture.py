@@ -1,0 +1,100 @@
+"""Taking over an engine's streams, and the ways in which libraries reach IPython."""
+
+from __future__ import annotations
+
+import builtins
+import io
+import os
+import sys
+import types
+from typing import Any, Literal
+
+from .. import _runtime
+from .._monitor.events import Output
+from . import context
+from .imports import after_import
+
+_LARGEST_WRITE = 1 << 16
+
+
+class _Stream(io.TextIOBase):
+    """Sends each write at once, marked with its task. Writes to the descriptor are the runtime's job."""
+
+    encoding = "utf-8"
+    errors = "backslashreplace"
+
+    def __init__(self, stream: Literal["stdout", "stderr"], descriptor: int) -> None:
+        self._stream, self._descriptor, self._process = stream, descriptor, os.getpid()
+        self.name = f"<{stream}>"
+        self.buffer = open(descriptor, "wb", buffering=0, closefd=False)  # noqa: SIM115
+
+    def write(self, text: str) -> int:
+        if not isinstance(text, str):
+            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+        safe = str.__str__(text) if text.isascii() else text.encode(errors=self.errors).decode()
+        runtime, call = _runtime.current, context.current_call()
+        if runtime is None or call is None or context.place is None or os.getpid() != self._process:
+            self.buffer.write(safe.encode())
+            return len(text)
+        for start in range(0, len(safe), _LARGEST_WRITE):
+            piece = safe[start : start + _LARGEST_WRITE]
+            runtime.emit(Output(call.origin, call.task, self._stream, piece, context.place.engine))
+        return len(text)
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def writable(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        """Later tasks need it."""
+
+    def reconfigure(self, **settings: object) -> None:
+        """It is always unbuffered UTF-8."""
+
+
+def _adapt_ipython(module: types.ModuleType) -> None:
+    """Make the engine's shell when something first asks for it."""
+
+    def instance(*args: object, **kwargs: object) -> Any:
+        from .shell import engine_shell
+
+        return engine_shell()
+
+    module.InteractiveShell.initialized = staticmethod(lambda: bool(context.place and context.place.in_notebook))
+    module.InteractiveShell.instance = staticmethod(instance)
+
+
+def _adapt_tqdm(module: types.ModuleType) -> None:
+    """Widgets cannot live in an engine. The kernel draws text bars in place."""
+    text_bars = sys.modules["tqdm.std"]
+    vars(module).update(tqdm=text_bars.tqdm, tqdm_notebook=text_bars.tqdm, trange=text_bars.trange)
+
+
+def _display(*objects: object, **options: Any) -> Any:
+    from IPython.display import display
+
+    return display(*objects, **options)
+
+
+def _get_ipython() -> Any:
+    from .shell import engine_shell
+
+    return engine_shell()
+
+
+class Capture:
+    """Takes over this process's output."""
+
+    def __init__(self) -> None:
+        self._streams = _Stream("stdout", 1), _Stream("stderr", 2)
+        self.reset()
+        after_import("IPython.core.interactiveshell", _adapt_ipython)
+        after_import("tqdm.notebook", _adapt_tqdm)
+
+    def reset(self) -> None:
+        sys.stdout, sys.stderr = self._streams
+
+    def offer_notebook_builtins(self) -> None:
+        vars(builtins).update(display=_display, get_ipython=_get_ipython)
