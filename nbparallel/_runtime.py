@@ -75,6 +75,7 @@ class Call(Struct):
     surroundings: ObjectRef | None
     origin: int  # the cell run that it belongs to, or 0
     actor: ObjectRef | None = None
+    after: Sequence[ObjectRef] = ()  # it starts once these have ended, however they end; their values stay put
 
 
 class Runtime(Protocol):

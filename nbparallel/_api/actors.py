@@ -251,13 +251,17 @@ class ActorMethod:
 
     def remote(self, /, *args: object, **kwargs: object) -> Any:
         """Submit a call, and return at once with a ref to its result."""
+        return self._submit(args, kwargs)
+
+    def _submit(self, args: tuple[object, ...], kwargs: dict[str, object], after: Sequence[ObjectRef] = ()) -> Any:
+        """As `remote`, but the call starts only once the refs in `after` have ended, however they end."""
         known, runtime = self._handle._nbp, _runtime_of(self._handle)
         call = calls.build_call(runtime, self._plan, known.methods[self._name].arity, args, kwargs)
         call.actor = known.ref
         if known.follower is not None:
             call.code, call.surroundings = known.follower.changes(runtime), code.surroundings(runtime)
             _hint_if_redefined(known, known.follower.cls)
-        return calls.submit(runtime, call)
+        return calls.submit(runtime, call, after)
 
     def options(self, **options: Any) -> ActorMethod:
         """The same method with some options changed."""

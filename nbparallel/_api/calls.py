@@ -97,8 +97,12 @@ def build_call(
     return Call(plan, arguments, dependencies, version and version.ref, None, frontend.origin(runtime))
 
 
-def submit(runtime: Runtime, call: Call) -> Any:
+def submit(runtime: Runtime, call: Call, after: Sequence[ObjectRef] = ()) -> Any:
     """What `.remote()` returns: a ref, a list of refs, a generator of refs, or None."""
+    if after:
+        if any(ref._runtime is not runtime for ref in after):
+            raise stale_ref_error()
+        call.after = tuple(after)
     refs: Sequence[ObjectRef] = runtime.submit(call)
     if call.arguments.classes:
         for ref in refs:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import copy
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
+from .._refs import ObjectRef
 from .._runtime import Runtime
 from . import calls, code, lifecycle
 from . import options as checks
@@ -37,13 +38,17 @@ class RemoteFunction:
 
     def remote(self, /, *args: object, **kwargs: object) -> Any:
         """Submit a call, and return at once with a ref to its result."""
+        return self._submit(args, kwargs)
+
+    def _submit(self, args: tuple[object, ...], kwargs: dict[str, object], after: Sequence[ObjectRef] = ()) -> Any:
+        """As `remote`, but the call starts only once the refs in `after` have ended, however they end."""
         runtime = lifecycle.runtime()
         if self._feasible_on is not runtime:
             checks.check_feasible(runtime, self._plan)
             self._feasible_on = runtime
         call = calls.build_call(runtime, self._plan, self._arity, args, kwargs, self._shipper.current(runtime))
         call.surroundings = code.surroundings(runtime)
-        return calls.submit(runtime, call)
+        return calls.submit(runtime, call, after)
 
     def options(self, **options: Any) -> RemoteFunction:
         """The same function with some options changed."""

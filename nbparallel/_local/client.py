@@ -135,6 +135,8 @@ class Client(abc.ABC):
             parent.task if parent else 0,
             call.actor._id if call.actor else 0,
         )
+        if call.after:
+            message.after = tuple(ref._id for ref in call.after)
         return message, refs, lease
 
     def submit(self, call: Call) -> list[ObjectRef]:

@@ -71,6 +71,7 @@ class Submit(_Message):
     origin: int
     parent: int
     actor: int
+    after: tuple[int, ...] = ()  # must have ended first; a failure crosses only from `dependencies`
 
 
 class CreateActors(_Message):

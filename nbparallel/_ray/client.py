@@ -86,9 +86,11 @@ class Client(abc.ABC):
         arguments, apart, shared = values.split_arguments(self.description["id"], call.arguments)
         given = [code.data if code else b"", surroundings.data if surroundings else b"", arguments]
         given += [slot.as_argument() for slot in task.dependencies]
+        if task.after:
+            given.append(self.tasks.gates.add(task.id, task.after))
         inline = [value if type(value) is bytes else None for value in given]
         ids = code.id if code else 0, surroundings.id if surroundings else 0
-        job = wire.Job(self.description["id"], task.id, plan, call.origin, *ids, inline, apart, actor)
+        job = wire.Job(self.description["id"], task.id, plan, call.origin, *ids, inline, apart, actor, bool(task.after))
         task.keeps = code, surroundings, shared
         further = [value for value in given if type(value) is not bytes]
         return task, [wire.encode(job), *further, *(buffer.ref for buffer in shared)]

@@ -97,6 +97,8 @@ class Engine:
             client.table.mark = max(client.table.mark, content.mark)
             if content.error:
                 raise _Inherited(value)
+        if job.gated:
+            inputs.pop()
         if job.plan.outlives_node:
             self._refuse_after_crash(job)
         with self._preparing:

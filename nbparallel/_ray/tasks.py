@@ -19,6 +19,7 @@ from .._refs import ObjectRef
 from .._runtime import Call, CancelMode, Plan
 from .._threads import running_future
 from . import faults, wire
+from .gates import Gates
 from .link import Link
 from .table import Table
 from .values import Slot, is_own_error
@@ -30,7 +31,7 @@ _MOST_LISTED = 20_000
 class Task:
     __slots__ = (
         *("actor", "deadline", "dependencies", "doom", "handle", "id", "keeps", "mode", "origin", "parent", "plan"),
-        "slots",
+        *("after", "slots"),
     )
 
     def __init__(self, call: Call, slots: list[Slot], parent: int) -> None:
@@ -38,6 +39,7 @@ class Task:
         self.plan: Plan = call.plan
         self.origin = call.origin
         self.dependencies: list[Slot] = [ref._state for ref in call.dependencies]
+        self.after: list[Slot] = [ref._state for ref in call.after if ref._state.outcome is None] if call.after else []
         self.actor: Slot | None = call.actor._state if call.actor else None
         self.handle: Any = None  # what `ray.cancel` takes
         self.keeps: object = None
@@ -63,6 +65,7 @@ class Stream:
 class Tasks:
     def __init__(self, table: Table, link: Link, new_id: Callable[[], int]) -> None:
         self._table, self._link, self._new_id = table, link, new_id
+        self.gates = Gates(table)
         self.pending: dict[int, Task] = {}
         self._doomed: dict[int, Task] = {}
         self.pumps: set[threading.Thread] = set()
@@ -96,7 +99,7 @@ class Tasks:
         )
         self.changed = True
         self._doomed.pop(task.id, None)
-        slots = task.slots
+        slots, task.after = task.slots, []
         # Ray may keep its callback, and so the task, for a while.
         task.slots, task.dependencies, task.actor, task.keeps, task.handle = [], [], None, None, None
         for slot, outcome in zip(slots, outcomes, strict=True):
@@ -182,6 +185,7 @@ class Tasks:
                 elif order.mode in ("interrupt", task.mode) or task.mode == "force":
                     continue
                 task.mode = order.mode
+                self.gates.open(task.id, task.doom)
                 _cancel_on_ray(task, force=order.mode == "force")
 
     def press(self) -> None:
@@ -209,12 +213,14 @@ class Tasks:
             task.handle = task.keeps = None
         self.pending.clear()
         self._doomed.clear()
+        self.gates.close()
 
 
 def _row(task: Task) -> wire.Pending:
     awaited = [slot.name for slot in task.dependencies if slot.outcome is None]
-    actor = task.actor
-    return wire.Pending(task.id, task.plan.name, task.origin, task.plan.demand, actor.id if actor else 0, awaited[:3])
+    earlier = [slot.name for slot in task.after if slot.outcome is None]
+    actor = task.actor.id if task.actor else 0
+    return wire.Pending(task.id, task.plan.name, task.origin, task.plan.demand, actor, awaited[:3], earlier[:3])
 
 
 def _best_reason(task: Task, error: wire.Outcome) -> wire.Outcome:

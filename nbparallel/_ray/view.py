@@ -142,6 +142,8 @@ class View:
         """What it waits for, and whether only the end of an actor can give it that."""
         if task.awaited:
             return f"the result of {', '.join(task.awaited)}", False
+        if task.earlier:
+            return f"the end of {', '.join(task.earlier)}", False
         actors = self._roster.actors
         actor = actors.get(task.actor or task.task)
         if actor is not None and actor.state != "waiting":
@@ -168,7 +170,9 @@ class View:
 
 def _has_room(task: wire.Pending, free: Counter[str]) -> bool:
     """Whether nothing of ours is in its way. Ray does not say if it is starting a worker, or others hold the room."""
-    return not task.awaited and all(amount <= free[name] + 1e-6 for name, amount in task.demand.amounts().items())
+    if task.awaited or task.earlier:
+        return False
+    return all(amount <= free[name] + 1e-6 for name, amount in task.demand.amounts().items())
 
 
 def _actor_label(actor: Actor) -> str:

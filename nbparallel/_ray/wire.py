@@ -59,6 +59,7 @@ class Job(_Record):
     values: list[bytes | None]  # code, surroundings, arguments, and then the dependencies
     apart: list[int]  # which of the arguments' buffers follow after all that
     actor: ActorPlan | None = None
+    gated: bool = False  # the last of `values` is not a dependency, but what its gate returned
 
 
 class Cancel(_Record, tag=True):
@@ -110,6 +111,7 @@ class Pending(_Record):
     demand: Demand
     actor: int
     awaited: list[str]  # the names of unfinished dependencies
+    earlier: list[str]  # and of unfinished calls that it only comes after
 
 
 class Held(_Record):

@@ -109,9 +109,21 @@ class World:
             if letter.id in self.specs and not letter.outcome.error:
                 assert letter.outcome.summary == str(letter.id), "a ref got another's value"
                 assert not any(self.outcomes[i].error for i in self.specs[letter.id].dependencies if i in self.outcomes)
+            if letter.id in self.specs and letter.outcome.error == "TaskError":
+                assert int(letter.outcome.summary) in self._sources(letter.id), "a failure crossed an order-only edge"
         elif (stream := self.readers.pop(letter.request, None)) is not None:
             self.refs += letter.refs
             self.received[stream] += len(letter.refs)
+
+    def _sources(self, object_id):
+        """The object's task, and all whose values that needs."""
+        found, unvisited = set(), [object_id]
+        while unvisited:
+            spec = self.specs.get(unvisited.pop())
+            if spec is not None and spec.ids[0] not in found:
+                found.add(spec.ids[0])
+                unvisited += spec.dependencies
+        return found
 
     def _read_journal(self, engine):
         while engine.journal:
@@ -139,6 +151,8 @@ class World:
         code = dice.choice(self.code) if self.code and not parent else 0
         arguments = self._value(0, dice, refs)
         spec = wire.Submit(ids, plan, arguments, dependencies, code, 0, dice.choice([1, 2]), parent, actor)
+        if refs and dice.random() < 0.25:
+            spec.after = tuple(dice.choices(refs[-dice.choice([1, 5]) :], k=dice.choice([1, 2])))
         self.specs.update(dict.fromkeys(ids, spec))
         return spec
 
@@ -169,6 +183,8 @@ class World:
         for link in range(4):
             spec = self._spec(dice, Plan("f", Demand(), max_retries=1), [])
             spec.dependencies = self.refs[-1:] if link else []
+            if link and dice.random() < 0.2:
+                spec.dependencies, spec.after = dice.choice([[], self.refs[-1:]]), (dice.choice(self.refs[-link:]),)
             self.scheduler.submit(0, spec)
             self.refs += spec.ids
 
@@ -255,6 +271,7 @@ class World:
         spec = self.specs[run.task]
         inputs = [engine.recent[i] if isinstance(i, int) else i for i in run.inputs]
         assert [value.summary for value in inputs] == list(map(str, spec.dependencies)), "a wrong input"
+        assert all(self._has_ended(i) for i in spec.after), "a task ran before one that it comes after"
         assert not run.code or run.code in engine.code
         assert engine.sequential or len(engine.running) < engine.actor.max_concurrency
         if engine.actor is None or run.plan.method:
@@ -265,6 +282,10 @@ class World:
             assert engine.last_call.get(spec.parent, 0) < run.task, "calls out of order"
             engine.last_call[spec.parent] = run.task
         engine.running[run.task] = run
+
+    def _has_ended(self, object_id):
+        entry = self.board.objects.entries.get(object_id)
+        return entry is None or entry.outcome is not None
 
     def _running(self, dice, free=True):
         for engine in self._some(dice, lambda e: e.alive and e.running and not (free and e.waits)):
@@ -281,7 +302,7 @@ class World:
         engine.yields.pop(run.task, None)
         outcomes = [self._value(i, dice, engine.refs) for i in self.specs[run.task].ids]
         if failed:
-            outcomes = [wire.Payload(error="TaskError")]
+            outcomes = [wire.Payload(summary=str(run.task), error="TaskError")]
         else:
             engine.recent[run.task] = outcomes[0]
             self.succeeded.add(run.task)

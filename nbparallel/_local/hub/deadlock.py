@@ -114,5 +114,5 @@ def _needed(board: Board, ids: list[int]) -> list[Task]:
         entry = board.objects.entries.get(ids.pop())
         if entry is not None and entry.producer is not None and entry.producer not in found:
             found[entry.producer] = None
-            ids += [*entry.producer.spec.dependencies, entry.producer.spec.actor]
+            ids += [*entry.producer.spec.dependencies, *entry.producer.spec.after, entry.producer.spec.actor]
     return list(found)

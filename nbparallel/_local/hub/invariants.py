@@ -40,7 +40,9 @@ def _check_tasks(board: Board) -> None:
         assert task.engine is None or task.engine.queue[task.id] is task
         if task.doom is None:
             pending = {i for i in task.spec.dependencies if board.objects.entries[i].outcome is None}
-            assert task.missing == len(pending)
+            earlier = {i for i in task.spec.after if board.objects.entries[i].outcome is None}
+            assert task.missing == len(pending | earlier)
+            assert task.state is WAITING or not earlier, "a task has gone ahead of one that it comes after"
         assert task.state is not WAITING or task.missing
         assert task.state is not READY or not task.missing
     for demand in board.ready:

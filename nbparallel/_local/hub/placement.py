@@ -117,6 +117,7 @@ class Placement:
                 entries[i].outcome or (i in engine.queue and engine.queue[i].spec.plan.returns == 1)
                 for i in task.spec.dependencies
             )
+            and all(entries[i].outcome for i in task.spec.after)  # an engine would not know of a retry
             and task.order < self._first_rival(engine)
         ):
             return task

@@ -1,6 +1,6 @@
 """The scheduler's records, and the instructions that it gives.
 
-A task is WAITING for its dependencies, READY for an engine, ASSIGNED to one, or DONE.
+A task is WAITING for its dependencies and for what it comes after, READY for an engine, ASSIGNED to one, or DONE.
 
 An engine's `queue` holds its assigned tasks in order. Only the first can be running. The engine must
 claim a ticket for each, so `Recall` can take back the rest. Nothing is added while a recall is out.
@@ -59,7 +59,7 @@ class Task:
     parent: Task | None = None  # the nearest unfinished ancestor
     children: set[Task] | None = None
     state: TaskState = WAITING
-    missing: int = 0  # dependencies that are not ready
+    missing: int = 0  # objects that it still waits for
     settled: bool = False  # its results have their outcomes
     attempts: int = 0
     engine: Engine | None = None

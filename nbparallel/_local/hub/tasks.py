@@ -21,7 +21,12 @@ _DEPTH_WEIGHT = 1 << 48  # nested tasks go first, so that few parents wait at a 
 
 def needed_objects(spec: wire.Submit) -> list[int]:
     """With zeros, which are no object's id, for what it does without."""
-    return [*spec.dependencies, spec.code, spec.surroundings, spec.actor]
+    return [*spec.dependencies, *spec.after, spec.code, spec.surroundings, spec.actor]
+
+
+def _needs(task: Task, awaited: int) -> bool:
+    """Whether it takes the value of an object that it waits for, as opposed to only coming after it."""
+    return not task.spec.after or awaited in task.spec.dependencies
 
 
 class Tasks:
@@ -63,10 +68,11 @@ class Tasks:
             parent.children.add(task)
 
     def await_dependencies(self, task: Task) -> None:
-        for object_id in task.spec.dependencies:
+        spec = task.spec
+        for object_id in (*spec.dependencies, *spec.after) if spec.after else spec.dependencies:
             entry = self.board.objects.entries.get(object_id)
             outcome = entry.outcome if entry else LOST
-            if outcome is not None and outcome.error:
+            if outcome is not None and outcome.error and _needs(task, object_id):
                 self.end(task, outcome)
                 return
             if entry and outcome is None:
@@ -98,7 +104,7 @@ class Tasks:
         task.state = DONE
         del board.tasks[task.id]
         if task.missing:
-            for object_id in task.spec.dependencies:
+            for object_id in (*task.spec.dependencies, *task.spec.after):
                 if (entry := board.objects.entries.get(object_id)) and entry.dependants:
                     entry.dependants.pop(task.id, None)
         if task.parent is not None or task.children:
@@ -138,7 +144,7 @@ class Tasks:
         )
 
     def settle(self, task: Task, outcomes: list[wire.Payload]) -> None:
-        """Give the results their outcomes, once. An error stands for every result, and spreads."""
+        """Give the results their outcomes, once. An error stands for every result, and spreads to what needs it."""
         if task.settled:
             return
         task.settled = True
@@ -146,7 +152,7 @@ class Tasks:
         for index, result in enumerate(task.spec.ids):
             outcome = outcomes[0] if outcomes[0].error else outcomes[index]
             for dependant in self.board.objects.resolve(result, outcome):
-                if outcome.error:
+                if outcome.error and _needs(dependant, result):
                     self._failing.append((dependant, outcome))
                     continue
                 dependant.missing -= 1

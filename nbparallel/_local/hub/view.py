@@ -140,9 +140,9 @@ class View:
         if task.engine is not None:
             return "its turn on the engine" if task.engine.state is UP else "an engine to start", False
         if task.state is WAITING:
-            entries = filter(None, map(board.objects.entries.get, task.spec.dependencies))
-            names = dict.fromkeys(entry.name for entry in entries if entry.outcome is None)
-            return f"the result of {', '.join(itertools.islice(names, 3))}", False
+            if needed := self._unfinished(task.spec.dependencies):
+                return f"the result of {needed}", False
+            return f"the end of {self._unfinished(task.spec.after)}", False
         if actor is not None and actor.engine is not None:
             return f"the actor {actor.label}", False
         group = next((group for group in board.groups if actor in group), []) if actor else []
@@ -158,6 +158,11 @@ class View:
             text = f"{_words.amounts(lacking)}, held by {users}" if users else "a free engine"
             known[demands] = text, bool(holders) and all(e.actor and e.state is UP for e in holders)
         return known[demands]
+
+    def _unfinished(self, ids: Collection[int]) -> str:
+        entries = filter(None, map(self._board.objects.entries.get, ids))
+        names = dict.fromkeys(entry.name for entry in entries if entry.outcome is None)
+        return ", ".join(itertools.islice(names, 3))
 
     def objects(self, limit: int, also: Collection[int] = ()) -> list[Row]:
         entries = self._board.objects.entries
