@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from typing import Any, overload
 
 from .._pickling import diagnose
-from .._pickling.packed import summarize
 from .._refs import ObjectRef, stale_ref_error
 from .._runtime import Runtime
+from .._values.library import describe
 from ..exceptions import GetTimeoutError
 from . import frontend, lifecycle, waiting
 from .options import whole
@@ -26,7 +26,7 @@ def put(value: object) -> ObjectRef:
         raise TypeError("put() takes a value, not a ref. To store the ref itself, wrap it in a list.")
     runtime = lifecycle.runtime()
     packed = diagnose.pack(value, "The value given to put()", "value")
-    packed.summary = summarize(value)
+    packed.summary = describe(value)
     ref = runtime.put(packed, frontend.origin(runtime))
     ref._classes = packed.classes
     return ref

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from .._pickling import custom, diagnose
+from .._pickling.pickler import to_bytes
 from .actors import ActorClass
 from .functions import RemoteFunction
 
@@ -20,11 +21,11 @@ def register_custom_serializer(
         if not callable(function):
             raise TypeError(f"{name} must be a function, not {function!r}.")
         diagnose.pack(function, f"The {name}", name)
-    custom.register(cls, serializer, deserializer)
+    custom.registered[custom.key_of(cls)] = to_bytes((serializer, deserializer))
 
 
 def deregister_custom_serializer(cls: type) -> None:
-    custom.deregister(cls)
+    custom.registered.pop(custom.key_of(cls), None)
 
 
 def diagnose_serialization(obj: object) -> Literal[True] | set[str]:

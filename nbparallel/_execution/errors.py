@@ -12,7 +12,8 @@ import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from .._pickling import Packed, dumps, loads, reducers
+from .._pickling import Packed, dumps, loads
+from .._values import exceptions
 from ..exceptions import TaskError
 from . import context, frames
 
@@ -80,11 +81,11 @@ def _pickled(error: BaseException) -> Packed | None:
 
     # A field that cannot be pickled, such as a response's socket, must not cost the error its class.
     try:
-        arguments, fields = reducers.exception_parts(error)
+        arguments, fields = exceptions.exception_parts(error)
         fields = {name: portable(value) for name, value in fields.items()}
         fields["args"] = tuple(map(portable, error.args))
-        copy = reducers.blank_exception(type(error), tuple(map(portable, arguments)))
-        reducers.set_fields(copy, fields)
+        copy = exceptions.blank_exception(type(error), tuple(map(portable, arguments)))
+        exceptions.set_fields(copy, fields)
         return dumps(copy)
     except Exception:
         return None
@@ -129,7 +130,7 @@ def unpack_error(packed: PackedError, remark: bool = True) -> BaseException:
         fields = {"__traceback__": frames.rebuild(link.frames)}
         if following is not None:
             fields["__cause__" if link.explicit else "__context__"] = following  # type: ignore[assignment]
-        reducers.set_fields(error, fields)
+        exceptions.set_fields(error, fields)
     return errors[0]
 
 
@@ -167,10 +168,10 @@ def _joined_class(kind: type) -> type:
 
 def _as_task_error(original: BaseException, name: str, text: str, remark: str) -> BaseException:
     try:
-        arguments, fields = reducers.exception_parts(original)
-        error: BaseException = reducers.blank_exception(_joined_class(type(original)), arguments)
+        arguments, fields = exceptions.exception_parts(original)
+        error: BaseException = exceptions.blank_exception(_joined_class(type(original)), arguments)
     except Exception:  # a final class; `except` clauses for it matter more than those for TaskError
         return original
     own = {"cause": original, "function_name": name, "traceback_str": text, "_remark": remark}
-    reducers.set_fields(error, {**own, **fields, "_original": original})
+    exceptions.set_fields(error, {**own, **fields, "_original": original})
     return error

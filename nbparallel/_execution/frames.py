@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from .._pickling import Packed, Pickler, loads
 from .._pickling.functions import global_reads
-from .._pickling.packed import summarize
+from .._values.library import describe
 
 _MOST_FRAMES = 60
 _VALUE_SIZE = 20_000  # bytes; a larger local is only described
@@ -29,7 +29,7 @@ class Described:
             shown = reprlib.repr(value)
         except Exception:
             shown = "?"
-        self.text = f"<{summarize(value)}, left on the engine: {shown}>"
+        self.text = f"<{describe(value)}, left on the engine: {shown}>"
 
     def __repr__(self) -> str:
         return self.text

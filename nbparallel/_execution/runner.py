@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from .._pickling import Packed, classes, diagnose, dumps, loads
-from .._pickling.packed import summarize
-from .._pickling.pickler import from_bytes
+from .._pickling.packed import from_bytes
 from .._pickling.watch import Clock
 from .._runtime import STREAM, Plan
+from .._values.library import describe
 from . import context, output
 from .capture import Capture
 from .errors import pack_error
@@ -195,7 +195,7 @@ def pack_value(value: object, plan: Plan) -> Packed:
         packed = dumps(value)
     except Exception as error:
         raise diagnose.explain(error, f"The result of {plan.name}", [("result", value)]) from None
-    packed.summary = summarize(value)
+    packed.summary = describe(value)
     return packed
 
 

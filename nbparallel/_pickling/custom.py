@@ -3,32 +3,34 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
-registered: dict[tuple[str, str], bytes] = {}
+from .._values.rules import Rules
+from .packed import from_bytes
+
+registered: dict[tuple[str, str], bytes] = {}  # each a pickled serializer and deserializer
 
 
-def register(cls: type, serializer: Callable[[Any], Any], deserializer: Callable[[Any], Any]) -> None:
-    from .pickler import to_bytes
-
-    registered[cls.__module__, cls.__qualname__] = to_bytes((serializer, deserializer))
-
-
-def deregister(cls: type) -> None:
-    registered.pop((cls.__module__, cls.__qualname__), None)
+def key_of(cls: type) -> tuple[str, str]:
+    return cls.__module__, cls.__qualname__
 
 
 @functools.lru_cache(maxsize=256)
 def _pair(data: bytes) -> Any:
-    from .pickler import from_bytes
-
     return from_bytes(data)
 
 
-def reduce(obj: object) -> tuple[Any, ...] | None:
-    data = registered.get((type(obj).__module__, type(obj).__qualname__))
-    return None if data is None else (_deserialize, (data, _pair(data)[0](obj)))
+class _Custom(Rules):
+    def reduce(self, value: Any) -> Any:
+        data = registered[key_of(type(value))]
+        return _deserialize, (data, _pair(data)[0](value))
+
+
+RULES = _Custom()
+
+
+def covers(cls: type) -> bool:
+    return bool(registered) and key_of(cls) in registered
 
 
 def _deserialize(data: bytes, state: object) -> Any:

@@ -9,7 +9,6 @@ from typing import Any, SupportsIndex
 import xxhash
 
 from .._refs import ObjectRef
-from .packages import package_of
 
 Chunk = bytes | bytearray | memoryview
 
@@ -52,14 +51,7 @@ def digest(*groups: Sequence[Chunk]) -> bytes:
     return state.digest()
 
 
-def summarize(value: object) -> str:
-    """The type and shape, found without running the value's own code."""
-    kind = type(value)
-    if isinstance(value, list | tuple | dict | set | bytes | str) and kind.__module__ == "builtins":
-        return f"{kind.__name__} ({len(value)})"
-    if package_of(kind) in ("numpy", "pandas", "torch", "scipy", "pyarrow"):
-        shape = getattr(value, "shape", None)
-        if isinstance(shape, tuple) and shape:
-            dtype = vars(kind).get("dtype") or kind.__name__ == "Tensor"
-            return f"{kind.__name__} {tuple(shape)} {getattr(value, 'dtype', '') if dtype else ''}".rstrip()
-    return kind.__name__
+def from_bytes(data: bytes) -> Any:
+    """The value that `to_bytes` was given."""
+    stream, buffers = pickle.loads(data)
+    return pickle.loads(stream, buffers=buffers)

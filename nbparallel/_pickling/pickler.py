@@ -11,14 +11,14 @@ import cloudpickle
 
 from .. import _runtime
 from .._refs import ObjectRef, stale_ref_error
-from . import classes, custom, functions, reducers
-from .packages import package_of
+from .._values.library import rules_of_type
+from .._values.rules import Rules
+from . import classes, custom, functions
 from .packed import Chunk, Packed
 
 ATOMS = frozenset({type(None), bool, int, float, complex})
 _OUT_OF_BAND = 2048  # bytes; for less, a copy is cheaper than the bookkeeping
 _SHORT_TEXT = 4096
-_GENERATORS = {("numpy", "Generator"), ("numpy", "RandomState"), ("random", "Random"), ("torch", "Generator")}
 
 
 class _Sink:
@@ -58,6 +58,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self._cells: dict[int, types.CellType] = {}
         self.classes: list[type] = []
         self.generators: list[object] = []
+        self._ordinary: set[int] = set()  # the ids of classes whose instances are left to pickle
 
     def pack(self, value: object) -> Packed:
         self.dump(value)
@@ -67,6 +68,8 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def reducer_override(self, obj: Any) -> Any:
         kind = type(obj)
+        if id(kind) in self._ordinary:
+            return NotImplemented
         if kind is ObjectRef:
             if obj._runtime is not _runtime.current:
                 raise stale_ref_error()
@@ -84,15 +87,15 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
                 return reduced
             self.classes.append(obj)
             return classes.adapt(obj, reduced)
-        if custom.registered and (reduced := custom.reduce(obj)):
-            return reduced
-        if kind.__name__.endswith(("Generator", "RandomState", "Random")):
-            package = package_of(kind)
-            if (package, kind.__name__) in _GENERATORS:
-                if reduced := reducers.reduce_global_generator(obj):
-                    return reduced
-                self.generators.append(obj)
-        return reducers.reduce(obj)
+        rules = custom.RULES if custom.covers(kind) else rules_of_type(kind)
+        if rules.is_generator and rules.is_followed(obj, with_code=False):
+            self.generators.append(obj)
+        elif type(rules).reduce is Rules.reduce and not (rules.is_opaque or rules.travels_apart):
+            self._ordinary.add(id(kind))
+        return self.reduce_by(rules, obj)
+
+    def reduce_by(self, rules: Rules, obj: Any) -> Any:
+        return rules.reduce(obj)
 
 
 def is_plain(value: object) -> bool:
@@ -117,8 +120,3 @@ def to_bytes(value: object) -> bytes:
     """For small values that hold no refs."""
     packed = dumps(value)
     return pickle.dumps((bytes(packed.joined()), [bytearray(b) for b in packed.buffers]), 5)
-
-
-def from_bytes(data: bytes) -> Any:
-    stream, buffers = pickle.loads(data)
-    return pickle.loads(stream, buffers=buffers)

@@ -13,6 +13,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._refs import ObjectRef
+from .._values.libraries.nbparallel import Handle
+from .._values.library import rules_of_type
 from .functions import global_reads
 from .packed import digest
 from .pickler import ATOMS, Pickler
@@ -59,7 +61,7 @@ def is_constant(value: object) -> bool:
         return True
     if kind is tuple or kind is frozenset:
         return len(value) < 100 and all(map(is_constant, value))  # type: ignore[arg-type, call-overload]
-    return issubclass(kind, _CONSTANT) or "_pickles_the_same" in vars(kind)
+    return issubclass(kind, _CONSTANT) or isinstance(rules_of_type(kind), Handle)
 
 
 def cell_value(cell: types.CellType) -> object:

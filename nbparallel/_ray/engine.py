@@ -21,7 +21,7 @@ from ray._private import state
 from .. import _runtime
 from .._execution import context, interrupts, runner
 from .._pickling import Packed, classes
-from .._pickling.pickler import from_bytes
+from .._pickling.packed import from_bytes
 from .._runtime import STREAM, Demand
 from ..exceptions import EngineCrashedError, TaskError
 from . import faults, nodes, values, wire

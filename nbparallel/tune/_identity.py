@@ -21,12 +21,11 @@ from .._api.actors import ActorClass, ActorHandle
 from .._api.functions import RemoteFunction
 from .._execution import modules
 from .._pickling.functions import global_reads
-from .._pickling.packages import package_of
 from .._refs import ObjectRef
+from .._values.library import library_of, package_of
 
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, type(...)})
 _JUMPS = frozenset(dis.hasjrel) | frozenset(dis.hasjabs)
-_GENERATORS = frozenset({"Random", "RandomState", "Generator"})
 _CODE = (types.FunctionType, type, staticmethod, classmethod, property)
 
 
@@ -102,9 +101,9 @@ class Digests:
             return value._nbp.class_name
         if kind in (RemoteFunction, ActorClass) or (callable(value) and hasattr(value, "cache_clear")):
             return self.of(value.__wrapped__)
-        if kind.__name__ in _GENERATORS or isinstance(value, logging.Logger):
-            return kind.__name__  # their state moves on by itself
-        return self._array(value) or self._object(value)
+        if isinstance(value, logging.Logger):
+            return kind.__name__  # its state moves on by itself
+        return library_of(package_of(kind)).identity(value, self._each) or self._object(value)
 
     def _module(self, module: types.ModuleType) -> object:
         if module.__name__ not in modules.tracker.sources:
@@ -140,24 +139,6 @@ class Digests:
                 self._name(scope.get("__name__", "__main__"), name, scope[name])
         enclosed = [cell.cell_contents for cell in thing.__closure__ or () if cell != types.CellType()]
         return _instructions(thing.__code__), self._each([thing.__defaults__, thing.__kwdefaults__, *enclosed])
-
-    def _array(self, value: Any) -> object:
-        package = package_of(type(value))
-        if package == "pandas" and hasattr(value, "columns"):
-            return self._each([value.index, value.columns, *(column for _, column in value.items())])
-        if package == "torch" and hasattr(value, "detach"):
-            value = value.detach().cpu()
-            value = (value.double() if value.is_floating_point() else value).numpy()
-        elif package not in ("numpy", "pandas", "tensorflow", "keras", "jax", "jaxlib"):
-            return None
-        if not hasattr(value, "__array__"):
-            return None
-        import numpy as np
-
-        array = np.asarray(value)
-        if array.dtype.hasobject:
-            return array.shape, self._each(array.ravel().tolist())
-        return array.shape, array.dtype.str, xxhash.xxh3_64_hexdigest(np.ravel(array).view(np.uint8))  # type: ignore[arg-type]
 
     def _object(self, value: Any) -> object:
         reducer: Any = copyreg.dispatch_table.get(type(value))

@@ -11,7 +11,7 @@ from typing import Any
 from .. import _words
 from .._api import options
 from .._api.functions import name_of
-from .._pickling.packages import package_of
+from .._values.library import package_of
 from . import _space, _trainable
 from ._dicts import flatten_dict
 from ._folder import Header

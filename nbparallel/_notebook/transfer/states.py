@@ -99,7 +99,9 @@ def _class_attributes(cls: type) -> dict[str, Any]:
 
 def _reduced(obj: Any) -> tuple[Any, ...]:
     reducer = copyreg.dispatch_table.get(type(obj))
-    reduced = custom.reduce(obj) or (reducer(obj) if reducer else obj.__reduce_ex__(5))
+    reduced = (custom.covers(type(obj)) and custom.RULES.reduce(obj)) or (
+        reducer(obj) if reducer else obj.__reduce_ex__(5)
+    )
     call, arguments, state, items, pairs, setter = (
         (*reduced, *[None] * 4)[:6] if isinstance(reduced, tuple) else [None] * 6
     )

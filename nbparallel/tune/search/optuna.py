@@ -7,8 +7,8 @@ import random
 from typing import Any
 
 from ..._api.options import whole
-from ..._pickling.packages import package_of
 from ..._reports import require
+from ..._values.library import package_of
 from .. import _space
 from .._dicts import unflatten_dict
 from .._objective import Objective

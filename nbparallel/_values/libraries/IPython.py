@@ -1,0 +1,6 @@
+"""IPython."""
+
+from ..library import Library
+from .standard import Shared
+
+LIBRARY = Library({"InteractiveShell": Shared()})

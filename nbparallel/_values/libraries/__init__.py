@@ -1,0 +1,1 @@
+"""A file for each library. `library.py` says what one holds."""

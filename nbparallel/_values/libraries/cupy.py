@@ -1,0 +1,5 @@
+"""CuPy."""
+
+from ..library import Library
+
+LIBRARY = Library(uses_gpus=True)

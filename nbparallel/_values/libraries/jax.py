@@ -1,0 +1,6 @@
+"""JAX."""
+
+from ..library import Library
+from .numpy import array_identity
+
+LIBRARY = Library(uses_gpus=True, identity=array_identity)

@@ -1,0 +1,103 @@
+"""numpy. Its arrays travel out of band, and come back writable."""
+
+from __future__ import annotations
+
+import pickle
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import xxhash
+
+from ..library import Each, Library
+from ..memory import address_of, as_bytes
+from ..rules import Fixed, Hasher, MostlyRead, RandomGenerator, Snapshot, Step, words
+from .standard import GlobalOrOwnGenerator
+
+
+class Array(MostlyRead):
+    is_data = is_opaque = True
+    views = words("reshape ravel view transpose squeeze swapaxes diagonal flatten")  # methods
+    sides = words("T mT real imag flat data")  # attributes that are views
+
+    def parts(self, value: Any) -> Iterable[Any]:
+        return value.flat if value.dtype.kind == "O" else ()
+
+    def memory(self, value: Any) -> Any:
+        return value
+
+    def is_block(self, value: Any) -> bool:
+        return type(value) is sys.modules["numpy"].ndarray and bool(value.nbytes) and not value.dtype.hasobject
+
+    def step(self, value: Any, step: Step) -> list[Any] | None:
+        how, key = step
+        if how in ("attr", "call"):
+            return [value] if key in (self.sides if how == "attr" else self.views) else []
+        return [] if how == "item" else [value]
+
+    def reduce(self, value: Any) -> Any:
+        if not self.is_block(value):
+            return NotImplemented
+        if not value.flags.forc:
+            value = value.copy()
+        is_exportable = value.flags.writeable and value.dtype.kind in "biufc" and value.dtype.isnative
+        buffer = pickle.PickleBuffer(value if is_exportable else as_bytes(value))
+        return _array, (buffer, value.dtype, value.shape, "C" if value.flags.c_contiguous else "F")
+
+    def describe(self, value: Any) -> str:
+        return f"{super().describe(value)} {value.dtype}" if value.shape else type(value).__name__
+
+    def snapshot(self, value: Any, hasher: Hasher) -> Snapshot:
+        if self.is_block(value):
+            return Snapshot(values=self.state(value), frame=(address_of(value), value.nbytes, value.dtype))
+        frame = value.shape, value.dtype
+        if type(value) is sys.modules["numpy"].ndarray and value.dtype.kind == "O":
+            return Snapshot(value.ravel().tolist(), frame=frame)
+        return Snapshot(values=hasher.shallow(value.copy()), frame=frame)
+
+    def state(self, value: Any) -> Any:
+        return (value.shape, value.flags.writeable) if self.is_block(value) else value.copy()
+
+    def restore(self, value: Any, state: Any) -> None:
+        if isinstance(state, tuple):
+            shape, value.flags.writeable = state
+            if value.shape != shape:
+                value.shape = shape
+        else:
+            value[...] = state
+
+
+def _array(buffer: Any, dtype: Any, shape: tuple[int, ...], order: Any) -> Any:
+    import numpy
+
+    return numpy.ndarray(shape, dtype, buffer, order=order)
+
+
+def array_identity(value: Any, each: Each) -> object:
+    """For any library's value that converts to an array. Generators move on by themselves."""
+    if type(value).__name__ in ("RandomState", "Generator"):
+        return type(value).__name__
+    if not hasattr(value, "__array__"):
+        return None
+    import numpy
+
+    array = numpy.asarray(value)
+    if array.dtype.hasobject:
+        return array.shape, each(array.ravel().tolist())
+    content: Any = numpy.ravel(array).view(numpy.uint8)
+    return array.shape, array.dtype.str, xxhash.xxh3_64_hexdigest(content)
+
+
+class Scalar(Fixed):
+    covers_subclasses = True
+
+
+LIBRARY = Library(
+    types={
+        "ndarray": Array(),
+        **dict.fromkeys(("dtype", "generic", "ufunc"), Scalar()),
+        "RandomState": GlobalOrOwnGenerator("numpy.random.mtrand", "_rand"),
+        **dict.fromkeys(("Generator", "SeedSequence"), RandomGenerator()),
+    },
+    identity=array_identity,
+)

@@ -1,0 +1,6 @@
+"""Arrow."""
+
+from ..library import Library
+from ..rules import MostlyRead
+
+LIBRARY = Library(default=MostlyRead())

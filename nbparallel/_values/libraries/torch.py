@@ -1,0 +1,140 @@
+"""PyTorch. A dense tensor on the CPU travels as an array over its memory."""
+
+from __future__ import annotations
+
+import pickle
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from ..library import Each, Library
+from ..memory import raw_bytes
+from ..objects import set_attributes
+from ..rules import PREDICTIONS, Hasher, Model, Snapshot, words
+from .numpy import Array, Scalar, array_identity
+from .standard import GlobalOrOwnGenerator
+
+_SMALL = 65536  # bytes
+
+
+def _is_dense_on_cpu(tensor: Any) -> bool:
+    torch = sys.modules["torch"]
+    return bool(
+        type(tensor) in (torch.Tensor, torch.nn.Parameter)
+        and tensor.device.type == "cpu"
+        and tensor.layout is torch.strided
+        and not (tensor.is_quantized or tensor.is_nested or tensor.is_conj() or tensor.is_neg())
+        and tensor.numel()
+    )
+
+
+def _is_parameter(tensor: Any) -> bool:
+    return type(tensor) is sys.modules["torch"].nn.Parameter
+
+
+def _grad(tensor: Any) -> Any:
+    return tensor.grad if tensor.is_leaf else None
+
+
+def _layout(tensor: Any) -> tuple[object, ...]:
+    return tensor.data_ptr(), tensor.shape, tensor.stride(), tensor.dtype
+
+
+class Tensor(Array):
+    is_data = False
+    changing = Array.changing | {"backward"}
+    views = Array.views | words("detach numpy permute unsqueeze narrow t to cpu contiguous")
+    sides = Array.sides | {"grad"}
+
+    def parts(self, value: Any) -> Iterable[Any]:
+        return [_grad(value)]
+
+    def memory(self, value: Any) -> Any:
+        if not _is_dense_on_cpu(value) or value.element_size() > 8:
+            return None
+        integers = getattr(sys.modules["torch"], f"int{8 * value.element_size()}")  # numpy lacks some of its types
+        return value.detach().view(integers).numpy()
+
+    def is_block(self, value: Any) -> bool:
+        return False
+
+    def device(self, value: Any) -> str:
+        return str(value.device.type)
+
+    def reduce(self, value: Any) -> Any:
+        if not _is_dense_on_cpu(value):
+            return NotImplemented
+        # Dimensions go in their order in memory, so a transposed or channels-last tensor stays one.
+        order = sorted(range(value.dim()), key=lambda axis: -value.stride(axis))
+        dense = value.detach().permute(order).contiguous()
+        memory = pickle.PickleBuffer(raw_bytes(dense, dense.data_ptr(), dense.numel() * dense.element_size()))
+        arguments = memory, value.dtype, tuple(dense.shape), order, _is_parameter(value), value.requires_grad
+        return _tensor, arguments, vars(value) or None, None, None, set_attributes
+
+    def reduce_in_cell(self, value: Any) -> Any:
+        if (memory := self.memory(value)) is None:
+            return self.reduce(value)
+        # A tensor loses its graph. Were it still to require gradients, `backward` would do nothing.
+        arguments = memory, value.dtype, _is_parameter(value), value.requires_grad and value.is_leaf
+        return _tensor_on, arguments, (_grad(value), dict(vars(value))), None, None, _finish
+
+    def snapshot(self, value: Any, hasher: Hasher) -> Snapshot:
+        data = _layout(value) if self.memory(value) is not None else hasher.deep(value.data)
+        return Snapshot([_grad(value), *vars(value).values()], values=(data, value.requires_grad))
+
+    def state(self, value: Any) -> Any:
+        return value.detach(), value.requires_grad and value.is_leaf, _grad(value), dict(vars(value))
+
+    def restore(self, value: Any, state: Any) -> None:
+        data, requires_grad, grad, attributes = state
+        value.grad = None
+        if self.memory(data) is None or _layout(value) != _layout(data):
+            value.data = data
+        if value.is_leaf:
+            value.requires_grad_(requires_grad)
+        _finish(value, (grad, attributes))
+
+
+def _tensor(buffer: Any, dtype: Any, shape: tuple[int, ...], order: list[int], is_parameter: bool, grad: bool) -> Any:
+    import torch
+
+    tensor = torch.frombuffer(buffer, dtype=dtype).reshape(shape)
+    if len(buffer) < _SMALL:
+        tensor = tensor.clone()  # only a tensor that owns its memory can be resized
+    tensor = tensor.permute([order.index(axis) for axis in range(len(order))]).detach()
+    return torch.nn.Parameter(tensor, grad) if is_parameter else tensor.requires_grad_(grad)
+
+
+def _tensor_on(memory: Any, dtype: Any, is_parameter: bool, requires_grad: bool) -> Any:
+    import torch
+
+    tensor = torch.from_numpy(memory).view(dtype)
+    return torch.nn.Parameter(tensor, requires_grad) if is_parameter else tensor.detach().requires_grad_(requires_grad)
+
+
+def _finish(tensor: Any, state: tuple[Any, dict[str, Any]]) -> None:
+    tensor.grad, attributes = state
+    vars(tensor).update(attributes)
+
+
+class Network(Model):
+    reading = PREDICTIONS | words("state_dict parameters named_parameters")
+
+
+def _identity(value: Any, each: Each) -> object:
+    if hasattr(value, "detach"):
+        value = value.detach().cpu()
+        return array_identity((value.double() if value.is_floating_point() else value).numpy(), each)
+    return "Generator" if type(value) is sys.modules["torch"].Generator else None
+
+
+LIBRARY = Library(
+    types={
+        "Tensor": Tensor(),
+        **dict.fromkeys(("dtype", "device", "layout", "Size"), Scalar()),
+        "Generator": GlobalOrOwnGenerator("torch", "default_generator"),
+    },
+    default=Network(),
+    uses_gpus=True,
+    identity=_identity,
+)

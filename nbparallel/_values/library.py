@@ -1,0 +1,95 @@
+"""What a library's file holds, and how a type finds its rules.
+
+A file in `libraries/` is named after its package, and has a `LIBRARY`. It is loaded when a type of that
+package is first met, and imports the package only inside its functions. `standard.py` stands for those of
+Python's own modules that have no file.
+
+A type is known by its package and its name, never by its name alone. It takes the rules of its nearest
+base that has any, or else its own package's default, or else the safe ones.
+"""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import os
+import pkgutil
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .rules import Nature, Rules
+
+UNKNOWN = Rules()
+_FOLDER = "libraries"
+PACKAGES = frozenset(found.name for found in pkgutil.iter_modules([os.path.join(os.path.dirname(__file__), _FOLDER)]))
+
+Each = Callable[[Iterable[Any]], list[object]]  # the digests of some values
+
+
+@dataclass(frozen=True)
+class Library:
+    types: Mapping[str | type, Rules] = field(default_factory=dict)  # by name, or the class itself
+    default: Rules = UNKNOWN  # for its other types
+    uses_gpus: bool = False
+    # What stands for one of its values in a digest that must hold in a later kernel. None to take it apart as
+    # pickle would. Search folders keep these digests, so a change here makes old searches look changed.
+    identity: Callable[[Any, Each], object] = lambda value, each: None
+
+
+_NONE = Library()
+
+
+def package_of(cls: type) -> str:
+    """As "numpy". For Cython's function types, `__module__` is a descriptor and no string."""
+    module = cls.__module__
+    return module.partition(".")[0] if isinstance(module, str) else ""
+
+
+@functools.cache
+def library_of(package: str) -> Library:
+    if package == "standard":  # a user's module of that name
+        return _NONE
+    if package not in PACKAGES:
+        if package not in sys.stdlib_module_names:
+            return _NONE
+        package = "standard"
+    library: Library = importlib.import_module(f".{_FOLDER}.{package}", __package__).LIBRARY
+    return library
+
+
+@functools.lru_cache(maxsize=4096)
+def _rules_of_type(cls: type) -> Rules:
+    found = []
+    for base in cls.__mro__[:-1] or (object,):
+        package = package_of(base)
+        key = base if package in sys.stdlib_module_names else base.__name__
+        if type(base).__hash__ is not None and (rules := library_of(package).types.get(key)) is not None:
+            found.append(rules)
+    own = library_of(package_of(cls))
+    for rules in found:
+        if rules.covers_subclasses:
+            return rules
+    adds_attributes = own is _NONE and cls.__dictoffset__ != 0
+    if found and not (adds_attributes and found[0].nature in (Nature.FIXED, Nature.FROZEN)):
+        return found[0]
+    return own.default
+
+
+def rules_of_type(cls: type) -> Rules:
+    try:
+        return _rules_of_type(cls)
+    except TypeError:  # its metaclass is unhashable
+        return _rules_of_type.__wrapped__(cls)
+
+
+def rules_of(value: object) -> Rules:
+    return rules_of_type(type(value))
+
+
+def describe(value: object) -> str:
+    """The type and shape. A user's subclass could run anything for its shape, so it gives only its name."""
+    if library_of(package_of(type(value))) is _NONE:
+        return type(value).__name__
+    return rules_of(value).describe(value)

@@ -1,0 +1,226 @@
+"""All that can be asked about a type.
+
+`Rules` itself has the answers for a type that we know nothing of. They are the safe ones: it can change,
+any method may change it to any depth, and it travels as pickle would have it. A library's file makes
+subclasses that know better.
+
+A change is found in three steps. On the engine, `snapshot` is taken before and after the cell. If the two
+differ, `state` is sent. In the kernel, `restore` sets that on the original, so its aliases see it too.
+"""
+
+from __future__ import annotations
+
+import enum
+import inspect
+import operator
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, Protocol
+
+from . import objects
+
+# A step from a value into it, as the analysis of a cell sees one:
+#   attr, key   the attribute or the constant key
+#   any         some element, or a view
+#   item        some element, if it is a builtin container
+#   call        whatever the named method may return of it
+#   model       itself, if it is the kind of thing that a wrapper would train
+Step = tuple[Literal["attr", "key", "any", "item", "call", "model"], object]
+
+ASSIGN = "__setitem__"  # as a method's name: any assignment to an item or an attribute, or `+=`
+
+
+class Nature(enum.Enum):
+    FIXED = enum.auto()  # it cannot change, leads to nothing that can, and any equal copy will do
+    FROZEN = enum.auto()  # it cannot change, but `is` tells it from a copy, and it may hold what can change
+    CODE = enum.auto()  # a function or a class, which counts only where it travels by value
+    MUTABLE = enum.auto()
+
+
+class Extent(enum.Enum):
+    """How far a call changes its receiver."""
+
+    NONE = enum.auto()
+    SHALLOW = enum.auto()  # the object, but not what it holds
+    DEEP = enum.auto()
+
+
+class Snapshot(NamedTuple):
+    parts: Sequence[Any] = ()  # compared by identity
+    attributes: Mapping[str, Any] = {}  # the same, by name
+    values: object = None  # compared by equality
+    frame: object = None  # the same; if this differs, the new state cannot be set on the original
+
+    def has_content_of(self, other: Snapshot) -> bool:
+        """Whether all but the attributes and the frame is the same."""
+        return same_objects(self.parts, other.parts) and self.values == other.values
+
+    def has_attributes_of(self, other: Snapshot) -> bool:
+        ours, theirs = self.attributes, other.attributes
+        return list(ours) == list(theirs) and all(map(operator.is_, ours.values(), theirs.values()))
+
+
+def same_objects(first: Sequence[Any], second: Sequence[Any]) -> bool:
+    return len(first) == len(second) and all(map(operator.is_, first, second))
+
+
+class Hasher(Protocol):
+    """Its results are comparable only with its own."""
+
+    def shallow(self, value: object) -> bytes:
+        """Down to the next objects that have snapshots of their own."""
+
+    def deep(self, value: object) -> bytes: ...
+
+
+class Rules:
+    nature = Nature.MUTABLE
+    covers_subclasses = False  # for an immutable type: also those that add attributes
+    is_container = False  # a builtin one
+    is_data = False  # an array or a frame, which a model that holds it hardly ever writes
+    is_generator = False  # of random numbers: merely using it changes it
+    is_opaque = False  # `parts` says what it leads to. For all others the garbage collector does, far faster.
+    is_leaf = False  # it leads to nothing, and the walker need not look at it
+    travels_apart = False  # it shares nothing with the other values of a cell
+
+    # What it leads to
+
+    def is_followed(self, value: Any, with_code: bool) -> bool:
+        """False for an opaque value that belongs to a library, and not to the notebook."""
+        return True
+
+    def parts(self, value: Any) -> Iterable[Any]:
+        return ()
+
+    def memory(self, value: Any) -> Any:
+        """A numpy array over an opaque value's memory, if other values may share that. Otherwise None."""
+        return None
+
+    def is_block(self, value: Any) -> bool:
+        """An array whose content is its memory and no more. That is watched apart from its snapshot."""
+        return False
+
+    def device(self, value: Any) -> str:
+        return "cpu"
+
+    # What code may do to it
+
+    def extent(self, value: Any, method: str) -> Extent:
+        """`method` is "" for a call of the value itself."""
+        return Extent.DEEP
+
+    def step(self, value: Any, step: Step) -> list[Any] | None:
+        """Where a step may lead, found without running its code. None for anywhere in it."""
+        how, key = step
+        if how == "attr":
+            found = inspect.getattr_static(value, str(key), value)
+            return [value if inspect.isdatadescriptor(found) else found]
+        return [] if how == "item" or (how == "call" and key in PREDICTIONS) else [value]
+
+    # How it travels
+
+    def reduce(self, value: Any) -> Any:
+        """As `__reduce__`, or NotImplemented to leave it to pickle."""
+        return NotImplemented
+
+    def reduce_in_cell(self, value: Any) -> Any:
+        """The same, where the value goes on sharing its memory with the others that travel with it."""
+        return self.reduce(value)
+
+    def describe(self, value: Any) -> str:
+        """A few words, found without running the user's code."""
+        return type(value).__name__
+
+    # Its own state
+
+    def has_plain_state(self, cls: type) -> bool:
+        """Whether its state is only that of `objects.plain_state`. Such objects are compared many at a time."""
+        return type(self).snapshot is Rules.snapshot and self._plain_base(cls) is not None
+
+    def snapshot(self, value: Any, hasher: Hasher) -> Snapshot:
+        if (base := self._plain_base(type(value))) is not None:
+            return Snapshot([type(value), *objects.content_of(value, base)], objects.attributes_of(value))
+        try:
+            recipe = self._recipe(value)
+        except Exception:
+            return Snapshot(frame="it cannot be reduced")
+        names = sorted(map(str, getattr(value, "__dict__", ())))
+        frame = hasher.shallow((recipe.build, recipe.arguments, recipe.items, recipe.pairs))
+        return Snapshot(values=(hasher.shallow(recipe.state), names), frame=frame)
+
+    def is_cache(self, value: Any, name: str, is_new: bool) -> bool:
+        """Whether an attribute may have been set by merely reading the value, as SciPy does to a matrix."""
+        return is_new and name.startswith("_") and type(value).__module__ != "__main__"
+
+    def state(self, value: Any) -> Any:
+        if (base := self._plain_base(type(value))) is not None:
+            return objects.plain_state(value, base)
+        recipe = self._recipe(value)
+        return objects.ReducedState(recipe.state, recipe.set_state, list(getattr(value, "__dict__", ())))
+
+    def restore(self, value: Any, state: Any) -> None:
+        if isinstance(state, objects.PlainState):
+            objects.restore_plain(value, self._plain_base(type(value)), state)
+        else:
+            objects.restore_reduced(value, self._recipe(value), state)
+
+    def _plain_base(self, cls: Any) -> Any:
+        return objects.plain_base(cls) if type(self).reduce is Rules.reduce else None
+
+    def _recipe(self, value: Any) -> objects.Recipe:
+        reduced = self.reduce(value)
+        return objects.as_recipe(objects.standard_reduction(value) if reduced is NotImplemented else reduced)
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# By scikit-learn's convention, which most models follow, these return nothing that is part of the model.
+PREDICTIONS = words("""
+    predict predict_proba predict_log_proba decision_function score score_samples transform inverse_transform
+    get_params get_feature_names_out
+""")
+
+
+class Fixed(Rules):
+    nature = Nature.FIXED
+    is_leaf = True
+
+    def extent(self, value: Any, method: str) -> Extent:
+        return Extent.NONE
+
+    def step(self, value: Any, step: Step) -> list[Any] | None:
+        return []
+
+
+class Frozen(Rules):
+    nature = Nature.FROZEN
+
+    def extent(self, value: Any, method: str) -> Extent:
+        return Extent.NONE
+
+
+class MostlyRead(Rules):
+    """Its methods only read it, but for `changing`, and those that end in an underscore."""
+
+    changing = words("fill sort put partition resize itemset setfield setflags byteswap setdiag")
+
+    def extent(self, value: Any, method: str) -> Extent:
+        return Extent.DEEP if method in self.changing or method.endswith("_") else Extent.NONE
+
+    def describe(self, value: Any) -> str:
+        shape = getattr(value, "shape", None)
+        return f"{type(value).__name__} {tuple(shape)}" if isinstance(shape, tuple) and shape else type(value).__name__
+
+
+class Model(Rules):
+    """Its methods change it, but for `reading`."""
+
+    reading = PREDICTIONS
+
+    def extent(self, value: Any, method: str) -> Extent:
+        return Extent.NONE if method in self.reading else Extent.DEEP
+
+
+class RandomGenerator(Rules):
+    is_generator = True
