@@ -32,6 +32,7 @@ class Demand(Struct, frozen=True, array_like=True, gc=False, cache_hash=True):
     custom: tuple[tuple[str, float], ...] = ()
     env: tuple[tuple[str, str], ...] = ()
     here: bool = False  # on a cluster: the submitter's node, so that it is not lost before the submitter is
+    spare_threads: bool = False  # besides its CPUs, it has a thread for each that no other work holds when it starts
 
     def amounts(self) -> dict[str, float]:
         named = {"CPU": self.cpus, "GPU": self.gpus, **dict(self.custom)}

@@ -163,7 +163,9 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
 def demand(options: Mapping[str, Any], cpus: float) -> Demand:
     get = options.get
     here = get("scheduling_strategy") == HERE
-    return Demand(get("num_cpus", cpus), get("num_gpus", 0), get("resources", ()), get("runtime_env", ()), here)
+    amounts = get("num_cpus", cpus), get("num_gpus", 0), get("resources", ())
+    spare_threads = get("spare_threads", False) and "num_cpus" not in options  # a count that is given stays exact
+    return Demand(*amounts, get("runtime_env", ()), here, spare_threads)
 
 
 def plan(options: Mapping[str, Any], name: str, is_generator: bool, method: str = "") -> Plan:

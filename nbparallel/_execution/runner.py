@@ -87,7 +87,7 @@ class Runner:
         if not plan.method:
             self.place.demand = plan.demand
         if surroundings:
-            self._follow(surroundings)
+            self.follow(surroundings)
         if plan.method:
             if code and code != self._changes:
                 self._catch_up(loads(self._fetch(code)))
@@ -108,7 +108,8 @@ class Runner:
         self.main.namespace = known.namespace
         return known.value
 
-    def _follow(self, object_id: int) -> None:
+    def follow(self, object_id: int) -> None:
+        """Take on the surroundings that are stored under this id."""
         wanted = self._surroundings.get(object_id)
         if wanted is None:
             wanted = self._surroundings[object_id] = loads(self._fetch(object_id))

@@ -116,7 +116,7 @@ class Threads:
                 self._counts[pool.name] = self._count(pool)
             elif setting.isdecimal() and int(setting):
                 self._counts[pool.name] = int(setting)
-        if before and before != self._counts:
+        if before != self._counts and (before or "numpy" in sys.modules):  # Ray may load it before any call
             self._resize_loaded()
         self._applied_for = self._place.threads, self._place.most_threads
 

@@ -236,11 +236,18 @@ class Forget(_Message):
     id: int
 
 
+class Threads(_Message):
+    """For the calls that follow, on an engine for work with spare threads."""
+
+    count: int
+    most: int
+
+
 class Exit(_Message):
     pass
 
 
-ToEngine = Run | Code | Forget | Exit
+ToEngine = Run | Code | Forget | Threads | Exit
 
 
 class EngineSetup(Struct):

@@ -20,6 +20,7 @@ from ray._private import state
 
 from .. import _runtime
 from .._execution import context, interrupts, runner
+from .._hardware.limits import usable_cpus
 from .._pickling import Packed, classes
 from .._pickling.packed import from_bytes
 from .._runtime import STREAM, Demand
@@ -76,7 +77,7 @@ class Engine:
         place.gpu_ids = list(ray.get_gpu_ids()) if demand.gpus else []
         place.env = {"CUDA_VISIBLE_DEVICES": ",".join(map(str, place.gpu_ids))}
         place.env.update(_SHARED_GPU if 0 < demand.gpus < 1 else {})
-        place.threads, self._demand = max(1, int(demand.cpus)), demand
+        place.threads, place.most_threads, self._demand = max(1, int(demand.cpus)), 0, demand
         self._runner.forget(job.surroundings)  # so that they are applied afresh
         if job.actor is not None:
             place.actor_id, place.actor = job.task, job.actor
@@ -84,6 +85,15 @@ class Engine:
                 place.restarts = state.actors(ray.get_runtime_context().get_actor_id())["NumRestarts"]
             classes.forget()
             self._runner = runner.Runner(place, self._fetch_code)
+
+    def _count_spare_threads(self, demand: Demand) -> None:
+        """Those of this node. Ray's figures lag, and may not hold this call's own CPU yet: then it gets one too many."""
+        place, node = self.client.place, self.client.description["node"]
+        cluster: Any = state
+        total = cluster.total_resources_per_node().get(node, {}).get("CPU", 0)
+        free = cluster.available_resources_per_node().get(node, {}).get("CPU", 0)
+        place.most_threads = max(1, min(int(total), usable_cpus()))
+        place.threads = max(1, int(place.most_threads - max(0, total - free - demand.cpus)))
 
     def _prepare(self, work: Work) -> tuple[Any, list[Any], dict[str, Any]]:
         job, client = work.job, self.client
@@ -104,6 +114,8 @@ class Engine:
         with self._preparing:
             if not job.plan.method and (job.actor is not None or job.plan.demand != self._demand):
                 self._take_place(job)
+            if job.plan.demand.spare_threads:
+                self._count_spare_threads(job.plan.demand)
             self._at_hand, self._surroundings = {job.code: code, job.surroundings: surroundings}, job.surroundings
             try:
                 function = self._runner.prepare(job.plan, job.code, job.surroundings)

@@ -93,7 +93,10 @@ class Launcher:
     def placement(self, demand: Demand) -> dict[str, Any]:
         options: dict[str, Any] = {"num_cpus": demand.cpus, "num_gpus": demand.gpus, "resources": dict(demand.custom)}
         # Ray gives each set of variables workers of its own, which matters for those read at import.
-        if variables := {**self._variables, **dict(demand.env)}:
+        variables = {**self._variables, **dict(demand.env)}
+        if demand.spare_threads or demand.cpus >= 2:  # some libraries cannot resize their pools
+            variables["NBPARALLEL_THREADS"] = "spare" if demand.spare_threads else str(int(demand.cpus))
+        if variables:
             options["runtime_env"] = {"env_vars": variables}
         if demand.here:
             options["scheduling_strategy"] = nodes.on_node(ray.get_runtime_context().get_node_id())[

@@ -17,6 +17,7 @@ DEMANDS = [
     *(Demand(0), Demand(0.5), Demand(2), Demand(1, 1), Demand(0, 2), Demand(0.5, 0.5)),
     *(Demand(1, custom=(("licence", 1),)), Demand(1, env=(("A", "1"),))),
 ]
+SPARE = [Demand(spare_threads=True)] * 3 + [Demand(1, 1, spare_threads=True)]  # only tasks ask for these
 RESOURCES = {"CPU": 2.0, "GPU": 2.0, "licence": 1.0}
 
 
@@ -43,6 +44,8 @@ class Engine:
         self.code, self.interrupted = set(), set()
         self.refs = []
         self.last_call = {}
+        self.used = False
+        self.threads = 0  # until it is told of spare ones
 
     @property
     def alive(self):
@@ -52,7 +55,7 @@ class Engine:
 class World:
     def __init__(self, engine_limit=None):
         self.files = FileCounts()
-        self.scheduler = Scheduler(dict(RESOURCES), self.files)
+        self.scheduler = Scheduler(dict(RESOURCES), self.files, most_processes=1 << 30, cores=8)
         self.board = self.scheduler.board
         self.board.now = 1.0
         self.board.engine_limit = engine_limit or self.board.engine_limit
@@ -160,7 +163,7 @@ class World:
         unusual = dice.random() < 0.2
         return Plan(
             dice.choice("fffg"),
-            Demand(0) if method else dice.choice(DEMANDS),
+            Demand(0) if method else dice.choice(DEMANDS + SPARE),
             dice.choice([1] * 6 + [0, 2, STREAM]),
             max_retries=dice.choice([0, 1, 2]),
             max_calls=dice.choice([0, 1, 2]) if unusual and not method else 0,
@@ -252,6 +255,10 @@ class World:
                 engine.code.add(message.id)
             elif isinstance(message, wire.Forget):
                 engine.code.remove(message.id)
+            elif isinstance(message, wire.Threads):
+                assert engine.threads or not engine.used, "a plain task may have fixed the size of a pool"
+                assert 1 <= message.count <= message.most == RESOURCES["CPU"]
+                engine.threads = message.count
             elif isinstance(message, wire.Exit):
                 engine.exited = True
             elif self._claim(engine, message.ticket):
@@ -272,6 +279,8 @@ class World:
         inputs = [engine.recent[i] if isinstance(i, int) else i for i in run.inputs]
         assert [value.summary for value in inputs] == list(map(str, spec.dependencies)), "a wrong input"
         assert all(self._has_ended(i) for i in spec.after), "a task ran before one that it comes after"
+        assert bool(engine.threads) == run.plan.demand.spare_threads
+        engine.used = True
         assert not run.code or run.code in engine.code
         assert engine.sequential or len(engine.running) < engine.actor.max_concurrency
         if engine.actor is None or run.plan.method:

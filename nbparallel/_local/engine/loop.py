@@ -70,6 +70,8 @@ class Loop:
             elif isinstance(message, wire.Forget):
                 self._code.pop(message.id, None)
                 self.runner.forget(message.id)
+            elif isinstance(message, wire.Threads):
+                self.runner.place.threads, self.runner.place.most_threads = message.count, message.most
             else:
                 return False
         return True

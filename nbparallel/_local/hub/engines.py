@@ -1,4 +1,15 @@
-"""Starting, reusing and retiring engines, and keeping their queues."""
+"""Starting, reusing and retiring engines, and keeping their queues.
+
+A library reads its GPUs, its variables and sometimes its thread count only once. So an engine has a *kind*,
+and runs only work of that kind. A plain engine that has run nothing can still become one for cells.
+
+The rules:
+
+- There is an engine for each CPU, plain or for cells, whether or not there is work. Others go once they have
+  been idle for a while.
+- A cell goes to the *first choice* whenever that is free, since it has the notebook's imports. It is never retired.
+- Work with spare threads is told their number as it is sent, so it is never queued behind other work.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +20,7 @@ from .. import wire
 from .resources import Lease
 from .state import (
     ASSIGNED,
+    CELLS,
     HELD,
     PLAIN,
     STARTING,
@@ -30,7 +42,7 @@ MOST_FAILED_STARTS = 5
 
 
 def _kind(demand: Demand, gpus: tuple[int, ...]) -> Kind:
-    return Kind(max(1, int(demand.cpus)), gpus, 0 < demand.gpus < 1, demand.env)
+    return Kind(max(1, int(demand.cpus)), gpus, 0 < demand.gpus < 1, demand.env, demand.spare_threads)
 
 
 class Engines:
@@ -54,7 +66,10 @@ class Engines:
         """Book the lease on an idle engine or a new one. An actor always gets a new one."""
         board, kind = self.board, _kind(lease.demand, lease.gpus)
         board.ledger.book(lease)
-        if actor is None and kind in board.idle:
+        if actor is None and kind == CELLS:
+            engine = self.free_for_cells()
+            self._leave_idle(engine)
+        elif actor is None and kind in board.idle:
             engine = next((e for e in reversed(board.idle[kind]) if e.state is UP), board.idle[kind][0])
             self._leave_idle(engine)
         else:
@@ -67,6 +82,21 @@ class Engines:
         if actor is None:
             board.busy[engine.id] = engine
         return engine
+
+    def free_for_cells(self) -> Engine:
+        """The idle engine that a cell would get now. One is made if there is none."""
+        board = self.board
+        free = board.idle.get(CELLS, [])
+        if not free:
+            unused = (engine for engine in board.idle.get(PLAIN, ()) if not engine.tickets)
+            engine = next(unused, None) or self._add(CELLS, None)
+            self._leave_idle(engine)
+            engine.kind = CELLS
+            board.idle.setdefault(CELLS, []).append(engine)
+            free = [engine]
+        if board.first_choice is None:
+            board.first_choice = free[-1]
+        return board.first_choice if board.first_choice in free else free[-1]
 
     def _add(self, kind: Kind, actor: Actor | None) -> Engine:
         engine = Engine(next(self._ids), kind, self.board.now, actor)
@@ -102,9 +132,12 @@ class Engines:
         board, spec = self.board, task.spec
         entries = board.objects.entries
         for code in (spec.code, spec.surroundings):
-            if code and code not in engine.known and code in entries and (payload := entries[code].outcome):
-                engine.known.add(code)
-                board.orders.append((engine.id, wire.Code(code, payload)))
+            if code and code not in engine.known:
+                self.send_code(engine, code)
+        if engine.kind.spare_threads:
+            others = board.ledger.held_cpus() - spec.plan.demand.cpus
+            count = max(1, int(round(board.most_threads - others, 4)))
+            board.orders.append((engine.id, wire.Threads(count, board.most_threads)))
         sequential = engine.sequential
         if sequential:
             task.ticket = engine.tickets = engine.tickets % 0xFFFFFFFF + 1
@@ -115,6 +148,12 @@ class Engines:
             task.ticket, task.id, spec.plan, spec.arguments, inputs, spec.code, spec.surroundings, spec.origin
         )
         board.orders.append((engine.id, run))
+
+    def send_code(self, engine: Engine, code: int) -> None:
+        entry = self.board.objects.entries.get(code)
+        if code not in engine.known and entry is not None and entry.outcome is not None:
+            engine.known.add(code)
+            self.board.orders.append((engine.id, wire.Code(code, entry.outcome)))
 
     def unassign(self, engine: Engine, task: Task) -> None:
         del engine.queue[task.id]
@@ -161,15 +200,20 @@ class Engines:
 
     def stop(self, engine: Engine, force: bool = False) -> None:
         """Its lease lasts until it has died. One that never started goes at once, and must have no task."""
-        self._leave_idle(engine)
+        self._withdraw(engine)
         if engine.state is HELD:
             self.remove(engine)
         elif force or engine.state is not STOPPING:
             self.board.orders.append((engine.id, wire.Exit() if engine.state is UP and not force else Kill()))
             engine.state, engine.since = STOPPING, self.board.now
 
-    def remove(self, engine: Engine) -> None:
+    def _withdraw(self, engine: Engine) -> None:
         self._leave_idle(engine)
+        if engine is self.board.first_choice:
+            self.board.first_choice = None
+
+    def remove(self, engine: Engine) -> None:
+        self._withdraw(engine)
         self._release(engine)
         del self.board.engines[engine.id]
         for other in self.board.engines.values() if engine.kind.gpus else ():
@@ -182,9 +226,11 @@ class Engines:
         cpus = min(int(board.ledger.total.get("CPU", 0)), board.engine_limit)
         plain = sum(e.kind == PLAIN and e.state is not STOPPING for e in board.busy.values())
         plain += len(board.idle.get(PLAIN, ()))
-        for _ in range(cpus - plain if self.failed_starts < MOST_FAILED_STARTS else 0):
+        for_cells = sum(e.kind == CELLS and e.state is not STOPPING for e in board.engines.values())
+        for _ in range(cpus - plain - for_cells if self.failed_starts < MOST_FAILED_STARTS else 0):
             board.idle.setdefault(PLAIN, []).append(self._add(PLAIN, None))
         special = [e for kind, idle in board.idle.items() if kind != PLAIN and not kind.gpus for e in idle]
+        special = [engine for engine in special if engine is not board.first_choice]
         special.sort(key=lambda engine: -engine.since)
         spare = [*board.idle.get(PLAIN, [])[: max(0, plain - cpus)], *special[max(cpus, 2) :]]
         for engine in {*spare, *special}:

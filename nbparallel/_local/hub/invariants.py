@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from .resources import Ledger
-from .state import ASSIGNED, DONE, HELD, READY, STOPPING, WAITING, Board
+from .state import ASSIGNED, CELLS, DONE, HELD, READY, STOPPING, WAITING, Board
 from .tasks import needed_objects
 
 
@@ -61,6 +61,10 @@ def _check_engines(board: Board) -> None:
         assert all(task.engine is engine and task.id in board.tasks for task in engine.queue.values())
         assert engine.lease or not engine.queue
         assert engine.queue or engine.actor or not engine.lease or engine.state is STOPPING
+        assert len(engine.queue) < 2 or not engine.kind.spare_threads, "its threads were counted before it could start"
+        assert all(t.spec.plan.demand.spare_threads == engine.kind.spare_threads for t in engine.queue.values())
+    if (first := board.first_choice) is not None:
+        assert first in engines and first.kind == CELLS and first.state is not STOPPING
     for card in range(len(expected.cards)):
         users = [e for e in engines if card in e.kind.gpus and e.state is not HELD]
         assert len(users) < 2 or all(e.kind.shares_gpu for e in users), "two processes have one whole GPU"

@@ -31,7 +31,9 @@ class Placement:
 
     def cost(self, task: Task) -> float:
         plan = task.spec.plan
-        return BACKLOG if plan.max_calls or plan.timeout else self._pace.get(plan.name, BACKLOG)
+        if plan.max_calls or plan.timeout or plan.demand.spare_threads:  # these must start when they are sent
+            return BACKLOG
+        return self._pace.get(plan.name, BACKLOG)
 
     def run(self) -> None:
         board = self.board

@@ -81,6 +81,9 @@ class Ledger:
         lease.lent = lent
         self.book(lease)
 
+    def held_cpus(self) -> float:
+        return self.total.get("CPU", 0) - self.free.get("CPU", 0) / _UNIT
+
     def available(self) -> dict[str, float]:
         free = {**self.free, "GPU": sum(self.cards)}
         return {name: units / _UNIT for name, units in free.items() if units > 0}

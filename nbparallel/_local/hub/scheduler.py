@@ -22,8 +22,9 @@ _DEADLOCK_PERIOD = 0.2  # seconds
 
 
 class Scheduler:
-    def __init__(self, resources: dict[str, float], files: FileCounts, most_processes: int = 1 << 30) -> None:
-        self.board = Board(resources, files, most_processes)
+    def __init__(self, resources: dict[str, float], files: FileCounts, most_processes: int, cores: int) -> None:
+        """`cores` are those that the kernel may use, which can be fewer than the runtime's CPUs."""
+        self.board = Board(resources, files, most_processes, cores)
         self._engines = Engines(self.board)
         self._tasks = Tasks(self.board, self._engines)
         self._placement = Placement(self.board, self._engines)

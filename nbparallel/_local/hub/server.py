@@ -13,6 +13,7 @@ from typing import Any, get_args
 import msgspec
 import zmq
 
+from ..._hardware.limits import usable_cpus
 from ..._monitor.events import Display, Event, Output, TaskEnded
 from ..._monitor.lines import LineJoiner
 from ..._monitor.monitor import Monitor
@@ -38,7 +39,8 @@ class Server:
         self._settings = settings
         capacity = settings.description["object_store_memory"]
         self._files = Files(settings.memory, settings.disk, capacity, reuse=not settings.portable)
-        self._scheduler = scheduler = Scheduler(settings.description["resources"], self._files, most_processes())
+        resources = settings.description["resources"]
+        self._scheduler = scheduler = Scheduler(resources, self._files, most_processes(), usable_cpus())
         self._board = scheduler.board
         self._selector = selectors.DefaultSelector()
         self._lines = LineJoiner(self._pass_on)

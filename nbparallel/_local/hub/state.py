@@ -70,15 +70,17 @@ class Task:
 
 
 class Kind(NamedTuple):
-    """What cannot change in an engine's life. Only a task of the same kind can use it."""
+    """What cannot change once an engine has been used. Only a task of the same kind can use it."""
 
     threads: int = 1
     gpus: tuple[int, ...] = ()
     shares_gpu: bool = False
     env: tuple[tuple[str, str], ...] = ()
+    spare_threads: bool = False
 
 
 PLAIN = Kind()
+CELLS = Kind(spare_threads=True)  # what a cell with no options asks for
 MOST_QUEUED = 1000  # tasks on one engine; their tickets must fit in its pipe
 
 
@@ -171,7 +173,7 @@ class Death(NamedTuple):
 class Board:
     """All of the scheduler's state. `orders`, `mail` and `ended` are its output."""
 
-    def __init__(self, resources: dict[str, float], files: FileCounts, most_processes: int) -> None:
+    def __init__(self, resources: dict[str, float], files: FileCounts, most_processes: int, cores: int) -> None:
         self.now = 0.0
         self.orders: list[tuple[int, Instruction]] = []  # by engine
         self.mail: defaultdict[int, list[wire.ToClient]] = defaultdict(list)  # by client
@@ -183,6 +185,8 @@ class Board:
         self.engines: dict[int, Engine] = {}
         self.busy: dict[int, Engine] = {}  # the engines that hold a lease for plain tasks
         self.idle: dict[Kind, list[Engine]] = {}
+        self.first_choice: Engine | None = None  # for cells: one engine gets them all if it can, and keeps its imports
+        self.most_threads = max(1, min(int(resources.get("CPU", 0)), cores))
         self.actors: dict[int, Actor] = {}
         self.groups: list[list[Actor]] = []  # waiting to start
         self.stirred: dict[int, Actor] = {}  # actors that may have a call to start
