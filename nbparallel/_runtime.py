@@ -95,6 +95,9 @@ class Runtime(Protocol):
     def submit(self, call: Call) -> list[ObjectRef]:
         """One ref per return value. A generator, or a call with no returns, has one for its end."""
 
+    def warm(self, modules: Sequence[str], surroundings: ObjectRef) -> None:
+        """A hint: cells are likely to import these too. It holds for as long as the caller keeps the ref."""
+
     def next_items(self, stream: ObjectRef, index: int) -> Future[list[ObjectRef]]:
         """A generator's items from `index` on, as soon as there is one. Empty after the last."""
 

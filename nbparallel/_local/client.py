@@ -146,6 +146,9 @@ class Client(abc.ABC):
         self.send(message)
         return refs
 
+    def warm(self, modules: Sequence[str], surroundings: ObjectRef) -> None:
+        self.send(wire.Warm(list(modules), surroundings._id))
+
     def next_items(self, stream: ObjectRef, index: int) -> Future[list[ObjectRef]]:
         items: Future[list[ObjectRef]] = running_future()
         resume = self._blocked([stream._id], 1, has_timeout=True)

@@ -119,6 +119,13 @@ class CancelOrigin(_Message):
     origin: int
 
 
+class Warm(_Message):
+    """Modules to import ahead of the next cell. To the hub, those that are new; to an engine, one library's."""
+
+    modules: list[str]
+    surroundings: int
+
+
 class Allocate(_Message):
     """Asks for files. The object `lease` holds them until a payload does."""
 
@@ -155,6 +162,10 @@ class Declined(_Message):
     task: int
 
 
+class Warmed(_Message):
+    pass
+
+
 class Yielded(_Message):
     task: int
     index: int
@@ -176,7 +187,7 @@ class Unblocked(_Message):
 ToHub = (
     Submit | CreateActors | FindActor | KillActor | Put | Watch | NextItems | Cancel | CancelOrigin
     | Allocate | Query | Started | Done | Declined | Yielded | Blocked | Unblocked
-    | Event
+    | Warm | Warmed | Event
 )  # fmt: skip
 
 
@@ -247,7 +258,7 @@ class Exit(_Message):
     pass
 
 
-ToEngine = Run | Code | Forget | Threads | Exit
+ToEngine = Run | Code | Forget | Threads | Warm | Exit
 
 
 class EngineSetup(Struct):

@@ -128,6 +128,9 @@ class Client(abc.ABC):
             slot.receipt, slot.data = receipt, data
         self.tasks.follow(task, receipt)
 
+    def warm(self, modules: Sequence[str], surroundings: ObjectRef) -> None:  # noqa: B027
+        """Nothing: Ray does not say which worker a cell will get."""
+
     def next_items(self, stream: ObjectRef, index: int) -> Future[list[ObjectRef]]:
         self._check()
         return self.tasks.next_items(stream._state, index)

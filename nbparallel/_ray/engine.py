@@ -87,7 +87,7 @@ class Engine:
             self._runner = runner.Runner(place, self._fetch_code)
 
     def _count_spare_threads(self, demand: Demand) -> None:
-        """Those of this node. Ray's figures lag, and may not hold this call's own CPU yet: then it gets one too many."""
+        """Those of this node. Ray's figures lag, so a call whose own CPU they still miss gets one too many."""
         place, node = self.client.place, self.client.description["node"]
         cluster: Any = state
         total = cluster.total_resources_per_node().get(node, {}).get("CPU", 0)

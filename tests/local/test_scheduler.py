@@ -9,6 +9,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from support.world import World
 
 WORK = ["submit", "submit_chain", "call", "submit_nested", "put", "ship_code", "create_actors", "drop", "read_stream"]
+WORK += ["import_library"]
 PROGRESS = ["come_up", "start_task", "finish_task", "yield_item", "read_journal", "wake", "reap"]
 TROUBLE = ["cancel", "kill_actor", "crash", "tick"]
 # With mostly progress, queues form and results flow, which is where trouble is most interesting.

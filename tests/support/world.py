@@ -175,6 +175,11 @@ class World:
         self.code.append(next(self.ids))
         self.scheduler.put(0, wire.Put(self.code[-1], self._value(0, dice, []), 1, True))
 
+    def import_library(self, dice):
+        if not self.code:
+            self.ship_code(dice)
+        self.scheduler.warm(0, wire.Warm([f"{dice.choice('abc')}.part{next(self.ids)}"], dice.choice(self.code)))
+
     def submit(self, dice):
         for _ in range(dice.choice([1, 1, 5])):
             spec = self._spec(dice, self._plan(dice), self.refs)
@@ -255,6 +260,9 @@ class World:
                 engine.code.add(message.id)
             elif isinstance(message, wire.Forget):
                 engine.code.remove(message.id)
+            elif isinstance(message, wire.Warm):
+                assert engine.threads and message.surroundings in engine.code
+                engine.journal.append((self.scheduler.warmed, wire.Warmed()))
             elif isinstance(message, wire.Threads):
                 assert engine.threads or not engine.used, "a plain task may have fixed the size of a pool"
                 assert 1 <= message.count <= message.most == RESOURCES["CPU"]

@@ -22,6 +22,7 @@ from ..._runtime import STREAM
 from ...exceptions import TaskError
 from .. import pipes, sockets, wire
 from ..store import payloads
+from . import warming
 from .client import EngineClient
 from .overlap import Overlap
 
@@ -70,11 +71,18 @@ class Loop:
             elif isinstance(message, wire.Forget):
                 self._code.pop(message.id, None)
                 self.runner.forget(message.id)
+            elif isinstance(message, wire.Warm):
+                self._warm(message)
             elif isinstance(message, wire.Threads):
                 self.runner.place.threads, self.runner.place.most_threads = message.count, message.most
             else:
                 return False
         return True
+
+    def _warm(self, message: wire.Warm) -> None:
+        warming.import_library(self.runner, message.modules, message.surroundings)
+        signal.signal(signal.SIGINT, self._on_signal)  # frameworks put in handlers of their own
+        self.client.send(wire.Warmed())
 
     def _claim(self, ticket: int) -> bool:
         """A ticket for a later task means that those before it have been recalled."""

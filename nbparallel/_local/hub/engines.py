@@ -86,7 +86,7 @@ class Engines:
     def free_for_cells(self) -> Engine:
         """The idle engine that a cell would get now. One is made if there is none."""
         board = self.board
-        free = board.idle.get(CELLS, [])
+        free = [engine for engine in board.idle.get(CELLS, ()) if not engine.warming]
         if not free:
             unused = (engine for engine in board.idle.get(PLAIN, ()) if not engine.tickets)
             engine = next(unused, None) or self._add(CELLS, None)

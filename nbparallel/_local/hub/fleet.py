@@ -181,7 +181,7 @@ class Fleet:
         self._launcher.close()
         for process in self.processes.values():
             engine = self._scheduler.board.engines[process.id]
-            if gently and not engine.queue and engine.known:
+            if gently and not engine.queue and not engine.warming and engine.known:
                 self._send(wire.work_identity(process.id), wire.encode([wire.Exit()]))
             else:
                 process.kill()

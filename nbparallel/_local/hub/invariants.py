@@ -60,9 +60,12 @@ def _check_engines(board: Board) -> None:
     for engine in engines:
         assert all(task.engine is engine and task.id in board.tasks for task in engine.queue.values())
         assert engine.lease or not engine.queue
+        assert not (engine.warming and engine.lease), "work waits for an import"
+        assert not engine.warmed or engine.kind == CELLS
         assert engine.queue or engine.actor or not engine.lease or engine.state is STOPPING
         assert len(engine.queue) < 2 or not engine.kind.spare_threads, "its threads were counted before it could start"
         assert all(t.spec.plan.demand.spare_threads == engine.kind.spare_threads for t in engine.queue.values())
+    assert sum(bool(e.warming) for e in engines if e.state is not STOPPING) <= 1
     if (first := board.first_choice) is not None:
         assert first in engines and first.kind == CELLS and first.state is not STOPPING
     for card in range(len(expected.cards)):

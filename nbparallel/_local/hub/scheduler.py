@@ -17,6 +17,7 @@ from .objects import FileCounts
 from .placement import Placement
 from .state import DONE, STARTING, UP, Board, Death, Engine, Task
 from .tasks import Tasks
+from .warming import Warming
 
 _DEADLOCK_PERIOD = 0.2  # seconds
 
@@ -29,6 +30,7 @@ class Scheduler:
         self._tasks = Tasks(self.board, self._engines)
         self._placement = Placement(self.board, self._engines)
         self._actors = Actors(self.board, self._engines, self._tasks, self._placement)
+        self._warming = Warming(self.board, self._engines)
         self._next_deadlock_check = 0.0
 
     # Events from any client
@@ -87,6 +89,9 @@ class Scheduler:
         tasks = [task for task in self.board.tasks.values() if task.spec.origin == message.origin]
         self._tasks.cancel(tasks, "escalate", recursive=False)
 
+    def warm(self, client: int, message: wire.Warm) -> None:
+        self._warming.add(message)
+
     # Events from an engine. It may speak of a task that has ended meanwhile.
 
     def engine_up(self, engine_id: int) -> None:
@@ -118,6 +123,9 @@ class Scheduler:
         engine = self.board.engines[engine_id]
         if task := engine.queue.get(message.task):
             self._tasks.requeue(engine, [task])
+
+    def warmed(self, engine_id: int, message: wire.Warmed) -> None:
+        self._warming.finished(self.board.engines[engine_id])
 
     def yielded(self, engine_id: int, message: wire.Yielded) -> None:
         if message.task in self.board.engines[engine_id].queue:
@@ -165,6 +173,7 @@ class Scheduler:
             for task in list(engine.queue.values()) if unborn and not free else running:
                 self._crashed(task, death, last_words, hopeless=unborn)
             self._tasks.requeue(engine, list(engine.queue.values()))
+        self._warming.engine_died(engine)
         self._engines.remove(engine)
         self.board.objects.drop_client(engine_id)
 
@@ -187,6 +196,7 @@ class Scheduler:
                 self._check_deadlines(engine)
         self._placement.recall_stalled()
         self._engines.keep_warm()
+        self._warming.advance()
         if board.now >= self._next_deadlock_check:
             self._next_deadlock_check = board.now + _DEADLOCK_PERIOD
             for task, error in deadlock.find_victims(board):

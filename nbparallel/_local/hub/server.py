@@ -75,6 +75,8 @@ class Server:
             wire.NextItems: scheduler.next_items,
             wire.Cancel: scheduler.cancel,
             wire.CancelOrigin: scheduler.cancel_origin,
+            wire.Warm: scheduler.warm,
+            wire.Warmed: scheduler.warmed,
             wire.Declined: scheduler.declined,
             wire.Yielded: scheduler.yielded,
             wire.Blocked: scheduler.blocked,

@@ -100,6 +100,8 @@ class Engine:
     waits: dict[int, wire.Blocked] = field(default_factory=dict)
     known: set[int] = field(default_factory=set)  # code that it has been sent
     calls: dict[str, int] = field(default_factory=dict)  # for `max_calls`
+    warming: str = ""  # the library that it is importing while idle
+    warmed: dict[str, int] = field(default_factory=dict)  # how many of each library's modules it has been sent
 
     @property
     def head(self) -> Task | None:

@@ -1,0 +1,46 @@
+"""Telling the runtime which heavy libraries the kernel has imported, so that an engine has them before a cell asks.
+
+It follows `sys.modules`, not the notebook's names: torch, for one, imports half of itself only when the first
+optimizer is made. Only the libraries listed here count. They are slow to import and known to do nothing else then,
+and each copy costs memory. The hub's `warming.py` decides when and where.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+
+from .._api import code
+from .._refs import ObjectRef
+from .._runtime import Runtime
+
+HEAVY = frozenset(
+    {
+        *("jax", "keras", "lightning", "tensorflow", "torch", "torchvision", "transformers"),
+        *("catboost", "lightgbm", "scipy", "skimage", "sklearn", "statsmodels", "xgboost"),
+        *("geopandas", "networkx", "numba", "pandas", "polars", "pyarrow", "sympy", "xarray"),
+        *("matplotlib", "seaborn"),
+    }
+)
+
+
+class Warmer:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._seen: set[str] = set()
+        self._count = 0
+        self._surroundings: ObjectRef | None = None  # the runtime does not keep them alive
+
+    def after_cell(self) -> None:
+        """Call it on the main thread, whose settings the engine is to have. It waits for no answer."""
+        count = len(sys.modules)
+        if count == self._count:
+            return
+        new = [name for name in list(sys.modules) if name not in self._seen]
+        heavy = [name for name in new if name.partition(".")[0] in HEAVY and not name.endswith(".__main__")]
+        if heavy:
+            with contextlib.suppress(Exception):  # the next submission meets the same error, and says so
+                self._surroundings = code.surroundings(self._runtime)
+                self._runtime.warm(heavy, self._surroundings)
+        self._seen.update(new)
+        self._count = count
