@@ -128,7 +128,8 @@ def _start_here(wanted: dict[str, Any]) -> _runtime.Runtime:
     from .._local.start import KernelClient
 
     gpus = find_gpus(wanted["num_gpus"])
-    return KernelClient(wanted["num_cpus"], gpus, wanted["resources"], wanted["object_store_memory"])
+    preload = [f"{__package__}.{name}" for name in ("decorator", "inspection", "many")]
+    return KernelClient(wanted["num_cpus"], gpus, wanted["resources"], wanted["object_store_memory"], preload)
 
 
 def _connect(address: str) -> _runtime.Runtime:

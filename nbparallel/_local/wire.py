@@ -29,6 +29,7 @@ class Settings(Struct):
     portable: bool  # use nothing that only Linux has
     import_path: list[str]
     kernel: int  # its process id
+    preload: list[str]  # modules of the layers above, which the template imports once so that no engine has to
 
     @property
     def address(self) -> str:

@@ -4,20 +4,34 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import ray
 from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
 from .._refs import ObjectRef
-from .._runtime import ActorPlan, Call, Plan
+from .._runtime import ActorPlan, Call, Demand, Plan
 from . import wire
+from .launcher import Launcher
+from .link import Link
+from .table import Table
+from .tasks import Task
 from .values import Slot
 
-if TYPE_CHECKING:
-    from .client import Client
-
 _NAME_PATIENCE = 2.0  # seconds; Ray frees a name some time after the actor's last handle has gone
+
+
+class Client(Protocol):
+    """What is needed here of the process's client."""
+
+    description: dict[str, Any]
+    launcher: Launcher
+    link: Link
+    table: Table
+
+    def check_fit(self, name: str, demands: Sequence[Demand]) -> str: ...
+    def describe(self, call: Call, actor: ActorPlan | None = None) -> tuple[Task, list[Any]]: ...
+    def launch(self, task: Task, target: Any, arguments: Sequence[Any]) -> None: ...
 
 
 def _taken(name: str) -> ValueError:

@@ -25,7 +25,7 @@ from .._refs import ObjectRef, stale_ref_error
 from .._runtime import STREAM, ActorPlan, Call, CancelMode, Demand
 from ..exceptions import RuntimeDiedError
 from . import actors, faults, nodes, values, wire
-from .entry import Launcher
+from .launcher import Entries, Launcher
 from .link import Link
 from .surroundings import Baseline
 from .table import Table, Waiter
@@ -37,7 +37,9 @@ _MOST_LISTED = 1000
 
 
 class Client(abc.ABC):
-    def __init__(self, description: dict[str, Any], relay: wire.RayActor, number: int, baseline: Baseline) -> None:
+    def __init__(
+        self, description: dict[str, Any], relay: wire.RayActor, number: int, baseline: Baseline, entries: Entries
+    ) -> None:
         host = ray.util.get_node_ip_address()  # type: ignore[no-untyped-call]
         self.description: dict[str, Any] = {
             **description,
@@ -49,7 +51,7 @@ class Client(abc.ABC):
         self.link: Link = Link(relay, number, self)
         self.table: Table = Table(self, self.link.defer, shows_output=number == wire.KERNEL)
         self.tasks: Tasks = Tasks(self.table, self.link, self.new_id)
-        self.launcher: Launcher = Launcher(description)
+        self.launcher: Launcher = Launcher(description, entries)
         self._ended = ""
         self._next_holdings = 0.0
         self._slot_count = 0

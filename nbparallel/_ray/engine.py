@@ -27,6 +27,7 @@ from .._runtime import STREAM, Demand
 from ..exceptions import EngineCrashedError, TaskError
 from . import faults, nodes, values, wire
 from .engine_client import EngineClient, Work
+from .launcher import Entries
 from .values import Stored
 
 _CARRIED = 8192  # bytes; a result up to this size is in the receipt as well
@@ -43,10 +44,10 @@ class _Inherited(Exception):
 
 
 class Engine:
-    def __init__(self, runtime_id: str) -> None:
+    def __init__(self, runtime_id: str, entries: Entries) -> None:
         os.environ.setdefault("RAY_IGNORE_UNHANDLED_ERRORS", "1")
         sys.argv[:] = [""]
-        self.client = _runtime.current = EngineClient(runtime_id)
+        self.client = _runtime.current = EngineClient(runtime_id, entries)
         self.client.on_forget = self._forget
         self._pid = os.getpid()
         self._runner = runner.Runner(self.client.place, self._fetch_code)
@@ -343,8 +344,8 @@ def _on_signal(number: int, frame: types.FrameType | None) -> None:
         _engine.on_signal()
 
 
-def begin(job: wire.Job, further: tuple[Any, ...]) -> tuple[Engine, Work]:
+def begin(job: wire.Job, further: tuple[Any, ...], entries: Entries) -> tuple[Engine, Work]:
     global _engine
     if _engine is None:
-        _engine = Engine(job.runtime)
+        _engine = Engine(job.runtime, entries)
     return _engine, Work(job, further)

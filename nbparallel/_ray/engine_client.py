@@ -20,6 +20,7 @@ from .._refs import ObjectRef
 from ..exceptions import NbparallelError
 from . import actors, descriptors, faults, wire
 from .client import Client
+from .launcher import Entries
 from .lending import Lender
 from .surroundings import Baseline
 from .table import Waiter
@@ -44,11 +45,11 @@ class Work:
 
 
 class EngineClient(Client):
-    def __init__(self, runtime_id: str) -> None:
+    def __init__(self, runtime_id: str, entries: Entries) -> None:
         relay: wire.RayActor = ray.get_actor(wire.RELAY, wire.namespace(runtime_id))
         number, description = relay.join.remote().future().result()
         environment = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}  # Ray's choice
-        super().__init__(description, relay, number, Baseline(environment))
+        super().__init__(description, relay, number, Baseline(environment), entries)
         self.place = context.Place(number, [], {}, 1)
         self.running: dict[int, Work] = {}
         self.forgotten: deque[int] = deque()

@@ -26,7 +26,7 @@ import os, sys
 try:
     import nbparallel
     version = nbparallel.__version__
-    import nbparallel._ray.engine
+    import nbparallel._ray.entry
     problem = ""
 except Exception as error:
     version, problem = globals().get("version"), str(error)

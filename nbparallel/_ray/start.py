@@ -25,7 +25,8 @@ from .._execution import modules, output
 from ..exceptions import NbparallelError, RuntimeDiedError
 from . import faults, nodes, wire
 from .client import Client
-from .entry import Launcher
+from .entry import ENTRIES
+from .launcher import Launcher
 from .relay import Relay
 from .surroundings import Baseline
 
@@ -117,12 +118,12 @@ class KernelClient(Client):
             description = self._describe_cluster(shares, undo.enter_context(_private_folder()))
             relay = self._start_relay(description)
             undo.callback(lambda: ray.is_initialized() and ray.kill(relay))
-            description["autoscaling"] = nodes.inspect_all(Launcher(description).isolation)
+            description["autoscaling"] = nodes.inspect_all(Launcher(description, ENTRIES).isolation)
             try:
                 ray.get(relay.open.remote(description), timeout=_START_SECONDS)
             except ray.exceptions.RayError as error:
                 raise faults.exception_for(error, "The monitor") from None
-            super().__init__(description, relay, wire.KERNEL, Baseline(_first_environment()))
+            super().__init__(description, relay, wire.KERNEL, Baseline(_first_environment()), ENTRIES)
             self._undo = undo.pop_all()
         self._listener = threading.Thread(target=self._listen, name="nbparallel-output", daemon=True)
         self._listener.start()

@@ -7,15 +7,26 @@ import math
 import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from ..exceptions import NbparallelWarning
 from . import _checkpoints
-from ._checkpoints import OBJECT_FILE
+from ._checkpoints import OBJECT_FILE, Files
+from ._messages import Assignment
 from ._objective import BARE
 
-if TYPE_CHECKING:
-    from ._stint import Stint
+
+class Stint(Protocol):
+    """One stretch of a trial on one engine, as its trainable sees it."""
+
+    assignment: Assignment
+
+    def report(self, metrics: dict[str, Any]) -> None: ...
+    def save(self, files: Files) -> None: ...
+    def open_checkpoint(self) -> Files | None: ...
+    def checkpoint_folder(self) -> str | None: ...
+    def own_folder(self) -> str: ...
+
 
 current: Stint | None = None  # a global, so that a framework's callback threads find it too
 

@@ -7,8 +7,10 @@ import inspect
 import os
 import threading
 import time
+from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from ..._execution import context, runner
 from ..._runtime import STREAM, ActorPlan
@@ -17,13 +19,26 @@ from .. import wire
 if TYPE_CHECKING:
     import asyncio
 
-    from .loop import Loop
+Stored = list[tuple[wire.Payload, object]]  # each result, with what must live until the hub has it
+
+
+class Steps(Protocol):
+    """What overlapping calls share with those of the engine's main loop."""
+
+    runner: runner.Runner
+    cancelled: deque[int]
+
+    def arguments(self, run: wire.Run) -> tuple[list[Any], dict[str, Any]]: ...
+    def stream(self, run: wire.Run, items: Iterator[Any], first: int = 0) -> None: ...
+    def store_results(self, run: wire.Run, value: object) -> Stored: ...
+    def fail(self, run: wire.Run, start: float, error: BaseException) -> None: ...
+    def report(self, run: wire.Run, start: float, stored: Stored) -> None: ...
 
 
 class Overlap:
     """The hub sends no more calls at a time than the actor allows."""
 
-    def __init__(self, loop: Loop, plan: ActorPlan) -> None:
+    def __init__(self, loop: Steps, plan: ActorPlan) -> None:
         self._engine = loop
         self.is_async = plan.is_async
         self._running: dict[int, asyncio.Task[None]] = {}

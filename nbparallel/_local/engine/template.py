@@ -11,13 +11,10 @@ import traceback
 from .. import pipes
 from .main import read_settings, run_engine
 
-# Not this layer's to know, but loaded here once so that no engine has to.
-_PRELOADED = tuple(f"nbparallel._api.{name}" for name in ("decorator", "inspection", "many"))
-
 
 def main(settings_file: str, descriptor: str) -> None:
     settings = read_settings(settings_file)
-    for name in _PRELOADED:
+    for name in settings.preload:
         importlib.import_module(name)
     gc.freeze()  # a collection would otherwise copy the shared pages into every engine
     line = socket.socket(fileno=int(descriptor))

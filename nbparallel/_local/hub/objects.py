@@ -8,16 +8,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol
+from typing import Generic, Protocol, TypeVar
 
 from ...exceptions import ObjectLostError
 from .. import wire
 
-if TYPE_CHECKING:
-    from .state import Task
-
 LOST = wire.failure(ObjectLostError, "This ref's value is gone: every counted copy of the ref was dropped.")
 _ITEMS_PER_REPLY = 1000
+_Task = TypeVar("_Task")  # the scheduler's record, which is only kept here
 
 
 class FileCounts(Protocol):
@@ -33,28 +31,28 @@ class Stream:
 
 
 @dataclass(slots=True)
-class Entry:
+class Entry(Generic[_Task]):
     owner: int  # the client that hears of its outcome without asking
     origin: int
     name: str  # of its task; "" for a `put`
     internal: bool = False
     count: int = 0
     outcome: wire.Payload | None = None
-    producer: Task | None = None
-    dependants: dict[int, Task] | None = None
+    producer: _Task | None = None
+    dependants: dict[int, _Task] | None = None
     watchers: set[int] | None = None
     stream: Stream | None = None
 
 
-class Objects:
+class Objects(Generic[_Task]):
     def __init__(self, files: FileCounts, mail: defaultdict[int, list[wire.ToClient]]) -> None:
-        self.entries: dict[int, Entry] = {}
+        self.entries: dict[int, Entry[_Task]] = {}
         self.held: defaultdict[int, dict[int, int]] = defaultdict(dict)  # each client's share of the counts
         self.freed: list[int] = []  # internal objects that are gone: code, and actors
         self._files = files
         self._mail = mail
 
-    def add(self, object_id: int, entry: Entry) -> None:
+    def add(self, object_id: int, entry: Entry[_Task]) -> None:
         """The entry's count must be 1, for its owner's ref."""
         self.entries[object_id] = entry
         self.held[entry.owner][object_id] = 1
@@ -119,7 +117,7 @@ class Objects:
         self.add(message.id, Entry(client, message.origin, "", message.internal, 1, message.payload))
         self.retain_payload(message.payload, written)
 
-    def resolve(self, object_id: int, outcome: wire.Payload) -> Iterable[Task]:
+    def resolve(self, object_id: int, outcome: wire.Payload) -> Iterable[_Task]:
         """Give an object its outcome, and return the tasks that were waiting for it."""
         entry = self.entries.get(object_id)
         if entry is None:
@@ -147,7 +145,7 @@ class Objects:
         entry = self.entries.get(message.task)
         # A generator that runs again after a crash repeats the items that it had already made.
         if entry and entry.stream and entry.outcome is None and message.index == entry.stream.produced:
-            item = Entry(entry.owner, entry.origin, entry.name, count=1, outcome=message.payload)
+            item: Entry[_Task] = Entry(entry.owner, entry.origin, entry.name, count=1, outcome=message.payload)
             self.entries[message.id] = item
             self.retain_payload(message.payload)
             entry.stream.items[message.index] = message.id

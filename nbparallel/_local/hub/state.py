@@ -181,7 +181,7 @@ class Board:
         self.mail: defaultdict[int, list[wire.ToClient]] = defaultdict(list)  # by client
         self.ended: list[TaskEnded] = []
         self.ledger = Ledger(resources)
-        self.objects = Objects(files, self.mail)
+        self.objects: Objects[Task] = Objects(files, self.mail)
         self.tasks: dict[int, Task] = {}
         self.ready: dict[Demand, ReadyQueue] = {}  # none is empty
         self.engines: dict[int, Engine] = {}

@@ -174,7 +174,7 @@ class View:
         chosen = dict.fromkeys([*heapq.nlargest(limit, sizes, key=sizes.__getitem__), *also])
         return [self._object_row(object_id, entries[object_id]) for object_id in chosen if object_id in sizes]
 
-    def _object_row(self, object_id: int, entry: Entry) -> Row:
+    def _object_row(self, object_id: int, entry: Entry[Task]) -> Row:
         outcome = entry.outcome
         assert outcome is not None
         shares = {client: held[object_id] for client, held in self._board.objects.held.items() if object_id in held}
