@@ -1,17 +1,78 @@
-"""`ObjectRef`. It sits below the API because runtimes make refs and the pickler collects them."""
+"""`ObjectRef`, and the part of a runtime that serves refs.
+
+It sits below the API because runtimes make refs and the pickler collects them. It sits below `_runtime` too,
+since a call and a pickle are made of refs.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
-from . import _runtime
 from ._threads import run_soon, running_future
 from .exceptions import ObjectLostError
 
 if TYPE_CHECKING:
     import asyncio
+
+# "interrupt" raises KeyboardInterrupt in the task, "force" kills its engine, and "escalate" does
+# the first and then, unless it is an actor's call, the second.
+CancelMode = Literal["interrupt", "escalate", "force"]
+
+
+class Source(Protocol):
+    """The runtime that a ref belongs to, as far as it deals only in refs. `Runtime` has the rest."""
+
+    description: dict[str, Any]  # has "id", "runtime", "resources" and "temp_dir"
+
+    @property
+    def ended(self) -> str:
+        """Why the runtime can no longer be used, or ""."""
+
+    def next_items(self, stream: ObjectRef, index: int) -> Future[list[ObjectRef]]:
+        """A generator's items from `index` on, as soon as there is one. Empty after the last."""
+
+    def wait(
+        self,
+        refs: Sequence[ObjectRef],
+        count: int,
+        timeout: float | None,
+        stop_at_error: bool,
+        meanwhile: Callable[[], None],
+    ) -> list[ObjectRef]:
+        """Wait for `count` distinct refs, and return at most that many ready ones, in order.
+
+        With `stop_at_error`, a failure ends the wait and only that ref is returned.
+        `meanwhile` is called a few times a second on the waiting thread.
+        """
+
+    def read(self, ref: ObjectRef) -> Any:
+        """The value of a ready ref, or its error, raised."""
+
+    def state(self, ref: ObjectRef) -> tuple[Literal["pending", "ready", "failed"], str]:
+        """What is known without waiting, and a few words on the value."""
+
+    def on_ready(self, ref: ObjectRef, callback: Callable[[ObjectRef], None]) -> None:
+        """Call back once, on any thread, also if the runtime ends. The callback must not wait."""
+
+    def cancel(self, ref: ObjectRef, mode: CancelMode, recursive: bool) -> None: ...
+
+    def cancel_origin(self, origin: int) -> None:
+        """End every task of one cell run, by force if needed. Actors stay."""
+
+    def adopt(self, object_id: int) -> ObjectRef:
+        """The ref for an id that was found inside a value being unpickled."""
+
+    def query(self, topic: str, **arguments: Any) -> Any:
+        """Ask the monitor; see `Monitor.answer`."""
+
+    def publish(self, ref: ObjectRef) -> None:
+        """Let any process `adopt` it, from now until the runtime ends."""
+
+
+# The runtime that this process uses. `_runtime` fills it in, and there can be none before that is imported.
+current_source: Callable[[], Source | None] = lambda: None  # noqa: E731
 
 
 class ObjectRef:
@@ -19,7 +80,7 @@ class ObjectRef:
 
     __slots__ = ("__weakref__", "_classes", "_id", "_name", "_runtime", "_state")
 
-    def __init__(self, runtime: _runtime.Runtime, object_id: int, name: str = "") -> None:
+    def __init__(self, runtime: Source, object_id: int, name: str = "") -> None:
         self._runtime = runtime
         self._id = object_id
         self._name = name
@@ -76,8 +137,8 @@ class ObjectRef:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Only a pickler other than ours gets here. Its copies cannot be counted, so the value stays.
-        if self not in _pinned and not self._runtime.ended and (cluster := _runtime.as_cluster(self._runtime)):
-            cluster.publish(self)
+        if self not in _pinned and not self._runtime.ended:
+            self._runtime.publish(self)
         _pinned.add(self)
         return self._address()
 
@@ -89,7 +150,7 @@ _pinned: set[ObjectRef] = set()
 
 
 def _adopt(runtime_id: str, object_id: int, name: str) -> ObjectRef:
-    runtime = _runtime.current
+    runtime = current_source()
     if runtime is None or runtime.description["id"] != runtime_id:
         raise stale_ref_error()
     ref = runtime.adopt(object_id)

@@ -5,23 +5,20 @@ Nothing here names a file or a process, so that a cluster can stand behind it to
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Literal, Protocol, cast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol, cast
 
 from msgspec import Struct
 
-if TYPE_CHECKING:
-    from concurrent.futures import Future
+from . import _refs
+from ._refs import CancelMode as CancelMode
+from ._refs import ObjectRef, Source
 
+if TYPE_CHECKING:
     from ._monitor.events import Event
-    from ._pickling import Packed
-    from ._refs import ObjectRef
+    from ._pickling.packed import Packed
 
 STREAM = -1  # as `Plan.returns`: the task is a generator
-
-# "interrupt" raises KeyboardInterrupt in the task, "force" kills its engine, and "escalate" does
-# the first and then, unless it is an actor's call, the second.
-CancelMode = Literal["interrupt", "escalate", "force"]
 
 
 class Demand(Struct, frozen=True, array_like=True, gc=False, cache_hash=True):
@@ -79,27 +76,18 @@ class Call(Struct):
     after: Sequence[ObjectRef] = ()  # it starts once these have ended, however they end; their values stay put
 
 
-class Runtime(Protocol):
-    """Runs calls and keeps objects. Every method is thread-safe.
+class Runtime(Source, Protocol):
+    """Runs calls and keeps objects. What can be done with a ref is in `Source`. Every method is thread-safe.
 
     An actor is known by a ref, which is ready once the constructor has run. The actor ends with the
     last copy of that ref.
     """
-
-    description: dict[str, Any]  # has "id", "runtime", "resources" and "temp_dir"
-
-    @property
-    def ended(self) -> str:
-        """Why the runtime can no longer be used, or ""."""
 
     def submit(self, call: Call) -> list[ObjectRef]:
         """One ref per return value. A generator, or a call with no returns, has one for its end."""
 
     def warm(self, modules: Sequence[str], surroundings: ObjectRef) -> None:
         """A hint: cells are likely to import these too. It holds for as long as the caller keeps the ref."""
-
-    def next_items(self, stream: ObjectRef, index: int) -> Future[list[ObjectRef]]:
-        """A generator's items from `index` on, as soon as there is one. Empty after the last."""
 
     def create_actors(self, group: Sequence[tuple[Call, ActorPlan]]) -> list[ObjectRef]:
         """Start all together or none. A name in use is a ValueError that says "is taken"."""
@@ -111,42 +99,8 @@ class Runtime(Protocol):
     def put(self, value: Packed, origin: int, internal: bool = False) -> ObjectRef:
         """`internal` marks code and the like: not listed, and equal buffers are stored once."""
 
-    def wait(
-        self,
-        refs: Sequence[ObjectRef],
-        count: int,
-        timeout: float | None,
-        stop_at_error: bool,
-        meanwhile: Callable[[], None],
-    ) -> list[ObjectRef]:
-        """Wait for `count` distinct refs, and return at most that many ready ones, in order.
-
-        With `stop_at_error`, a failure ends the wait and only that ref is returned.
-        `meanwhile` is called a few times a second on the waiting thread.
-        """
-
-    def read(self, ref: ObjectRef) -> Any:
-        """The value of a ready ref, or its error, raised."""
-
-    def state(self, ref: ObjectRef) -> tuple[Literal["pending", "ready", "failed"], str]:
-        """What is known without waiting, and a few words on the value."""
-
-    def on_ready(self, ref: ObjectRef, callback: Callable[[ObjectRef], None]) -> None:
-        """Call back once, on any thread, also if the runtime ends. The callback must not wait."""
-
-    def cancel(self, ref: ObjectRef, mode: CancelMode, recursive: bool) -> None: ...
-
-    def cancel_origin(self, origin: int) -> None:
-        """End every task of one cell run, by force if needed. Actors stay."""
-
-    def adopt(self, object_id: int) -> ObjectRef:
-        """The ref for an id that was found inside a value being unpickled."""
-
     def emit(self, event: Event) -> None:
         """Tell the monitor. Output also reaches the kernel, ahead of its task's result."""
-
-    def query(self, topic: str, **arguments: Any) -> Any:
-        """Ask the monitor; see `Monitor.answer`."""
 
     def shutdown(self) -> None: ...
 
@@ -157,12 +111,10 @@ class Cluster(Runtime, Protocol):
     def check_fit(self, name: str, demands: Sequence[Demand]) -> str:
         """Raise `ResourceError` if they can never be met together. A remark, if they must wait for more nodes."""
 
-    def publish(self, ref: ObjectRef) -> None:
-        """Let any process `adopt` it, from now until the runtime ends."""
-
 
 def as_cluster(runtime: Runtime | None) -> Cluster | None:
     return None if runtime is None or runtime.description["runtime"] == "local" else cast(Cluster, runtime)
 
 
 current: Runtime | None = None
+_refs.current_source = lambda: current

@@ -266,6 +266,9 @@ class Client(abc.ABC):
         self.mailbox.check()  # its thread reports the ref's drop, if nothing else is being sent
         return self._claims.adopt(self, object_id, counted=False)
 
+    def publish(self, ref: ObjectRef) -> None:  # noqa: B027
+        """Nothing: the hub knows every object by its id."""
+
     def emit(self, event: Event) -> None:
         if not isinstance(event, TaskEnded):  # the hub knows those best
             self.send(event)

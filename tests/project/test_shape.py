@@ -1,6 +1,8 @@
-"""Imports point down, nothing heavy loads early, and every public name is in the docs."""
+"""Imports point down and form no circle, nothing heavy loads early, and every public name is in the docs."""
 
 import ast
+import contextlib
+import graphlib
 import importlib
 import importlib.util
 import pkgutil
@@ -23,25 +25,89 @@ LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts.spl
 PUBLIC = ["", ".exceptions", ".experimental", ".train", ".tune", ".tune.schedulers", ".tune.search", ".tune.utils"]
 
 
-def imported_parts(path):
-    package = ".".join(path.relative_to(PACKAGE.parent).parts[:-1])
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.ImportFrom):
-            module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            for name in (f"{module}.{alias.name}".split(".") for alias in node.names):
-                if name[0] == "nbparallel" and name[1] != "__version__":
-                    yield name[1]
+def module_name(path):
+    return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
+
+
+MODULES = {module_name(path): path for path in PACKAGE.rglob("*.py")}
+
+
+def part_of(module):
+    return module.split(".")[1]
+
+
+def nodes_of(module):
+    return ast.walk(ast.parse(MODULES[module].read_text()))
+
+
+def package_of(module):
+    return module if MODULES[module].name == "__init__.py" else module.rpartition(".")[0]
+
+
+def imported_by(module):
+    """Our modules that it imports: at the top, in a function, or only for type checking."""
+    found = set()
+    for node in nodes_of(module):
+        if isinstance(node, ast.Import):
+            found.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package_of(module))
+            names = [f"{base}.{alias.name}" for alias in node.names if alias.name != "__version__"]
+            found.update(name if name in MODULES else base for name in names)
+    return (found & MODULES.keys()) - {module}
+
+
+def named_by(module):
+    """Our parts that its strings name, whole or as the start of an f-string. Docstrings import nothing."""
+    nodes = list(nodes_of(module))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    for node in nodes:
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings:
+            names = re.findall(r"(?:^|import |from |//)(nbparallel\.\w+)", node.value)
+            if re.fullmatch(r"\.+\w[\w.]*", node.value):
+                with contextlib.suppress(ImportError):  # it has more dots than there are packages
+                    names.append(importlib.util.resolve_name(node.value, package_of(module)))
+            yield from (part_of(name) for name in names if part_of(name) in LEVEL)
+
+
+def may_import(module, other):
+    own = part_of(module)
+    reaches_a_runtime = LEVEL[other] == 1 and other != own and module != "nbparallel._api.lifecycle"
+    return LEVEL[other] <= LEVEL[own] and not reaches_a_runtime
 
 
 def test_imports_point_down_and_only_the_lifecycle_knows_the_runtimes():
-    wrong = []
-    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
-        own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for other in imported_parts(path):
-            reaches_a_runtime = LEVEL[other] == 1 and other != own and path != PACKAGE / "_api/lifecycle.py"
-            if LEVEL[other] > LEVEL[own] or reaches_a_runtime:
-                wrong.append(f"{path.relative_to(PACKAGE)} imports {other}")
+    wrong = [
+        f"{module} imports {other}"
+        for module in sorted(MODULES.keys() - {"nbparallel"})
+        for other in imported_by(module)
+        if other == "nbparallel" or not may_import(module, part_of(other))
+    ]
     assert not wrong
+
+
+def test_no_layer_imports_a_higher_one_by_a_string():
+    wrong = [
+        f"{module} names {other}"
+        for module in sorted(MODULES.keys() - {"nbparallel"})
+        for other in named_by(module)
+        if not may_import(module, other)
+    ]
+    assert not wrong
+
+
+def test_imports_form_no_circle():
+    imports, circles = {module: imported_by(module) for module in MODULES}, []
+    while True:
+        try:
+            graphlib.TopologicalSorter(imports).prepare()
+        except graphlib.CycleError as error:
+            circle = error.args[1][::-1]  # each imports the next
+            circles.append(" -> ".join(circle))
+            imports[circle[0]].remove(circle[1])
+        else:
+            break
+    assert not circles, "\n".join(circles)
 
 
 def test_no_framework_is_imported_until_it_is_used():
