@@ -2,7 +2,10 @@
 
 # The hub and the engines import this package too, so nothing is loaded before it is asked for.
 import importlib as _importlib
+import sys as _sys
 import typing as _typing
+
+from . import _host
 
 if _typing.TYPE_CHECKING:
     from . import exceptions, experimental, train, tune
@@ -27,7 +30,7 @@ if _typing.TYPE_CHECKING:
     from ._api.objects import ObjectID, cancel, get, put, wait
     from ._api.serialization import deregister_custom_serializer, diagnose_serialization, register_custom_serializer
     from ._api.streams import ObjectRefGenerator
-    from ._notebook.extension import load_ipython_extension, unload_ipython_extension
+    from ._extension import load_ipython_extension, unload_ipython_extension
     from ._panel.hosts import get_webui_url, panel
     from ._refs import ObjectRef
 
@@ -48,7 +51,7 @@ _HOMES = {
     "._api.objects": "ObjectID cancel get put wait",
     "._api.serialization": "deregister_custom_serializer diagnose_serialization register_custom_serializer",
     "._api.streams": "ObjectRefGenerator",
-    "._notebook.extension": "load_ipython_extension unload_ipython_extension",
+    "._extension": "load_ipython_extension unload_ipython_extension",
     "._refs": "ObjectRef",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
@@ -98,6 +101,17 @@ __all__ = [
     "unload_ipython_extension",
     "wait",
 ]
+
+
+def _find_notebook() -> None:
+    """Output must find its cell also where the magics are not loaded."""
+    if "IPython" in _sys.modules:
+        from ._extension import attach
+
+        attach()
+
+
+_host.find = _find_notebook
 
 
 def _jupyter_server_extension_points() -> list[dict[str, str]]:

@@ -1,6 +1,14 @@
 """Sizes, times and amounts as messages spell them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+
+_MOST_NAMES = 6
+
+
+def listed(names: Iterable[str]) -> str:
+    names = list(names)
+    rest = len(names) - _MOST_NAMES
+    return ", ".join(names) if rest <= 1 else f"{', '.join(names[:_MOST_NAMES])} and {rest} more"
 
 
 def size(count: float) -> str:

@@ -179,8 +179,7 @@ class Executor(concurrent.futures.Executor):
         try:
             for future in futures:
                 while not concurrent.futures.wait([future], waiting.SLICE).done:
-                    for hook in frontend.while_waiting:
-                        hook()
+                    frontend.active.meanwhile()
         except KeyboardInterrupt:
             self._abort()
             raise

@@ -71,8 +71,6 @@ def method(**options: Any) -> Callable[[_F], _F]:
 class ActorClass:
     """A class under `@remote`."""
 
-    _pickles_the_same = True
-
     def __init__(self, cls: type, options: dict[str, Any]) -> None:
         self.__setstate__((cls, options))
 
@@ -187,7 +185,6 @@ class _Known:
 class ActorHandle:
     """Calls an actor's methods. The actor lives for as long as a handle or a call does."""
 
-    _pickles_the_same = True
     _nbp: _Known
 
     def __getattr__(self, name: str) -> ActorMethod:

@@ -198,8 +198,6 @@ def _require_kernel(name: str) -> None:
 class _Environment:
     """Assign an `EnvironmentVariable` to an attribute. Reading it gives this process's own value."""
 
-    _pickles_the_same = True
-
     def __getattr__(self, name: str) -> Any:
         if name not in _slots:
             raise _undefined(name)

@@ -9,23 +9,36 @@ from collections.abc import Callable, Iterator
 
 from .. import _runtime
 from .._execution import context
+from .._refs import Source
 
 # Set this to submit on behalf of a cell other than the running one, as background work must.
 chosen_origin: contextvars.ContextVar[int] = contextvars.ContextVar("origin", default=0)
 
-# Called on a waiting thread, a few times a second, during every blocking call.
-while_waiting: list[Callable[[], None]] = []
-
-# Called in the kernel with each runtime that has just started.
-on_start: list[Callable[[_runtime.Runtime], None]] = []
-
 
 class Frontend:
+    def __init__(self) -> None:
+        self.on_start: list[Callable[[_runtime.Runtime], None]] = []
+        self.while_waiting: list[Callable[[], None]] = []
+
+    def started(self, runtime: _runtime.Runtime) -> None:
+        """Called in the kernel with each runtime that has just started."""
+        for hook in self.on_start:
+            hook(runtime)
+
+    def ending(self) -> contextlib.AbstractContextManager[None]:
+        """Entered around the runtime's shutdown."""
+        return contextlib.nullcontext()
+
+    def meanwhile(self) -> None:
+        """Called on a waiting thread, a few times a second, during every blocking call."""
+        for hook in self.while_waiting:
+            hook()
+
     def origin(self, runtime: _runtime.Runtime) -> int:
         """The cell run that new work belongs to."""
         return 0
 
-    def stopped(self, runtime: _runtime.Runtime) -> None:
+    def stopped(self, runtime: Source) -> None:
         """The user has interrupted a wait."""
 
     def note(self, text: str) -> None:

@@ -22,8 +22,6 @@ def name_of(function: object) -> str:
 class RemoteFunction:
     """A function under `@remote`."""
 
-    _pickles_the_same = True
-
     def __init__(self, function: Callable[..., object], options: dict[str, Any]) -> None:
         self._function = function
         self._shipper = code.Shipper(function, name_of(function))

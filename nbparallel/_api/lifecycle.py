@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import atexit
 import copy
-import importlib
-import sys
 import threading
 from typing import Any
 
-from .. import _runtime, _words
+from .. import _host, _runtime, _words
 from .._execution import context
 from .._hardware.gpus import find_gpus
 from .._hardware.limits import usable_cpus
@@ -111,8 +109,7 @@ def _check_same(wanted: dict[str, Any]) -> None:
 
 
 def _start(wanted: dict[str, Any]) -> None:
-    if "IPython" in sys.modules:  # output must find its cell also where the magics are not loaded
-        importlib.import_module("nbparallel._notebook.attachment").attach()
+    _host.find()
     started = _start_here(wanted) if wanted["address"] is None else _connect(wanted["address"])
     _settings.update(wanted, num_gpus=started.description["num_gpus"])
     environment.clear()
@@ -120,8 +117,7 @@ def _start(wanted: dict[str, Any]) -> None:
     _runtime.current = started
     atexit.unregister(shutdown)
     atexit.register(shutdown)
-    for hook in frontend.on_start:
-        hook(started)
+    frontend.active.started(started)
 
 
 def _start_here(wanted: dict[str, Any]) -> _runtime.Runtime:
@@ -148,7 +144,8 @@ def shutdown() -> None:
     with _lock:
         if _runtime.current is not None:
             try:
-                _runtime.current.shutdown()
+                with frontend.active.ending():
+                    _runtime.current.shutdown()
             finally:
                 if context.place is None:
                     _runtime.current = None

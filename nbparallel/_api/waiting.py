@@ -10,8 +10,7 @@ from concurrent.futures import Future
 from typing import TypeVar
 
 from .._pickling.watch import Clock
-from .._refs import ObjectRef
-from .._runtime import Runtime
+from .._refs import ObjectRef, Source
 from .._threads import bell_for
 from . import frontend
 from .options import number
@@ -31,7 +30,7 @@ class Wait:
 
     __slots__ = ("_cancels", "_next_look", "_refs", "_runtime", "_suspicious")
 
-    def __init__(self, runtime: Runtime, refs: Iterable[ObjectRef], cancels: bool = True) -> None:
+    def __init__(self, runtime: Source, refs: Iterable[ObjectRef], cancels: bool = True) -> None:
         self._runtime, self._refs, self._cancels = runtime, refs, cancels
         self._next_look = 0.0
         self._suspicious = False
@@ -45,8 +44,7 @@ class Wait:
             frontend.active.stopped(self._runtime)
 
     def meanwhile(self) -> None:
-        for hook in frontend.while_waiting:
-            hook()
+        frontend.active.meanwhile()
         now = time.monotonic()
         self._next_look = self._next_look or now + _FIRST_LOOK
         if now >= self._next_look:

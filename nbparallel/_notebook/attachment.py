@@ -1,10 +1,13 @@
-"""What ties the API to an IPython shell, whether or not the magics are loaded."""
+"""What ties the API to an IPython shell, whether or not the magics are loaded.
+
+The shell lasts as long as the kernel, and a runtime only until its shutdown. So `Notebook` holds nothing but the
+shell's hooks, and passes each call on to the present `Session`.
+"""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
-import importlib
 import linecache
 import sys
 import time
@@ -16,26 +19,49 @@ from .. import _runtime
 from .._api import code, frontend
 from .._execution import context, errors, modules
 from .._pickling.watch import Clock
+from .._refs import Source
 from ..exceptions import NbparallelError
-from . import live, session
-from .routing import Router
+from . import live
+from .cells.guard import Guard
+from .outputs import Outputs
+from .session import Session
 
 _EXPECTED = (NbparallelError, KeyboardInterrupt, TypeError, ValueError, AttributeError, SyntaxError, RuntimeError)
 
 
-class NotebookFrontend(frontend.Frontend):
-    def __init__(self, notebook: session.Session) -> None:
-        self._session = notebook
+class Notebook(frontend.Frontend):
+    def __init__(self, shell: Any) -> None:
+        super().__init__()
+        self.outputs = Outputs(shell)
+        self.session = Session(self.outputs)
+        self.guard: Guard | None = None  # once the magics are loaded
+        context.output_listener = lambda events: self.session.router.show(events)
+        shell.events.register("pre_run_cell", self._before_cell)
+        shell.events.register("post_run_cell", self._after_cell)
+        _shorten_tracebacks(shell)
+        Clock.cells += 1
+
+    def started(self, runtime: _runtime.Runtime) -> None:
+        self.session.started(runtime)
+        super().started(runtime)
+
+    @contextlib.contextmanager
+    def ending(self) -> Iterator[None]:
+        self.session.close()
+        try:
+            yield
+        finally:
+            self.session = Session(self.outputs, previous=self.session)
 
     def origin(self, runtime: _runtime.Runtime) -> int:
-        return self._session.latest.announce(runtime)
+        return self.session.router.announce(self.outputs.latest, runtime)
 
-    def stopped(self, runtime: _runtime.Runtime) -> None:
-        runtime.cancel_origin(self._session.latest.origin)
+    def stopped(self, runtime: Source) -> None:
+        runtime.cancel_origin(self.outputs.latest.origin)
 
     @contextlib.contextmanager
     def progress(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
-        bar, start, count = live.Live(self._session.latest), time.monotonic(), 0
+        bar, start, count = live.Live(self.outputs.latest), time.monotonic(), 0
 
         def text() -> str:
             return live.progress_text(label, count, total, time.monotonic() - start)
@@ -51,11 +77,11 @@ class NotebookFrontend(frontend.Frontend):
         finally:
             bar.show(text, final=True)
 
-    def before_cell(self, info: Any) -> None:
-        if self._session.begin(info.raw_cell or "", bool(info.store_history)):
+    def _before_cell(self, info: Any) -> None:
+        if self.outputs.begin(info.raw_cell or "", bool(info.store_history)):
             Clock.cells += 1
 
-    def after_cell(self, result: Any) -> None:
+    def _after_cell(self, result: Any) -> None:
         runtime, error = _runtime.current, getattr(result, "error_in_exec", None)
         # Stop also lands in `.remote()` and in `await ref`, which are no waits of ours.
         stopped = isinstance(error, asyncio.CancelledError) or (
@@ -65,8 +91,9 @@ class NotebookFrontend(frontend.Frontend):
             self.stopped(runtime)
         modules.tracker.refresh(thorough=True)  # now, while the files are as they were imported
         code.release_stale()
-        live.flush_all()
-        self._session.end()
+        self.outputs.end()
+        if not self.outputs.depth:
+            self.session.after_cell()
 
 
 def _passes_through(error: BaseException, package: str) -> bool:
@@ -98,17 +125,14 @@ def _shorten_tracebacks(shell: Any) -> None:
     shell.showtraceback = show_without_our_frames
 
 
-def attach(shell: Any = None) -> session.Session | None:
+def current() -> Notebook | None:
+    return frontend.active if isinstance(frontend.active, Notebook) else None
+
+
+def attach(shell: Any = None) -> Notebook | None:
     """Does nothing outside IPython, in an engine, or the second time."""
     if shell is None and "IPython" in sys.modules and context.place is None:
         shell = sys.modules["IPython"].get_ipython()
-    if shell is not None and session.current is None:
-        session.current = session.Session(shell)
-        notebook = frontend.active = NotebookFrontend(session.current)
-        context.output_listener = Router(session.current).show
-        Clock.cells += 1
-        shell.events.register("pre_run_cell", notebook.before_cell)
-        shell.events.register("post_run_cell", notebook.after_cell)
-        _shorten_tracebacks(shell)
-        importlib.import_module("nbparallel._panel.reporter").attach(shell)
-    return session.current
+    if shell is not None and current() is None:
+        frontend.active = Notebook(shell)
+    return current()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from .live import Live
-from .session import Cell
+from .outputs import Cell
 
 _UP = "\x1b[A"
 _CONTROLS = re.compile(r"(\r|\n|\x08+|\x1b\[A|\x1b\[[0-9;?]*[A-Za-z])")

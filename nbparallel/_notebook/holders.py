@@ -10,31 +10,31 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
+from .._api.actors import ActorHandle
 from .._refs import ObjectRef
-from .transfer.kinds import Kind, kind_of_type
+from .._values.library import package_of, rules_of
 
 _BUDGET = 50_000  # objects looked at for one name
 _DEEPEST = 12
 _HISTORY = re.compile(r"_{1,3}|_\d+")
 _LAST_ERROR = ("last_traceback", "last_value", "last_exc")
-_MACHINERY = ("RemoteFunction", "ActorClass", "ActorFollower", "Dataflow", "Session", "State")
+_MACHINERY = ("RemoteFunction", "ActorClass", "ActorFollower", "Dataflow", "Notebook", "Session", "Outputs")
 TRACEBACK = "the last traceback"
 
 
 def _leads(value: Any) -> list[Any]:
-    kind = kind_of_type(type(value))
-    if kind is Kind.ARRAY:  # a view of the store holds its ref
+    rules = rules_of(value)
+    if rules.is_block(value):  # a view of the store holds its ref
         return [value.base]
     if isinstance(value, memoryview):
         return [value.obj]
     if isinstance(value, types.TracebackType):
         frame = value.tb_frame
         return [value.tb_next, *(() if frame.f_code.co_name == "<module>" else frame.f_locals.values())]
-    if kind is Kind.FUNCTION:
+    if isinstance(value, types.FunctionType):
         return [value.__closure__, value.__defaults__]
-    if kind in (Kind.FIXED, Kind.CLASS) or type(value).__name__ in _MACHINERY:
-        return []
-    return gc.get_referents(value)
+    is_machinery = package_of(type(value)) == "nbparallel" and type(value).__name__ in _MACHINERY
+    return [] if rules.is_leaf or isinstance(value, type) or is_machinery else gc.get_referents(value)
 
 
 def _refs_in(value: object, namespace: dict[str, Any]) -> Iterator[ObjectRef]:
@@ -63,7 +63,7 @@ def names_of_refs(namespace: dict[str, Any]) -> dict[int, list[str]]:
     names: dict[int, list[str]] = {}
     for name in sorted(roots, key=lambda name: (name == TRACEBACK, name.startswith("_"), not name.strip("_"))):
         value = roots[name]
-        is_direct = type(value).__name__ in ("ObjectRef", "ActorHandle", "ndarray") or name == TRACEBACK
+        is_direct = isinstance(value, ObjectRef | ActorHandle) or rules_of(value).is_block(value) or name == TRACEBACK
         for object_id in {ref._id for ref in _refs_in(value, namespace)}:
             names.setdefault(object_id, []).append(name if is_direct else f"{name}[…]")
     return names

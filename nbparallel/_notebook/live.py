@@ -8,11 +8,10 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
-from .session import Cell
+from .outputs import Cell
 
 Content = str | dict[str, Any]  # plain text, or data by MIME type
 _PERIOD = 0.1  # seconds between updates
-_behind: set[Live] = set()
 
 
 class Live:
@@ -32,8 +31,8 @@ class Live:
             early = 0 if self._shown_at is None else self._shown_at + self._period - time.monotonic()
             if final or early <= 0:
                 self.flush(final)
-            elif self not in _behind:
-                _behind.add(self)
+            elif self.flush not in self._cell.outputs.late_updates:
+                self._cell.outputs.late_updates.add(self.flush)
                 timer = threading.Timer(early, self.flush)
                 timer.daemon = True
                 timer.start()
@@ -41,20 +40,15 @@ class Live:
     def flush(self, final: bool = False) -> None:
         with self._lock:
             content, self._next = self._next, None
-            _behind.discard(self)
+            self._cell.outputs.late_updates.discard(self.flush)
             if content is None:
                 return
             data = content() if callable(content) else content
             kind = "display_data" if self._shown_at is None else "update_display_data"
             self._shown_at = time.monotonic()
             bundle = {"text/plain": data} if isinstance(data, str) else data
-            metadata = {"final": True} if final and self._cell.session.kernel is None else {}
+            metadata = {"final": True} if final and self._cell.outputs.kernel is None else {}
             self._cell.send(kind, {"data": bundle, "metadata": metadata, "transient": {"display_id": self._id}})
-
-
-def flush_all() -> None:
-    for live in list(_behind):
-        live.flush()
 
 
 def progress_text(label: str, done: int, total: int, seconds: float) -> str:

@@ -11,16 +11,17 @@ import time
 from collections import deque
 
 from .. import _runtime
-from .._monitor.events import Display, Output
+from .._monitor.events import CellRun, Display, Output
 from .bars import Screen, redraws
 from .live import Live
-from .session import Cell, Session
+from .outputs import Cell, Outputs
 
 # A cell shows this much. Each allowance comes back over an hour, so a long job keeps reporting.
 LINES, CHARACTERS, DISPLAYS = 3000, 300_000, 500
 _REFILL_SECONDS = 3600
 _LARGEST_LOG = 1 << 30  # bytes
 _MOST_SCREENS = 1000
+_REMEMBERED_CELLS = 5000
 _PACE = 0.004  # seconds between messages in a flurry; Jupyter drops output past 1,000 a second
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -81,21 +82,34 @@ class _Outlet:
 
     def _describe(self) -> str:
         parts = [f"… {self._diverted:,} more lines {self._where}. The last:", *self._tail] if self._diverted else []
-        return "\n".join(parts + [f"… {self._dropped:,} more displays were left out."] * bool(self._dropped))
+        if self._dropped:
+            parts.append(f"… {self._dropped:,} more displays were left out.")
+        return "\n".join(parts)
 
 
 class Router:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    """For one runtime."""
+
+    def __init__(self, outputs: Outputs) -> None:
+        self._outputs = outputs
+        self.cells: dict[int, Cell] = {}  # that have submitted work, by origin
         self._outlets: dict[int, _Outlet] = {}
         self._screens: dict[tuple[int, str], Screen] = {}
         self._flurry = 0.0
 
+    def announce(self, cell: Cell, runtime: _runtime.Runtime) -> int:
+        """The cell's origin, once its output has a route and the monitor knows which cell it stands for."""
+        if cell.origin not in self.cells:
+            runtime.emit(CellRun(cell.origin, cell.count, cell.cell_id, cell.title.encode(errors="replace").decode()))
+            self.cells[cell.origin] = cell
+            if len(self.cells) > _REMEMBERED_CELLS:
+                oldest = self.cells.pop(next(iter(self.cells)))
+                self._outlets.pop(oldest.origin, None)
+        return cell.origin
+
     def _outlet(self, origin: int) -> _Outlet:
-        cell = self._session.cells.get(origin, self._session.latest)
+        cell = self.cells.get(origin, self._outputs.latest)
         if cell.origin not in self._outlets:
-            if len(self._outlets) > len(self._session.cells):
-                self._outlets = {k: v for k, v in self._outlets.items() if k in self._session.cells}
             self._outlets[cell.origin] = _Outlet(cell)
         return self._outlets[cell.origin]
 

@@ -1,135 +1,58 @@
-"""Which cell is running, and how to put output under any cell from any thread."""
+"""All that the kernel holds for one runtime.
+
+A session begins before its runtime, which the first use starts, and ends with it. Then the next session takes
+over only the names that its cells left unreadable, so that a shutdown never brings back an old value.
+"""
 
 from __future__ import annotations
 
-import itertools
-import sys
-import threading
-from collections import deque
-from typing import Any
-
-from .._monitor.events import CellRun
+from .._api import actors, lifecycle
+from .._api.actors import ActorHandle
 from .._runtime import Runtime
-
-_REMEMBERED_CELLS = 5000
-_HELD_MESSAGES = 10_000
-
-
-class Cell:
-    """One run of a cell. Tasks know it by its `origin`."""
-
-    def __init__(self, session: Session, origin: int, source: str, request: dict[str, Any]) -> None:
-        self.session, self.origin = session, origin
-        self.header: dict[str, Any] = request.get("header", {})
-        self.cell_id = str(request.get("metadata", {}).get("cellId") or "")
-        # nbclient and papermill have nobody to answer `input()`, and drop output that comes late.
-        self.attended = bool(request.get("content", {}).get("allow_stdin", True))
-        self.count: int = session.count
-        lines = (line.strip() for line in source.splitlines())
-        self.title = next((line for line in lines if line and not line.startswith("%%")), "")[:80]
-        self.is_muted = False
-        self.quiet_twin: Cell | None = None
-        self._announced_to = ""
-
-    def announce(self, runtime: Runtime) -> int:
-        """The origin, once the monitor knows which cell it stands for."""
-        if self._announced_to != runtime.description["id"]:
-            title = self.title.encode(errors="replace").decode()
-            runtime.emit(CellRun(self.origin, self.count, self.cell_id, title))
-            self._announced_to = runtime.description["id"]
-        return self.origin
-
-    def send(self, kind: str, content: dict[str, Any]) -> None:
-        """Show a Jupyter output message under this cell, even if it has finished."""
-        self.session.send(self, kind, content)
-
-    def write(self, stream: str, text: str) -> None:
-        self.send("stream", {"name": stream, "text": text})
+from .analysis.facts import Facts
+from .cells.dataflow import Dataflow
+from .cells.engines import EngineGroup
+from .outputs import Outputs
+from .routing import Router
+from .warming import Warmer
 
 
 class Session:
-    def __init__(self, shell: Any) -> None:
-        self.shell = shell
-        self.kernel: Any = getattr(shell, "kernel", None)
-        self.cells: dict[int, Cell] = {}
-        self._origins = itertools.count(1)
-        self._held: deque[tuple[str, dict[str, Any]]] = deque(maxlen=_HELD_MESSAGES)
-        self._lock = threading.RLock()
-        self.depth = 1  # made while a cell runs; more than 1 where a magic runs a cell inside it
-        self.count = max(0, len(shell.history_manager.input_hist_raw) - 1)
-        self.latest = self._new_cell(shell.history_manager.input_hist_raw[-1])
+    def __init__(self, outputs: Outputs, previous: Session | None = None) -> None:
+        self.outputs = outputs
+        self.shell = outputs.shell
+        self.router = Router(outputs)
+        self.dataflow: Dataflow = Dataflow(outputs, previous.dataflow if previous else None)
+        self.engines: dict[str, EngineGroup] = {}
+        self._warmer: Warmer | None = None
 
-    def _request(self) -> dict[str, Any]:
-        get_parent = getattr(self.kernel, "get_parent", None)
-        return dict(get_parent("shell")) if get_parent else {}
+    def started(self, runtime: Runtime) -> None:
+        self._warmer = Warmer(runtime)
+        self._warmer.after_cell()
 
-    def _new_cell(self, source: str) -> Cell:
-        return self._remember(Cell(self, next(self._origins), source, self._request()))
+    def after_cell(self) -> None:
+        self.dataflow.rest()
+        if self._warmer is not None:
+            self._warmer.after_cell()
 
-    def _remember(self, cell: Cell) -> Cell:
-        self.cells[cell.origin] = cell
-        if len(self.cells) > _REMEMBERED_CELLS:
-            del self.cells[next(iter(self.cells))]
-        return cell
+    def close(self) -> None:
+        """The runtime is about to end."""
+        self.dataflow.cancel(list(self.dataflow.pending), "the runtime was shut down")
 
-    def fork(self) -> Cell:
-        """The running cell under a new origin, for background work that Stop must leave alone."""
-        twin = Cell(self, next(self._origins), self.latest.title, {})
-        vars(twin).update(header=self.latest.header, cell_id=self.latest.cell_id, attended=self.latest.attended)
-        return self._remember(twin)
+    def find_actor(self, name: str) -> ActorHandle | None:
+        """The actor with this name, or else the one that the variable holds."""
+        named = actors.find_actor(name) if lifecycle.is_initialized() else None
+        if named is None:
+            self.dataflow.require(Facts(hinted={name}))
+        found = named or self.dataflow.namespace.get(name)
+        return found if isinstance(found, ActorHandle) else None
 
-    def muted(self, cell: Cell) -> Cell:
-        """An origin under the same cell that shows only standard error, as ranks beyond the first do."""
-        if cell.quiet_twin is None:
-            cell.quiet_twin = self.fork()
-            cell.quiet_twin.is_muted = True
-        return cell.quiet_twin
-
-    def begin(self, source: str, numbered: bool) -> bool:
-        """False for a cell that a magic runs inside another."""
-        header = self._request().get("header", {})
-        if self.depth and (not numbered or self.kernel is not None) and header == self.latest.header:
-            self.depth += 1
-            return False
-        self.count = len(self.shell.history_manager.input_hist_raw) - (not numbered)
-        with self._lock:
-            self.latest, self.depth = self._new_cell(source), 1
-            while self._held:
-                self._publish(self.latest, *self._held.popleft())
-        return True
-
-    def end(self) -> None:
-        with self._lock:
-            self.depth = max(0, self.depth - 1)
-
-    def is_running(self, cell: Cell) -> bool:
-        return bool(self.depth) and cell.header == self.latest.header
-
-    def send(self, cell: Cell, kind: str, content: dict[str, Any]) -> None:
-        with self._lock:
-            if cell.attended or self.is_running(cell):
-                self._publish(cell, kind, content)
-            elif kind == "clear_output":
-                return  # it would clear another cell
-            elif self.depth:
-                self._publish(self.latest, kind, content)
-            else:
-                self._held.append((kind, content))
-
-    def _publish(self, cell: Cell, kind: str, content: dict[str, Any]) -> None:
-        running = self.is_running(cell)
-        stream = getattr(sys, content["name"]) if kind == "stream" else sys.stdout
-        if getattr(self.kernel, "iopub_socket", None) is None:  # IPython in a terminal
-            if kind in ("stream", "display_data") or content.get("metadata", {}).get("final"):
-                stream.write(content.get("text") or content.get("data", {}).get("text/plain", "") + "\n")
-            return
-        if running and kind == "stream" and not hasattr(stream, "pub_thread"):  # under `%%capture`
-            stream.write(content["text"])
-            return
-        if running and kind != "update_display_data":
-            sys.stdout.flush()  # what the cell itself printed before comes before
-            sys.stderr.flush()
-        self.kernel.session.send(self.kernel.iopub_socket, kind, content, parent=cell.header, ident=kind.encode())
-
-
-current: Session | None = None  # None outside IPython
+    def vacate(self, name: str) -> bool:
+        """End the engine or actor that has this name. True if there was one."""
+        if name in self.engines:
+            self.engines.pop(name).close()
+            return True
+        handle = actors.find_actor(name) if lifecycle.is_initialized() else None
+        if handle is not None:
+            actors.kill(handle)
+        return handle is not None

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from .. import _host
 from . import reporter
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ def panel() -> Panel:
     """The panel as an ipywidgets widget. It starts no runtime, and shows whichever is running."""
     from .widget import shared_panel
 
+    _host.find()
     reporter.attach()
     return shared_panel()
 
@@ -22,9 +24,6 @@ def get_webui_url() -> str:
     """The address of the panel as a page of its own. The first call starts serving it, on loopback."""
     from .page import serve
 
+    _host.find()
     reporter.attach()
     return serve()
-
-
-def load(shell: Any) -> None:
-    reporter.attach(shell)

@@ -12,6 +12,7 @@ from typing import Any
 from .. import _runtime
 from .._api import frontend
 from .._monitor.limits import Paced
+from .._notebook.holders import names_of_refs
 from .._refs import ObjectRef
 from ..exceptions import NbparallelError
 
@@ -27,8 +28,8 @@ def attach(shell: Any = None) -> None:
     """Report to the running runtime, and to all later ones."""
     global _shell
     _shell = shell or _shell or ("IPython" in sys.modules and sys.modules["IPython"].get_ipython())
-    if _start not in frontend.on_start:
-        frontend.on_start.append(_start)
+    if _start not in frontend.active.on_start:
+        frontend.active.on_start.append(_start)
         if _runtime.current is not None:
             _start(_runtime.current)
 
@@ -96,7 +97,5 @@ def _namespace() -> dict[str, Any]:
 
 
 def _find_names() -> tuple[dict[int, list[str]], list[int]]:
-    from .._notebook.holders import names_of_refs
-
     names = names_of_refs(_namespace())
     return names, list(itertools.islice((key for key in names if names[key][0].isidentifier()), _MOST_SMALL))

@@ -22,7 +22,7 @@ from IPython.display import display
 
 from .._api import frontend
 from .._monitor.updates import TABLES
-from .._notebook import attachment, session
+from .._notebook import attachment
 from . import reporter
 from .summary import summarize
 
@@ -55,7 +55,7 @@ class Panel(anywidget.AnyWidget):
         if shell := get_ipython():
             shell.events.register("pre_run_cell", self._before_cell)
             shell.events.register("post_run_cell", self._after_cell)
-            frontend.while_waiting.append(self._while_waiting)
+            frontend.active.while_waiting.append(self._while_waiting)
 
     def __repr__(self) -> str:
         return summarize({field: value for field in _FIELDS if (value := getattr(self, field, None)) is not None})
@@ -119,7 +119,8 @@ class Panel(anywidget.AnyWidget):
         return now - self._pushed_at >= period + patience
 
     def _before_cell(self, *_: object) -> None:
-        attended = session.current is None or session.current.latest.attended
+        notebook = attachment.current()
+        attended = notebook is None or notebook.outputs.latest.attended
         watched = (self._views or self._expects_view) and attended and hasattr(get_ipython(), "kernel")
         if watched and self._cell_ended is None and self.comm is not None:
             self._heard_at, self._cell_ended = time.monotonic(), threading.Event()
@@ -138,7 +139,7 @@ class Panel(anywidget.AnyWidget):
             self._refresh()
 
     def _after_cell(self, *_: object) -> None:
-        if session.current is not None and session.current.depth:  # a magic ran this cell inside another
+        if (notebook := attachment.current()) and notebook.outputs.depth:  # a magic ran this cell inside another
             return
         if self._cell_ended is not None:
             self._cell_ended.set()
@@ -153,7 +154,8 @@ class Panel(anywidget.AnyWidget):
 
 
 def _dated(summary: str) -> str:
-    return f"nbparallel at cell {session.current.count}\n{summary}" if session.current else summary
+    notebook = attachment.current()
+    return f"nbparallel at cell {notebook.outputs.count}\n{summary}" if notebook else summary
 
 
 _shared: Panel | None = None

@@ -38,7 +38,7 @@ class Clock:
     cells = 0  # stays 0 outside a notebook, where every wait counts as a new cell
 
 
-class _Fingerprinter(Pickler):
+class Fingerprinter(Pickler):
     def reducer_override(self, obj: Any) -> Any:
         if isinstance(obj, types.FunctionType | type) and obj is not int:
             return int, (id(obj),)  # code has a watch of its own
@@ -48,7 +48,7 @@ class _Fingerprinter(Pickler):
 def fingerprint(value: object) -> tuple[bytes, int]:
     """A hash of the value's present state, and its weight."""
     try:
-        packed = _Fingerprinter().pack(value)
+        packed = Fingerprinter().pack(value)
     except Exception:
         return b"", 0  # differs from any real hash; pickling it in earnest will say what is wrong
     weight = _STREAM_COST * sum(map(len, packed.stream)) + sum(map(len, packed.buffers))

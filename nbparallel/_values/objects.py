@@ -71,9 +71,12 @@ def _keeping(old: list[Any], new: list[Any]) -> list[Any]:
 
     Other objects keep their identity on the journey. For these there are too many, and no need.
     """
-    # Zero is left out, as 0.0 and -0.0 are equal.
-    kept = {(type(item), item): item for item in old if type(item) in _ATOMS and item}
-    return [kept.get((type(item), item), item) if type(item) in _ATOMS else item for item in new] if kept else new
+
+    def key(item: Any) -> object:
+        return item.hex() if type(item) is float else item  # 0.0 equals -0.0, and NaN equals nothing
+
+    kept = {(type(item), key(item)): item for item in old if type(item) in _ATOMS}
+    return [kept.get((type(item), key(item)), item) if type(item) in _ATOMS else item for item in new]
 
 
 def restore_plain(value: Any, base: Any, state: PlainState) -> None:

@@ -30,7 +30,7 @@ ASSIGN = "__setitem__"  # as a method's name: any assignment to an item or an at
 
 
 class Nature(enum.Enum):
-    FIXED = enum.auto()  # it cannot change, leads to nothing that can, and any equal copy will do
+    FIXED = enum.auto()  # it cannot change, and any equal copy will do
     FROZEN = enum.auto()  # it cannot change, but `is` tells it from a copy, and it may hold what can change
     CODE = enum.auto()  # a function or a class, which counts only where it travels by value
     MUTABLE = enum.auto()
@@ -98,6 +98,10 @@ class Rules:
     def is_block(self, value: Any) -> bool:
         """An array whose content is its memory and no more. That is watched apart from its snapshot."""
         return False
+
+    def object_array(self, value: Any) -> Any:
+        """If it is an array of Python objects and no more, a flat copy of it. Otherwise None."""
+        return None
 
     def device(self, value: Any) -> str:
         return "cpu"

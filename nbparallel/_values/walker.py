@@ -23,6 +23,7 @@ from .library import rules_of, rules_of_type
 from .memory import Span, span_of
 from .rules import Nature
 
+Mark = tuple[int, str]
 FIRST_LOOK = 5_000  # objects
 _SIZED = frozenset({list, tuple, dict, set, frozenset})
 
@@ -32,7 +33,7 @@ class Region:
 
     __slots__ = ("_sorted", "functions", "marks", "objects", "rests", "spans")
 
-    def __init__(self, marks: Iterable[Hashable] = ()) -> None:
+    def __init__(self, marks: Iterable[Mark] = ()) -> None:
         self.marks = set(marks)
         self.objects: dict[int, Any] = {}  # by id; holding them keeps their ids theirs
         self.spans: set[Span] = set()

@@ -12,6 +12,7 @@ from pathlib import Path
 from .._api import frontend
 from .._notebook import attachment
 from .._notebook.live import Live
+from .._runtime import Runtime
 from . import _folder, _ledger, _view
 from ._constants import Constants
 from ._driver import Driver
@@ -58,9 +59,14 @@ class _Screen:
 
     def __init__(self, record: Record, verbose: bool) -> None:
         self._record, self._verbose = record, verbose
-        session = attachment.attach()
-        self.cell = session and session.fork()
+        self.notebook = attachment.attach()
+        self.cell = self.notebook.outputs.fork() if self.notebook else None
         self._live = Live(self.cell, _REDRAW_PERIOD) if self.cell and verbose else None
+
+    def origin(self, runtime: Runtime) -> int:
+        if self.notebook is None or self.cell is None:
+            return frontend.chosen_origin.get()
+        return self.notebook.session.router.announce(self.cell, runtime)
 
     def draw(self, final: bool = False) -> None:
         if self._live is not None:
@@ -93,7 +99,7 @@ def start(spec: Spec, parent: Path, name: str | None, verbose: bool, wait: bool,
         _folder.write_header(folder, header)
         screen, record.active = _Screen(record, verbose), True
         screen.draw()
-        origin = screen.cell.announce(launcher.runtime) if screen.cell else frontend.chosen_origin.get()
+        origin = screen.origin(launcher.runtime)
     except BaseException:
         lock.release()
         raise

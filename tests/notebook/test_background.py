@@ -247,6 +247,7 @@ def test_an_unattended_run_waits_and_fails(tmp_path):
 
 
 STOP_AT = """
+import signal
 def stop_at(number, line, body):
     '''Run a remote cell, with Stop at that call after its launch began. False once that is in the wait, or beyond.'''
     names = []
@@ -256,7 +257,8 @@ def stop_at(number, line, body):
             if names or frame.f_code.co_name == "_launch":
                 names.append(frame.f_code.co_name)
             if len(names) > number:
-                raise KeyboardInterrupt
+                sys.setprofile(None)
+                signal.raise_signal(signal.SIGINT)
 
     sys.setprofile(count)
     try:

@@ -16,10 +16,11 @@ import nbparallel
 
 PACKAGE = Path(nbparallel.__file__).parent
 LAYERS = [
-    "exceptions _runtime _refs _threads _words _reports _values _pickling _execution _monitor _hardware",
+    "exceptions _host _runtime _refs _threads _words _reports _values _pickling _execution _monitor _hardware",
     "_local _ray",
     "_api",
     "_adapters _notebook _panel train tune experimental",
+    "_extension",
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts.split()}
 PUBLIC = ["", ".exceptions", ".experimental", ".train", ".tune", ".tune.schedulers", ".tune.search", ".tune.utils"]

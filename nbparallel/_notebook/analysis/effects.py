@@ -1,4 +1,17 @@
-"""A cell's facts, applied to the values that its names have now, and to the code that those lead to."""
+"""A cell's effects: its facts, applied to the values that its names have now, and to the code that those lead to.
+
+Syntax says that `model.fit(X)` calls a method on whatever `model` is. Only the value says whether that changes
+anything, which other names see the change, and which globals the method reads. So each name is looked up, and
+each source is resolved to *things*, without running any of the user's code. A thing is one of:
+
+    an object       of the notebook's, whose rules `_values` has
+    `Unsettled`     a value that a pending cell will make or change
+    `Facts`         a function that a pending cell will define
+
+An object that a pending cell has yet to make stands in regions as a *mark*: the cell's id and a name.
+
+This is foresight, and it can be wrong. What it misses is found after the run, and then reported.
+"""
 
 from __future__ import annotations
 
@@ -6,32 +19,28 @@ import collections
 import functools
 import inspect
 import itertools
-import math
 import sys
 import types
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from ..._pickling.packages import package_of
-from ..._pickling.watch import cell_value
-from ..transfer.kinds import Kind, kind_of
-from ..transfer.reach import Region, functions_in, only, reach
-from . import knowledge
-from .facts import IN_PLACE, PASSED, SET_PART, Call, Facts, Source, Sources, Step
+from ..._values.libraries.standard import CONTAINER_CHANGES, cell_value
+from ..._values.library import package_of, rules_of
+from ..._values.rules import ASSIGN, Extent, Step
+from ..._values.walker import Region, Rests, only, reach
+from . import glances, knowledge
+from .facts import IN_PLACE, PASSED, SET_PART, Call, Facts, Source, Sources
 from .file_calls import Files
 from .syntax import facts_of_function
 
-_CONTAINERS = (list, tuple, dict, set, frozenset, collections.deque, bytearray)
 _FUNCTIONS = (Facts, types.FunctionType, types.MethodType, types.BuiltinFunctionType, functools.partial)
 _METHODS = (types.FunctionType, types.MethodDescriptorType)
-_MOST_ELEMENTS = 1000
 _DEEPEST_CALL = 6
-_GENERATORS = ("Generator", "RandomState", "Random", "SeedSequence")
 
 
-class Vague(NamedTuple):
-    """A value that a pending cell will make or change. All that is known is where it may lead."""
+class Unsettled(NamedTuple):
+    """All that is known of it is where it may lead."""
 
     region: Region
 
@@ -41,6 +50,7 @@ class Effects:
     reads: set[str] = field(default_factory=set)
     optional: set[str] = field(default_factory=set)  # reads that it may well do without
     assigns: set[str] = field(default_factory=set)
+    sure: set[str] = field(default_factory=set)  # assigned or deleted whenever it succeeds
     changes: set[str] = field(default_factory=set)  # names through which it writes in place
     read: Region = field(default_factory=Region)
     written: Region = field(default_factory=Region)
@@ -57,6 +67,23 @@ class Effects:
     def regions(self) -> list[Region]:
         return [self.read, self.written, self.direct, self.inflow, *self.holds.values()]
 
+    def forget_assignments(self) -> None:
+        self.assigns, self.sure, self.holds, self.writes_anything = set(), set(), {}, False
+
+    def forget_changes(self) -> None:
+        self.written, self.direct, self.changes, self.holds = Region(), Region(), set(), {}
+
+    def limit_to(self, names: list[str], fetches_all: bool) -> None:
+        """For `--out`. Unless it `fetches_all`, a name that is only changed in place keeps its place."""
+        fetched = {name for name in names if fetches_all or name in self.assigns or name not in self.changes}
+        self.assigns, self.sure, self.writes_anything = fetched, set(fetched), False
+        self.changes &= set(names)
+        self.written, self.direct = self.outputs, Region()
+
+    def mark_assignments(self, cell: int) -> None:
+        for name in self.assigns:
+            self.holds.setdefault(name, Region([(cell, name)]))
+
 
 class Promise(Protocol):
     """A cell that has not come back yet."""
@@ -65,42 +92,64 @@ class Promise(Protocol):
     effects: Effects
 
 
+class Found(NamedTuple):
+    values: list[Any]  # the name's value, unless it has none or a pending cell is sure to replace it
+    makers: Sequence[Promise]  # the pending cells that may
+
+
 class World(Protocol):
     namespace: dict[str, Any]
+    rests: Rests
 
-    def lookup(self, name: str) -> tuple[list[Any], list[Promise]]:
-        """The name's value, unless a pending cell is sure to replace it, and the cells that may."""
+    @property
+    def pending(self) -> Sequence[Promise]:
+        """Oldest first."""
 
-    def promises(self) -> Iterable[Promise]: ...
+    def lookup(self, name: str) -> Found: ...
+
+    def may_hide_reads(self) -> bool:
+        """Whether a large value must be searched to its end for the notebook's functions."""
 
 
 class Analysis:
     """`mark` tells this cell's unmade objects from another's. `hidden` names are not the notebook's."""
 
-    def __init__(self, world: World, mark: int = 0, hidden: Iterable[str] = (), limit: float = math.inf) -> None:
-        self._world, self._mark, self._hidden, self._limit = world, mark, set(hidden), limit
+    def __init__(self, world: World, mark: int = 0, hidden: Iterable[str] = ()) -> None:
+        self._world, self._mark, self._hidden = world, mark, set(hidden)
+        self._pending = world.pending
+        self.functions: set[types.FunctionType] = set()  # the notebook's, that it has followed
+        self._glanced: set[str] = set()
         self.effects = Effects()
         self._things: dict[str, list[Any]] = {}
         self._taken: set[int] = set()
         self._visited: set[Hashable] = set()
         self._queue: collections.deque[tuple[Facts, dict[str, list[Any]], bool]] = collections.deque()
 
-    def run(self, facts: Facts, also: Iterable[Facts] = (), outputs: Iterable[str] = ()) -> Effects:
+    def run(
+        self,
+        facts: Facts,
+        also: Iterable[Facts] = (),
+        outputs: Iterable[str] = (),
+        functions: Iterable[types.FunctionType] = (),
+    ) -> Effects:
+        """The code may `also` run that, and those `functions`. `outputs` are the names after `--out`."""
         effects = self.effects
+        effects.sure = set(facts.definite)
+        self._follow(functions)
         self._queue += [(facts, {}, False), *((code, {}, True) for code in also)]
         for name in outputs:
             if name not in facts.definite:
                 self._write(self._global(name, optional=True), name, deep=True)
-                effects.outputs.update(_region_of(self._things.get(name, []), deep=True))
+                effects.outputs.update(self._region_of(self._things.get(name, []), deep=True))
         while self._queue:
             self._take(*self._queue.popleft())
         for name in set(outputs) & self._things.keys() & effects.changes:
-            effects.outputs.update(_region_of(self._things[name], deep=True))
+            effects.outputs.update(self._region_of(self._things[name], deep=True))
         effects.code += facts.latent
         for name in effects.assigns:
             own = Region([(self._mark, name)])
             effects.holds[name] = own.update(self._region(facts.aliases.get(name, frozenset()), {}))
-        effects.inflow.objects[self._mark, ""] = None
+        effects.inflow.marks.add((self._mark, ""))
         effects.optional -= effects.reads
         return effects
 
@@ -111,11 +160,12 @@ class Analysis:
         effects.reads_anything |= facts.reads_anything
         effects.writes_anything |= facts.writes_anything
         for name in facts.reads:
-            self._global(name, optional)
+            if not self._glance(name, facts):
+                self._global(name, optional)
         for name in facts.hinted | (self._public_names() if facts.reads_anything else set()):
             self._global(name, optional=True)
         for name in facts.presumed:
-            if not self._world.lookup(name)[1]:
+            if not self._world.lookup(name).makers:
                 self._global(name, optional=True)
         for root, *attributes in facts.dotted:
             for module in self._things.get(root, ()):
@@ -128,7 +178,7 @@ class Analysis:
             self._call(call, facts, scope, 0)
 
     def _public_names(self) -> set[str]:
-        names = {*self._world.namespace, *(name for p in self._world.promises() for name in p.effects.assigns)}
+        names = {*self._world.namespace, *(name for p in self._pending for name in p.effects.assigns)}
         return {name for name in names if name[0] != "_" and name not in ("In", "Out")}
 
     def _global(self, name: str, optional: bool = False) -> list[Any]:
@@ -136,38 +186,54 @@ class Analysis:
         if name in self._hidden:
             return []
         (self.effects.optional if optional else self.effects.reads).add(name)
-        if name not in self._things:
+        if name not in self._things or name in self._glanced:
+            self._glanced.discard(name)
             self._things[name] = []
             self._things[name] = self._look_up(name)
         return self._things[name]
 
-    def _look_up(self, name: str) -> list[Any]:
+    def _glance(self, name: str, facts: Facts) -> bool:
+        """Note a read of only some elements of a container, if that is all that the statement does."""
+        values, makers = self._world.lookup(name)
+        if name not in facts.glances or facts.uses_shell or makers or not values or name in self._things:
+            return False
+        seen = glances.seen_of(values[0], facts.glances[name], self._world.namespace)
+        if seen is not None:
+            self.effects.reads.add(name)
+            self._glanced.add(name)
+            self._things[name] = self._look_up(name, self._reach(seen).update(only(values)))
+        return seen is not None
+
+    def _reach(self, values: list[Any], with_code: bool = True) -> Region:
+        return reach(values, with_code, self._world.rests)
+
+    def _look_up(self, name: str, region: Region | None = None) -> list[Any]:
         effects = self.effects
         values, makers = self._world.lookup(name)
-        region = reach(values, limit=self._limit)
-        vague = Region()
+        region = self._reach(values) if region is None else region
+        for piece in region.pieces() if region.rests and self._world.may_hide_reads() else [region]:
+            self._follow(piece.functions)
+        unsettled = Region()
         for maker in makers:
             if name not in maker.facts.imports and name not in maker.facts.functions:
-                vague.update(maker.effects.holds.get(name, Region()))
+                unsettled.update(maker.effects.holds.get(name, Region()))
             effects.modules.update(filter(None, [maker.facts.imports.get(name)]))
         changers = []
-        for promise in self._world.promises():  # oldest first, so what flows in is seen by the next
-            if promise.effects.written.overlaps(region) or promise.effects.written.overlaps(vague):
+        for promise in self._pending:  # oldest first, so what flows in is seen by the next
+            if promise.effects.written.overlaps(region) or promise.effects.written.overlaps(unsettled):
                 changers.append(promise)
-                vague.update(promise.effects.inflow)
+                unsettled.update(promise.effects.inflow)
         for promise in (*makers, *changers):
             self._include(promise.effects.code, optional=True)
-        region.update(vague)
+        region.update(unsettled)
         effects.read.update(region)
-        for function in functions_in(region, self._world.namespace):
-            self._follow(function)
-        effects.modules.update(_package(value) for value in values)
-        things = [Vague(vague.update(reach(values, with_code=False)))] if changers else [*values]
-        things += [Vague(vague)] if vague and not changers else []
+        effects.modules.update(package for value in values for package in _packages(value))
+        things = [Unsettled(unsettled.update(self._reach(values, with_code=False)))] if changers else [*values]
+        things += [Unsettled(unsettled)] if unsettled and not changers else []
         things += [maker.facts.functions[name] for maker in makers if name in maker.facts.functions]
         for value in values:  # merely using one of these advances it
-            if type(value).__name__ in _GENERATORS or isinstance(value, Iterator):
-                self._write([value], name, deep=type(value).__name__ in _GENERATORS)
+            if rules_of(value).is_generator or isinstance(value, Iterator):
+                self._write([value], name, deep=rules_of(value).is_generator)
         return things
 
     def _include(self, code: Iterable[Facts], optional: bool, scope: dict[str, list[Any]] | None = None) -> None:
@@ -177,17 +243,20 @@ class Analysis:
                 self.effects.code.append(facts)
                 self._queue.append((facts, scope or {}, optional))
 
-    def _follow(self, function: types.FunctionType) -> None:
-        facts = facts_of_function(function)
-        self._taken.discard(id(facts) if function.__closure__ and id(function) not in self._taken else 0)
-        self._taken.add(id(function))
-        self._include([facts], optional=False, scope=_enclosed(function))
+    def _follow(self, functions: Iterable[types.FunctionType]) -> None:
+        for function in functions:
+            if function.__globals__ is self._world.namespace and function not in self.functions:
+                self.functions.add(function)
+                facts = facts_of_function(function)
+                if function.__closure__:  # the same code, but on other variables
+                    self._taken.discard(id(facts))
+                self._include([facts], optional=False, scope=_enclosed(function))
 
-    # From sources to things: real objects, `Vague` ones, or the `Facts` of a function yet to be defined.
+    # From sources to things: real objects, `Unsettled` ones, or the `Facts` of a function yet to be defined.
 
     def _root(self, name: str, facts: Facts, scope: dict[str, list[Any]]) -> list[Any]:
         if name[0] == "#":
-            return [] if facts.own else [Vague(Region([(self._mark, name)]))]
+            return [] if facts.own else [Unsettled(Region([(self._mark, name)]))]
         if name in scope or name in facts.own:
             return scope.get(name, [])
         return self._things.get(name, [])
@@ -195,22 +264,43 @@ class Analysis:
     def _resolve(self, source: Source, facts: Facts, scope: dict[str, list[Any]]) -> list[Any]:
         things = self._root(source.root, facts, scope)
         for step in source.path:
-            things = [found for thing in things for found in _step(thing, step)]
+            things = [found for thing in things for found in self._step(thing, step)]
         return things
 
     def _region(self, sources: Sources, scope: dict[str, list[Any]], facts: Facts | None = None) -> Region:
-        return _region_of([t for source in sources for t in self._resolve(source, facts or Facts(), scope)], True)
+        things = [thing for source in sources for thing in self._resolve(source, facts or Facts(), scope)]
+        return self._region_of(things, deep=True)
+
+    def _region_of(self, things: list[Any], deep: bool) -> Region:
+        real = [thing for thing in things if not isinstance(thing, Unsettled | Facts)]
+        region = self._reach(real, with_code=False) if deep else only(real)
+        for thing in things:
+            if isinstance(thing, Unsettled):
+                region.update(thing.region)
+        return region
+
+    def _step(self, thing: Any, step: Step) -> list[Any]:
+        how, key = step
+        if isinstance(thing, Unsettled):
+            copies = how == "call" and key in knowledge.READ_ONLY - knowledge.VIEWS
+            return [] if copies or how == "model" else [thing]
+        if isinstance(thing, Facts) or (rules := rules_of(thing)).is_leaf:
+            return []
+        if how == "model":
+            return [thing] if any(hasattr(type(thing), method) for method in knowledge.TRAINABLE) else []
+        found = rules.step(thing, step)
+        return [Unsettled(self._reach([thing], with_code=False))] if found is None else found
 
     def _write(self, things: list[Any], name: str, deep: bool) -> bool:
-        region = _region_of(things, deep)
+        region = self._region_of(things, deep)
         self.effects.written.update(region)
-        self.effects.direct.update(_region_of(things, deep=False) if deep else region)
+        self.effects.direct.update(self._region_of(things, deep=False) if deep else region)
         if region and name in self._things:
             self.effects.changes.add(name)
         return bool(region)
 
     def _call(self, call: Call, facts: Facts, scope: dict[str, list[Any]], depth: int) -> None:
-        stores = call.method in (SET_PART, IN_PLACE) or call.method in knowledge.CONTAINER_CHANGES
+        stores = call.method in (SET_PART, IN_PLACE) or call.method in CONTAINER_CHANGES
         for source in call.receiver:
             # A container that the code made around something changes without changing that.
             if source.depth and (stores or call.method in knowledge.READ_ONLY):
@@ -219,7 +309,7 @@ class Analysis:
             name = scope.get(f"<{source.root}>", [name])[0]
             for thing, method in self._receivers(source, call.method, facts, scope):
                 extent = _extent(thing, method)
-                if extent and self._write([thing], name, deep=extent == "deep") and stores:
+                if extent is not Extent.NONE and self._write([thing], name, deep=extent is Extent.DEEP) and stores:
                     for sources in call.arguments:
                         self.effects.inflow.update(self._region(sources, scope, facts))
                 if depth < _DEEPEST_CALL:
@@ -237,7 +327,7 @@ class Analysis:
         if source.path and source.path[-1][0] == "attr":
             name, owners = str(source.path[-1][1]), self._resolve(source._replace(path=source.path[:-1]), facts, scope)
             if found := [o for o in owners if isinstance(inspect.getattr_static(type(o), name, None), _METHODS)]:
-                return [(owner, name) for owner in found if not isinstance(owner, Vague | Facts)]
+                return [(owner, name) for owner in found if not isinstance(owner, Unsettled | Facts)]
         return [(thing, "") for thing in things if isinstance(thing, _FUNCTIONS)]
 
     def _enter(self, thing: Any, call: Call, facts: Facts, scope: dict[str, list[Any]], depth: int, name: str) -> None:
@@ -266,11 +356,10 @@ class Analysis:
                 self._call(nested, inner, bound, depth + 1)
 
 
-def _package(value: object) -> str:
-    name = value.__name__ if isinstance(value, types.ModuleType) else getattr(type(value), "__module__", "")
-    bases = [base.__module__ for base in (value if isinstance(value, type) else type(value)).__mro__]
-    packages = [str(module).partition(".")[0] for module in (name, *bases)]
-    return next((package for package in packages if package in knowledge.GPU_FRAMEWORKS), "builtins")
+def _packages(value: object) -> set[str]:
+    if isinstance(value, types.ModuleType):
+        return {value.__name__.partition(".")[0]}
+    return set(map(package_of, (value if isinstance(value, type) else type(value)).__mro__))
 
 
 def _enclosed(function: types.FunctionType) -> dict[str, list[Any]]:
@@ -284,79 +373,17 @@ def _defaults(function: types.FunctionType) -> dict[str, list[Any]]:
     return {name: [value] for name, value in (*positional, *(function.__kwdefaults__ or {}).items())}
 
 
-def _region_of(things: list[Any], deep: bool) -> Region:
-    real = [thing for thing in things if not isinstance(thing, Vague | Facts)]
-    region = reach(real, with_code=False) if deep else only(real)
-    for thing in things:
-        if isinstance(thing, Vague):
-            region.update(thing.region)
-    return region
-
-
-def _is_container(thing: object) -> bool:
-    return isinstance(thing, _CONTAINERS) and type(thing).__module__ in ("builtins", "collections")
-
-
-def _step(thing: Any, step: Step) -> list[Any]:
-    """Where a step may lead, found without running any of the user's code."""
-    how, key = step
-    if isinstance(thing, Vague):
-        copies = how == "call" and key in knowledge.READ_ONLY - knowledge.ARRAY_VIEWS - knowledge.CONTAINER_PARTS
-        return [] if copies or how == "model" else [thing]
-    kind = Kind.FIXED if isinstance(thing, Facts) else kind_of(thing)
-    if kind is Kind.FIXED:
-        return []
-    if how == "model":
-        return [thing] if any(hasattr(type(thing), method) for method in knowledge.TRAINABLE) else []
-    if _is_container(thing) and (how != "call" or key in knowledge.CONTAINER_PARTS) and how != "attr":
-        if how == "key" and isinstance(thing, dict) and key in thing:
-            return [dict.__getitem__(thing, key)]
-        if how == "key" and isinstance(thing, list | tuple) and type(key) is int and key < len(thing):
-            return [thing[key]]
-        elements = list(thing.values() if isinstance(thing, dict) else thing)
-        if len(elements) > _MOST_ELEMENTS or isinstance(thing, collections.defaultdict):
-            return [Vague(reach([thing], with_code=False))]
-        return elements
-    if how == "item" or (how == "call" and _is_container(thing)):
-        return []
-    if kind is Kind.FRAME:
-        return [thing] if how == "attr" and key in knowledge.FRAME_PARTS else []
-    if kind in (Kind.ARRAY, Kind.TENSOR):
-        views = {"attr": knowledge.ARRAY_PARTS, "call": knowledge.ARRAY_VIEWS}.get(how)
-        return [thing] if views is None or key in views else []
-    if how == "attr":
-        found = inspect.getattr_static(thing, str(key), thing)
-        return [thing if inspect.isdatadescriptor(found) else found]
-    reads = how == "call" and key in knowledge.ESTIMATOR_READS - {"parameters", "named_parameters", "state_dict"}
-    return [] if reads or kind in (Kind.CLASS, Kind.FUNCTION) else [thing]
-
-
-def _extent(thing: Any, method: str) -> str:
-    """How far a call changes its receiver: "deep", "shallow", or "" for not at all."""
-    if isinstance(thing, Vague):
-        return "" if method in knowledge.READ_ONLY else "deep"
-    kind = Kind.FIXED if isinstance(thing, Facts) else kind_of(thing)
-    forced = method in (SET_PART, IN_PLACE, "__iadd__")
-    if _is_container(thing):
-        return "shallow" if forced or method in knowledge.CONTAINER_CHANGES else ""
-    if isinstance(thing, types.MethodType | types.BuiltinFunctionType):
-        return "deep" if _extent(thing.__self__, thing.__name__) else ""
-    if kind in (Kind.FIXED, Kind.WRAPPER):
-        return ""
-    if kind in (Kind.CLASS, Kind.FUNCTION):
-        is_class_method = isinstance(inspect.getattr_static(thing, method, None), classmethod) if method else False
-        return "shallow" if (forced or is_class_method) and thing.__module__ == "__main__" else ""
-    package = package_of(type(thing))
-    if kind is Kind.FRAME:
-        return "deep" if forced or method in knowledge.FRAME_CHANGES else ""
-    if kind in (Kind.ARRAY, Kind.TENSOR) or (package in ("scipy", "pandas", "pyarrow", "polars")):
-        return "deep" if forced or method in knowledge.ARRAY_CHANGES or method.endswith("_") else ""
-    return "" if package in ("sklearn", "torch") and method in knowledge.ESTIMATOR_READS else "deep"
+def _extent(thing: Any, method: str) -> Extent:
+    if isinstance(thing, Unsettled):
+        return Extent.NONE if method in knowledge.READ_ONLY else Extent.DEEP
+    if isinstance(thing, Facts):
+        return Extent.NONE
+    return rules_of(thing).extent(thing, ASSIGN if method in (SET_PART, IN_PLACE, "__iadd__") else method)
 
 
 def _callee(thing: Any, method: str) -> tuple[Any, bool]:
     """The function that a call runs, and whether its first parameter is taken."""
-    if isinstance(thing, Vague | types.ModuleType):
+    if isinstance(thing, Unsettled | types.ModuleType):
         return None, False
     if not method and isinstance(thing, Facts | types.FunctionType):
         return inspect.unwrap(thing), False  # type: ignore[arg-type]

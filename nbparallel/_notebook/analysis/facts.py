@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-# attr, key   the attribute or the constant key
-# any         some element, or a view
-# item        some element, if it is a builtin container
-# call        whatever the named method may return of it
-# model       itself, if it is the kind of thing that a wrapper would train
-Step = tuple[Literal["attr", "key", "any", "item", "call", "model"], object]
+from ..._values.rules import Step
+from .glances import Glances
+
 _LONGEST_PATH = 6
 
 
@@ -70,6 +67,7 @@ class Facts:
     reads: set[str] = field(default_factory=set)
     hinted: set[str] = field(default_factory=set)  # words in strings, which may or may not be names
     presumed: set[str] = field(default_factory=set)  # read after a loop that assigns them
+    glances: Glances = field(default_factory=dict)  # of a local statement
     deletes: set[str] = field(default_factory=set)
     assigns: set[str] = field(default_factory=set)
     definite: set[str] = field(default_factory=set)  # assigned or deleted on every path

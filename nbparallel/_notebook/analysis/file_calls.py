@@ -72,7 +72,7 @@ class Files:
         paths = {os.path.abspath(os.path.expanduser(os.fsdecode(path))) for path in known} or {ANY_FILE}
         (self.written if use.writes else self.read).update(paths)
 
-    def conflicts(self, other: Files) -> bool:
+    def overlaps(self, other: Files) -> bool:
         """A prefix counts: it covers a folder, and a suffix that a library adds."""
         pairs = ((self.written, other.read | other.written), (self.read, other.written))
         return any(a.startswith(b) or b.startswith(a) for ours, theirs in pairs for a in ours for b in theirs)

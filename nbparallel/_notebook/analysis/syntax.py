@@ -10,6 +10,7 @@ import types
 from collections.abc import Iterable, Sequence
 
 from ..._pickling.functions import global_reads
+from ..._values.libraries.standard import CONTAINER_CHANGES
 from . import knowledge
 from .expressions import WORD, Expressions
 from .facts import NOTHING, SET_PART, Call, Facts, FileUse, Sources, stepped
@@ -118,7 +119,7 @@ class _Walk(Expressions):
 
     def record(self, call: Call) -> None:
         super().record(call)
-        if call.method == SET_PART or call.method in knowledge.CONTAINER_CHANGES:
+        if call.method == SET_PART or call.method in CONTAINER_CHANGES:
             # What goes into a container that this code made can be reached through it from now on.
             inserted = frozenset(source.wrapped() for sources in call.arguments for source in sources)
             made = {source.root for source in call.receiver if source.root[0] == "#"}
@@ -157,8 +158,10 @@ class _Walk(Expressions):
             sources = self._assignment([item.optional_vars] if item.optional_vars else [], item.context_expr)
             if not isinstance(item.context_expr, ast.Call):
                 self.record(Call(sources, "__enter__"))
-        swallows = any(called_name(item.context_expr) in ("suppress", "raises") for item in node.items)
-        self._branches(node.body, *[[]] * swallows)
+        if any(called_name(item.context_expr) in ("suppress", "raises") for item in node.items):
+            self._branches(node.body, [])
+        else:
+            self.block(node.body)
 
     def _try(self, node: ast.Try) -> None:
         def handler(clause: ast.ExceptHandler) -> list[ast.stmt]:

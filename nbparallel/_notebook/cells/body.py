@@ -8,7 +8,7 @@ import os
 import sys
 import time
 import types
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -16,31 +16,24 @@ from ... import _reports
 from ..._execution import output, runner
 from ..._pickling import classes
 from ..._pickling.watch import MISSING
-from ...exceptions import MissingResultError
-from ..transfer import bundles, changes
-from ..transfer.bundles import Bundle, Table
-from ..transfer.changes import Baseline, Outcome
+from ..._values.walker import reach
+from ..transfer import outcomes, parcels
+from ..transfer.baseline import Baseline
+from ..transfer.lineage import Inheritance, Lineage, flat, named
+from ..transfer.outcomes import Outcome, Packer
+from ..transfer.parcels import Parcel, Unpacking
 from . import interpreter, seeds
 from .resident import Resident
 
 CHANGED_TOKENS = "_nbparallel_changed"  # on a failed cell's error
 
 
-class Earlier(NamedTuple):
-    """A cell that was pending at submission. Its outcomes come as arguments."""
-
-    outcomes: int
-    replay: bool  # False if it only had to come first
-    takes: list[str]  # the names that it is to supply
-    shared: frozenset[str] | None  # if it yields lists: the names that are not lists
-
-
 @dataclass
 class Request:
     program: interpreter.Program
-    prefix: tuple[int, int]
+    cell: int
     key: str  # equal when the same cell runs again
-    earlier: list[Earlier]
+    lineage: Lineage
     needs: set[str]
     assigns: set[str]
     definite: set[str]
@@ -51,38 +44,53 @@ class Request:
     out: list[str] | None
     in_place: bool  # whether changes to inputs go back
     count: int | None
+    task: int = 1
     seeds: seeds.Seeds = field(default_factory=dict)
-    point: Bundle | None = None  # a sweep's loop variables
+    point: Parcel | None = None  # a sweep's loop variables
 
 
-def missing_result(name: str, reason: str) -> MissingResultError:
-    return MissingResultError(f"{name} was written by a remote cell, but could not be brought back: {reason}")
+class Gather(NamedTuple):
+    """In place of a request: only put the cell's inputs together, for the points of a sweep."""
+
+    request: Request
 
 
-def run_cell(request: Request, inputs: Bundle, *outcomes: Outcome) -> Outcome:
+def run(request: Request | Gather, inputs: Parcel, *nearest: Outcome) -> Outcome | Parcel:
+    """The task of a cell. `nearest` are the outcomes of the cells that it needs."""
     namespace = runner.new_namespace()
+    if isinstance(request, Gather):
+        return _gather(request.request, inputs, nearest, namespace)
     assert runner.current is not None
     runner.current.main.namespace = namespace
     try:
-        return _Execution(request, namespace).run(inputs, iter(outcomes))
+        return _Execution(request, namespace).run(inputs, nearest)
     finally:
         seeds.scatter()
         runner.current.main.namespace = {}
 
 
-def run_cell_on(actor: object, request: Request, inputs: Bundle, *outcomes: Outcome) -> Outcome:
+def run_on(actor: object, request: Request | Gather, inputs: Parcel, *nearest: Outcome) -> Outcome | Parcel:
+    """The same, in an actor."""
     assert runner.current is not None
-    if not isinstance(actor, Resident):
+    if isinstance(actor, Resident):
+        classes.forget(keep=[value for value in actor.values().values() if isinstance(value, type)])
+    else:
         classes.forget(keep=runner.current.own_classes)
+    if isinstance(request, Gather):
+        return _gather(request.request, inputs, nearest, runner.new_namespace())
+    if not isinstance(actor, Resident):
         request.seeds = {}  # the actor's generators are part of its state
-        execution = _Execution(request, runner.new_namespace())
-        return execution.run(inputs, iter(outcomes), given={"self": actor})
-    classes.forget(keep=[value for value in actor.values().values() if isinstance(value, type)])
+        return _Execution(request, runner.new_namespace()).run(inputs, nearest, given={"self": actor})
     runner.current.main.namespace = actor.namespace
     actor.admit(request.key, request.needs, request.assigns, request.absent)
     if actor.cells_run > 1:
         request.seeds = {}  # from then on its generators last, like its names
-    return _Execution(request, actor.namespace, actor).run(inputs, iter(outcomes), given=actor.values())
+    return _Execution(request, actor.namespace, actor).run(inputs, nearest, given=actor.values())
+
+
+def _gather(request: Request, inputs: Parcel, nearest: Sequence[Outcome], namespace: dict[str, Any]) -> Parcel:
+    values = Inheritance(inputs, request.lineage, nearest, namespace).values(request.needs, with_tokens=False)
+    return parcels.pack(flat(values), inputs.base, namespace).parcel
 
 
 class _Execution:
@@ -90,11 +98,11 @@ class _Execution:
         self._request, self._namespace, self._resident = request, namespace, resident
         self._point: dict[str, Any] = {}
 
-    def run(self, inputs: Bundle, outcomes: Iterator[Outcome], given: dict[str, Any] | None = None) -> Outcome:
+    def run(self, inputs: Parcel, nearest: Sequence[Outcome], given: dict[str, Any] | None = None) -> Outcome:
         request, namespace, start = self._request, self._namespace, time.monotonic()
-        table = self._load(inputs, outcomes)
+        inheritance = self._load(inputs, nearest)
         namespace.update(given or {})
-        before, baseline, folder = dict(namespace), Baseline(table), os.getcwd()
+        before, baseline, folder = dict(namespace), _baseline(inheritance, request), os.getcwd()
         sent = {n: v for n, v in before.items() if n in request.needs and n not in (given or ())}
         if self._resident is not None:
             self._resident.warn_of_copies(request.needs, request.changes)
@@ -106,50 +114,29 @@ class _Execution:
             if self._resident is not None:
                 self._resident.failed(request.key, request.assigns, before, error)
             with contextlib.suppress(Exception):
-                setattr(error, CHANGED_TOKENS, baseline.tokens_of(baseline.compare()) if request.in_place else [])
+                setattr(error, CHANGED_TOKENS, list(map(baseline.token_of, baseline.compare().all())))
             if isinstance(error, SystemExit):  # as in IPython, it ends the cell and not the process
                 raise RuntimeError(f"The cell called exit({error.code!r}).") from error
             raise
         if self._resident is None and os.getcwd() != folder:
             print("nbparallel: the change of folder stays on the engine.", file=sys.stderr)
         outcome = self._report(before, sent, baseline)
+        if request.in_place:
+            inheritance.hand_on(outcome)
         outcome.seconds = time.monotonic() - start
         return outcome
 
-    def _load(self, inputs: Bundle, outcomes: Iterator[Outcome]) -> Table:
+    def _load(self, inputs: Parcel, nearest: Sequence[Outcome]) -> Inheritance:
         request, namespace = self._request, self._namespace
         for name in request.modules:
             with contextlib.suppress(ImportError):
                 importlib.import_module(name)
-        (values, earlier_table), table = bundles.unpack(inputs, namespace, {})
-        table = {**earlier_table, **table}
-        namespace.update(values)
-        missing: dict[str, str] = {}
-        for earlier in request.earlier:
-            parts = [next(outcomes) for _ in range(earlier.outcomes)]
-            if not earlier.replay:
-                continue
-            if earlier.shared is None:
-                applied = changes.apply(parts[0], table, namespace, copy=False)
-            else:
-                applied = changes.gather(parts, earlier.shared, namespace, copy=False)
-            table.update(applied.created)
-            changes.swap(table, applied.replaced)
-            changes.swap(namespace, applied.replaced)
-            for name in applied.values.keys() & set(earlier.takes):
-                namespace[name] = applied.values[name]
-                missing.pop(name, None)
-                if namespace[name] is MISSING:
-                    del namespace[name]
-            for part in parts:
-                changed = set(part.changed_names)
-                missing.update(item for item in part.missing.items() if item[0] in {*earlier.takes, *changed})
-        for name in missing.keys() & request.needs:
-            raise missing_result(name, missing[name])
+        inheritance = Inheritance(inputs, request.lineage, nearest, namespace)
+        namespace.update(inheritance.values(request.needs, with_tokens=request.in_place))
         if request.point is not None:
-            self._point = bundles.unpack(request.point, namespace, {})[0][0]
+            self._point = named(Unpacking(request.point, namespace, {}).values)
             namespace.update(self._point)
-        return table if request.in_place else {}
+        return inheritance
 
     def _report(self, before: dict[str, Any], sent: dict[str, Any], baseline: Baseline) -> Outcome:
         request, namespace, resident = self._request, self._namespace, self._resident
@@ -169,10 +156,10 @@ class _Execution:
             resident.finished(list(assigned), deleted, sent)
             assigned, deleted = {}, []
         if request.out is not None:
-            changed = changes.within(changed, [sent[name] for name in request.out if name in sent])
+            changed = changed.only(outcomes.inside(reach(sent[n] for n in request.out if n in sent), changed.all()))
             assigned = {name: namespace[name] for name in request.out if name in namespace}
             deleted = [name for name in deleted if name in request.out]
-        outcome = changes.pack_outcome(request.prefix, namespace, assigned, baseline, changed, sent)
+        outcome = Packer(request.cell, request.task, namespace, baseline).outcome(assigned, changed, sent)
         outcome.deleted = deleted
         for name in set(request.out or ()) - assigned.keys() - set(deleted):
             outcome.missing[name] = "the cell did not assign it"
@@ -183,6 +170,10 @@ class _Execution:
             outcome.scalars = {name: value for name, value in scalars if value is not None}
         outcome.resident = list(resident.names) if resident else []
         return outcome
+
+
+def _baseline(inheritance: Inheritance, request: Request) -> Baseline:
+    return Baseline(inheritance.table, inheritance.synonyms) if request.in_place else Baseline({}, {})
 
 
 def is_data(name: str, value: object) -> bool:

@@ -3,27 +3,32 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Set
 from typing import Any
 
 from ..._api import actors
-from ..._api.actors import ActorClass, ActorHandle, PreparedActor
+from ..._api.actors import ActorClass, PreparedActor
 from ..._api.options import ACTOR, check
 from ...exceptions import NbparallelError
 from ..analysis.facts import Facts
+from .places import InActors
+from .remote_cell import RemoteCell
 from .resident import Resident
-from .run import Run
+from .spread import Spread
 
 
-class EngineGroup:
+class EngineGroup(InActors):
+    keeps_names = True
     has_ranks = False
 
     def __init__(self, name: str, options: dict[str, Any]) -> None:
         """Checks the request. Nothing runs before `start`."""
+        super().__init__([])
         self.name, self._options = name, options
-        self.handles: list[ActorHandle] = []  # those that run cells
-        self.names: set[str] = set()  # that live there, or soon will
-        self.code: list[Facts] = []  # defined there, which may read the notebook's names
-        self._promised: dict[Run, set[str]] = {}
+        self.has_gpus = bool(options.get("num_gpus"))
+        self._names: set[str] = set()  # that lived there when its last cell ended
+        self._code: list[Facts] = []  # defined there, which may read the notebook's names
+        self._pending: list[RemoteCell] = []
         self._prepared = self._prepare()
 
     def _prepare(self) -> list[PreparedActor]:
@@ -32,23 +37,27 @@ class EngineGroup:
     def start(self) -> None:
         self.handles, self._prepared = actors.start_actors(self._prepared), []
 
-    def make_ready(self) -> None:
-        """Called on the main thread before a cell is submitted."""
+    def spread(self) -> Spread:
+        """For a cell that is no sweep. The group is ready for it on return."""
+        return Spread()
 
     @property
-    def is_current(self) -> bool:
-        return bool(self.handles) and not self.handles[0]._nbp.ref._runtime.ended
+    def own_names(self) -> Set[str]:
+        return self._names.union(*(remote.facts.definite for remote in self._pending))
 
-    def submitted(self, run: Run) -> None:
-        run.on_finish.append(self._finished)  # first, as Stop may land below
-        self._promised[run] = run.facts.definite - self.names
-        self.names = self.names | run.facts.definite
-        self.code += [facts for facts in run.effects.code if not any(facts is known for known in self.code)]
+    def latent_code(self, facts: Facts) -> list[Facts]:
+        return self._code if self.own_names & (facts.reads | facts.hinted) else []
 
-    def _finished(self, run: Run) -> None:
-        promised = self._promised.pop(run, set())
-        names = set(run.outcomes[0].resident) if run.error is None and run.outcomes else self.names - promised
-        self.names = names.union(*(other.facts.definite for other in list(self._promised)))
+    def submitted(self, remote: RemoteCell) -> None:
+        self._pending.append(remote)
+        remote.on_end.append(self._ended)
+        self._code += [facts for facts in remote.effects.code if not any(facts is known for known in self._code)]
+
+    def _ended(self, remote: RemoteCell) -> None:
+        if remote in self._pending:  # or else it ran on ranks that have since been replaced
+            self._pending.remove(remote)
+            if not remote.work.has_failed():
+                self._names = set(remote.work.outcomes[0].resident)
 
     def close(self) -> None:
         for handle in self.handles:

@@ -14,10 +14,12 @@ from collections.abc import Callable
 from typing import Any
 
 from ..analysis.facts import Facts
+from ..analysis.glances import glances_of
 from ..analysis.syntax import facts_of
-from ..session import Cell
+from ..outputs import Cell
 from .dataflow import Dataflow
 
+_Step = Callable[[Dataflow], None]
 _NAME = "__nbparallel_wait__"
 
 
@@ -31,21 +33,23 @@ class _NotAMagic:
 
     priority, enabled = 0, True
 
-    def __init__(self, dataflow: Dataflow) -> None:
+    def __init__(self, dataflow: Callable[[], Dataflow]) -> None:
         self._dataflow = dataflow
 
     def check(self, line: Any) -> Any:
-        is_ours = line.ifun.partition(".")[0] in self._dataflow.names.writers and not line.esc
-        return self._dataflow.session.shell.prefilter_manager.get_handler_by_name("normal") if is_ours else None
+        is_ours = line.ifun.partition(".")[0] in self._dataflow().graph.writers and not line.esc
+        return self._dataflow().outputs.shell.prefilter_manager.get_handler_by_name("normal") if is_ours else None
 
 
 class Guard:
-    def __init__(self, dataflow: Dataflow) -> None:
+    """`dataflow()` gives the present session's."""
+
+    def __init__(self, dataflow: Callable[[], Dataflow]) -> None:
         self._dataflow = dataflow
         self._source: str | None = None  # of a cell that has begun, and whose tree has not come by yet
-        self._steps: dict[int, Callable[[], None]] = {}
+        self._steps: dict[int, _Step] = {}
         self._numbers = itertools.count()
-        shell = dataflow.session.shell
+        shell = dataflow().outputs.shell
         shell.ast_transformers.append(self)
         shell.prefilter_manager.register_checker(_NotAMagic(dataflow))
         shell.events.register("pre_run_cell", self._before_cell)
@@ -57,26 +61,23 @@ class Guard:
 
     def _after_cell(self, result: Any) -> None:
         self._source = None
-        if not self._dataflow.session.depth:
+        if not self._dataflow().outputs.depth:
             self._steps.clear()
-            if not self._dataflow.is_quiet:
-                self._dataflow.collect()
-                self._dataflow.names.show()
 
     def _step(self, number: int) -> None:
         if number in self._steps:
-            self._steps[number]()
+            self._steps[number](self._dataflow())
 
     def visit(self, tree: ast.Module) -> ast.Module:
         """Only a cell's own tree is guarded: not that of `%timeit`, nor an inspector's silent request."""
         source, self._source = self._source, None
-        dataflow = self._dataflow
-        if source is None or (dataflow.is_quiet and "run_cell" not in source):
+        dataflow = self._dataflow()
+        if source is None or (dataflow.graph.is_quiet and "run_cell" not in source):
             return tree
         whole = facts_of(tree.body)
         tree.body = self._guarded(tree.body)
         if tree.body and not source.lstrip().startswith("%%remote"):  # that one first checks its own text
-            rerun = functools.partial(dataflow.rerun, key_of(dataflow.session.latest, source), whole)
+            rerun = functools.partial(Dataflow.run_again, key=key_of(dataflow.outputs.latest, source), facts=whole)
             tree.body.insert(0, self._call(rerun, tree.body[0]))
         return tree
 
@@ -93,10 +94,11 @@ class Guard:
                 facts: Facts = facts_of(kinds)
             else:
                 facts = facts_of([statement])
-            guarded += [self._call(functools.partial(self._dataflow.require, facts), statement), statement]
+                facts.glances = glances_of(statement)
+            guarded += [self._call(functools.partial(Dataflow.require, facts=facts), statement), statement]
         return guarded
 
-    def _call(self, step: Callable[[], None], place: ast.stmt) -> ast.stmt:
+    def _call(self, step: _Step, place: ast.stmt) -> ast.stmt:
         number = next(self._numbers)
         self._steps[number] = step
         call = ast.Expr(ast.Call(ast.Name(_NAME, ast.Load()), [ast.Constant(number)], []))

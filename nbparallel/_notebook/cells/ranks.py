@@ -14,6 +14,7 @@ import uuid
 from collections.abc import Iterator
 from typing import Any
 
+from ... import _words
 from ..._api import actors, frontend, lifecycle, objects, waiting
 from ..._api.actors import ActorClass, ActorHandle, PreparedActor
 from ..._api.options import ACTOR, check
@@ -22,8 +23,11 @@ from ..._threads import Flag, run_soon
 from ...exceptions import NbparallelError, ResourceError
 from ...train import _group, _rank, _roles
 from .engines import EngineGroup
+from .graph import State
 from .rank import Rank
-from .run import Run, listed
+from .remote_cell import RemoteCell
+from .spread import Ranks, Spread
+from .work import Work
 
 _GRACE = 3.0  # seconds for the other ranks to end, or to fail, by themselves
 _RECOVERY = {"": 10.0, "torch": 20.0, "tensorflow": 5.0}  # and then to come out; TensorFlow never does
@@ -47,11 +51,15 @@ def _failed(refs: list[ObjectRef]) -> bool:
     return any(ref._runtime.state(ref)[0] == "failed" for ref in refs)
 
 
+def _has_trouble(work: Work) -> bool:
+    return work.first_error is not None or (work.ending is not None and work.ending.error is not None)
+
+
 class _Turn:
     """A cell, between the settling before it and its own."""
 
-    def __init__(self, run: Run, before: list[ObjectRef], after: list[ObjectRef]) -> None:
-        self.run, self.before, self.after = run, before, after
+    def __init__(self, remote: RemoteCell, before: list[ObjectRef], after: list[ObjectRef]) -> None:
+        self.cell, self.work, self.before, self.after = remote.cell, remote.work, before, after
         self.watched = threading.Lock()
         self.over = Flag()
 
@@ -86,7 +94,7 @@ class RankGroup(EngineGroup):
         except ValueError as error:
             raise ResourceError(f"{self.name} cannot start: --cpus and --gpus are for each rank. {error}") from None
         self.handles, self._closed = self._members[: self._size], False
-        self.names, self.code, self._promised, self._turns = {"rank", "world_size"}, [], {}, []
+        self._names, self._code, self._pending, self._turns = {"rank", "world_size"}, [], [], []
         members = list(zip(self._members, self._roles, strict=True))
         self._settled = [_group.call(member, str(role), _rank.label, role) for member, role in members[1:]]
         if self._framework:
@@ -101,36 +109,35 @@ class RankGroup(EngineGroup):
         if _ended([member._nbp.ref for member in self._members], 0):
             objects.get(self._settled)
 
-    def make_ready(self) -> None:
+    def spread(self) -> Spread:
+        self._make_ready()
+        return Ranks(self._size)
+
+    def _make_ready(self) -> None:
         for turn in self._turns:
-            if turn.run.error is not None and _ended(turn.before, 0):
+            if _has_trouble(turn.work) and _ended(turn.before, 0):
                 with waiting.Wait(lifecycle.runtime(), (), cancels=False) as meanwhile:
                     while not turn.over.wait(waiting.SLICE):
                         meanwhile()
         self._turns = [turn for turn in self._turns if not turn.over.is_set()]
         if self._closed or _failed(self._settled):
-            lost = sorted(self.names - {"rank", "world_size"})
-            gone = f" These names were on its ranks, and are gone: {listed(lost)}." if lost else ""
+            lost = sorted(self.own_names - {"rank", "world_size"})
+            gone = f" These names were on its ranks, and are gone: {_words.listed(lost)}." if lost else ""
             frontend.active.note(f"Starting {self.name} afresh.{gone}")
             self.close()
             self._prepared = self._prepare()
             self.start()
             self.await_framework()
 
-    def submitted(self, run: Run) -> None:
-        super().submitted(run)
+    def submitted(self, remote: RemoteCell) -> None:
+        super().submitted(remote)
         with _outside_any_cell():
             # The interrupt comes first, so that a rank does not also report its cut connection.
-            standings = [rank.leave_cell.remote(run.serial, _GRACE + 0.5) for rank in self.handles]
-            turn = _Turn(run, self._settled, [member.settle.remote(*standings) for member in self._members])
+            standings = [rank.leave_cell.remote(remote.id, _GRACE + 0.5) for rank in self.handles]
+            turn = _Turn(remote, self._settled, [member.settle.remote(*standings) for member in self._members])
         self._settled = turn.after
         self._turns = [*self._turns, turn]
-        run.on_failure = lambda _: self._watch(turn)
-        run.on_finish.append(lambda _: self._watch(turn))
-
-    def _finished(self, run: Run) -> None:
-        if run in self._promised:  # or else it ran on ranks that have since been replaced
-            super()._finished(run)
+        remote.work.listeners.append(lambda _: self._watch(turn))
 
     def _watch(self, turn: _Turn) -> None:
         def recover() -> None:
@@ -140,29 +147,30 @@ class RankGroup(EngineGroup):
             finally:
                 turn.over.set()
 
+        state = turn.work.ending.state if turn.work.ending else State.PENDING
         # Without a framework nothing of ours makes a rank wait for another, so Stop costs no state.
-        if turn.run.error is None or (turn.run.cancelled and not (self._framework and self._size > 1)):
+        if state is State.FINISHED or (state is State.CANCELLED and not (self._framework and self._size > 1)):
             turn.over.set()
-        elif turn.watched.acquire(blocking=False):
+        elif _has_trouble(turn.work) and turn.watched.acquire(blocking=False):
             run_soon(recover)
 
     def _recover(self, turn: _Turn) -> None:
-        run = turn.run
+        work = turn.work
         _ended(turn.before, None)
-        if not run.finished.wait(_GRACE):
-            run.cancel_tasks()
+        if not work.ended.wait(_GRACE):
+            work.cancel_tasks()
         came_out = _ended(turn.after, _RECOVERY[self._framework])
         if self._closed or turn not in self._turns:
             return
         if came_out and not _failed(turn.after):
             if turn.after[0]._runtime.read(turn.after[0]):
                 text = "stopped at different points, so check that their weights agree. Their names are kept"
-                run.cell.write("stderr", f"nbparallel: The ranks of {self.name} {text}, in a new process group.\n")
+                turn.cell.write("stderr", f"nbparallel: The ranks of {self.name} {text}, in a new process group.\n")
             return
         why = "a rank died" if came_out else "a rank was stuck where it could not be interrupted"
-        run.cell.write("stderr", f"nbparallel: {self.name} was ended, since {why}. The next cell starts it afresh.\n")
+        turn.cell.write("stderr", f"nbparallel: {self.name} was ended, since {why}. The next cell starts it afresh.\n")
         for later in self._turns[self._turns.index(turn) + 1 :]:
-            later.run.cancel(f"{self.name} was ended after {run.label}")
+            later.work.cancel(f"{self.name} was ended after {work.label}")
         self.close()
 
     def close(self) -> None:

@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 
 from ..._execution import runner
 from ..._pickling.watch import MISSING
-from ..transfer.reach import reach
-
-_BUDGET = 100_000  # objects looked at, for one name, to see what it holds
+from ..._values.walker import reach
 
 
 class _Stale(NamedTuple):
@@ -66,10 +64,10 @@ class Resident:
     def finished(self, assigned: list[str], deleted: list[str], sent: dict[str, Any]) -> None:
         self._own(assigned)
         self.names.difference_update(deleted)
-        copies = {name: reach([value], False, _BUDGET) for name, value in sent.items() if name not in self.names}
+        copies = {name: reach([value], with_code=False) for name, value in sent.items() if name not in self.names}
         copies = {name: region for name, region in copies.items() if region}
         for name in assigned if copies else ():
-            region = reach([self.namespace[name]], False, _BUDGET)
+            region = reach([self.namespace[name]], with_code=False)
             self._holding[name] = {other for other, copy in copies.items() if copy.overlaps(region)}
 
     def warn_of_copies(self, needs: set[str], changes: set[str]) -> None:

@@ -1,36 +1,50 @@
-"""Submitting a remote cell: what to send, what to wait for, and where to run."""
+"""Submitting a remote cell, in three steps.
+
+1. *Foresee* what it reads and writes. That gives its footprint, and the graph gives its edges.
+2. *Pack* the values that the notebook has now. Those that pending cells have yet to make are left to its lineage.
+3. *Launch* its tasks. They wait in the runtime, so a chain advances while the kernel is busy.
+
+The first two change nothing, and Stop may end them. However they end, the cell then enters the graph, so that
+the names which it should have assigned do not look done.
+"""
 
 from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import types
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from ... import _words
 from ..._api import frontend, lifecycle
-from ..._api.actors import ActorHandle
-from ..._api.functions import RemoteFunction
 from ..._pickling import diagnose, dumps
 from ..._refs import ObjectRef
-from ..._runtime import Runtime
+from ..._values.library import library_of, rules_of
+from ..._values.rules import Nature
+from ..._values.walker import Rests
 from ...exceptions import ResourceError
-from ..analysis import knowledge
-from ..analysis.effects import Analysis, Effects
+from .. import stop
+from ..analysis.effects import Analysis, Found, Promise
 from ..analysis.facts import Facts
-from ..session import Cell
-from ..transfer import bundles
-from ..transfer.kinds import Kind, kind_of
-from ..transfer.reach import Region
+from ..outputs import Cell
+from ..routing import Router
+from ..transfer import parcels
+from ..transfer.ledger import INPUTS, POINT, Ledger
+from ..transfer.lineage import Ancestor, Lineage, flat
+from ..transfer.parcels import KERNEL, Origin, Packing, Parcel
 from . import body, seeds
-from .dataflow import Dataflow
-from .engines import EngineGroup
+from .dataflow import Dataflow, footprint_of
 from .interpreter import Program
-from .run import Run, listed
+from .places import AnyEngine, Place
+from .remote_cell import RemoteCell
+from .spread import Spread, Table
+from .status import StatusLine
+from .work import Work, failure
 
-_IPYTHONS = ("get_ipython", "exit", "quit", "open", "__builtins__", "__name__", "__builtin__")
-_task = RemoteFunction(body.run_cell, {"max_retries": 0, "outlives_node": True})  # a crashed cell is not run again
+_ENGINES_OWN = ("__builtins__", "__builtin__", "__name__")
+_IPYTHONS = ("get_ipython", "exit", "quit", "open")  # unless the notebook has its own
 
 
 @dataclass
@@ -40,62 +54,35 @@ class Job:
     program: Program
     facts: Facts
     key: str
+    place: Place
+    spread: Spread
     waited: bool
-    options: dict[str, Any]  # of a task
+    timeout: float | None = None
     out: list[str] | None = None
-    target: ActorHandle | EngineGroup | None = None
-    points: list[dict[str, Any]] | None = None
-    variables: tuple[str, ...] = ()  # of the sweep
-    into: bool = False
-    labels: list[str] = field(default_factory=list)
-
-    @property
-    def yields_lists(self) -> bool:
-        return self.points is not None or (isinstance(self.target, EngineGroup) and self.target.has_ranks)
 
 
-@contextlib.contextmanager
-def _on_behalf_of(cell: Cell, runtime: Runtime) -> Iterator[None]:
-    token = frontend.chosen_origin.set(cell.announce(runtime))
-    try:
-        yield
-    finally:
-        frontend.chosen_origin.reset(token)
-
-
-def submit(dataflow: Dataflow, job: Job) -> Run:
-    """The run is pending on return. An error here fails the run too, so that its names do not look done."""
+def submit(dataflow: Dataflow, router: Router, job: Job) -> RemoteCell:
+    """Call it with Stop deferred. The cell is pending on return."""
     dataflow.collect()
-    serial, group = next(dataflow.serials), job.target if isinstance(job.target, EngineGroup) else None
-    hidden = {*_IPYTHONS, *job.variables, *(group.names if group else ["self"] if job.target else ())}
-    latent = group.code if group and group.names & (job.facts.reads | job.facts.hinted) else []
-    effects = Analysis(dataflow, serial, hidden).run(job.facts, latent, job.out or ())
-    effects.assigns |= (changed_variables := _changed_variables(dataflow, job))
-    assigns, changes = set(effects.assigns), set(effects.changes)
-    run = Run(serial, dataflow.session.fork(), job.key, job.facts, effects, job.waited)
-    needed, preceding = dataflow.needed_by(effects)
-    replayed = {*needed, *(earlier for other in needed for earlier in other.earlier if not earlier.applied)}
-    run.earlier = sorted({*replayed, *preceding}, key=lambda other: other.serial)
-    _limit_writes(run, job, changes)
+    dataflow.rests = {}  # what this cell writes must be walked as it is now
+    with stop.allowed():
+        submission = _Submission(dataflow, router, job)
     try:
-        dataflow.check_failures(effects, job.facts.hinted)
-        request, inputs = _prepare(dataflow, job, run, replayed, assigns, changes | changed_variables)
-        dataflow.record_use(run.label, effects, [other for other in dataflow.pending if other not in replayed])
-        refs = _launch(dataflow, job, run, request, inputs)
-        dataflow.add(run)
-        run.watch(refs)
+        try:
+            with stop.allowed():
+                submission.pack()
+        finally:
+            remote = submission.enter()
+        submission.launch(remote)
     except BaseException as error:
-        run.waited = True  # it is raised here, and needs no showing
-        dataflow.add(run)
+        remote.status.raises = True
         if isinstance(error, KeyboardInterrupt):
-            run.cancel("it was stopped")
+            remote.work.cancel("it was stopped")
         else:
-            run.fail(error)
-        for cell in filter(None, (run.cell, run.cell.quiet_twin)) if lifecycle.is_initialized() else ():
-            lifecycle.runtime().cancel_origin(cell.origin)
-        dataflow.collect()
+            remote.work.end(failure(error))
+        dataflow.reported(remote)
         raise
-    return run
+    return remote
 
 
 class _WithPoints:
@@ -103,141 +90,220 @@ class _WithPoints:
 
     def __init__(self, dataflow: Dataflow, points: list[dict[str, Any]]) -> None:
         self._dataflow, self._points, self.namespace = dataflow, points, dataflow.namespace
+        self.pending: list[Promise] = []
+        self.rests: Rests = {}
 
-    def lookup(self, name: str) -> tuple[list[Any], list[Any]]:
-        return ([point[name] for point in self._points], []) if name in self._points[0] else self._dataflow.lookup(name)
+    def lookup(self, name: str) -> Found:
+        if name in self._points[0]:
+            return Found([point[name] for point in self._points], [])
+        return self._dataflow.lookup(name)
 
-    def promises(self) -> list[Run]:
-        return []
-
-
-def _changed_variables(dataflow: Dataflow, job: Job) -> set[str]:
-    """As in `for model in models` with `model.fit(X)`. They come back as lists, like assigned names."""
-    if not job.points or all(kind_of(value) is Kind.FIXED for point in job.points for value in point.values()):
-        return set()
-    return Analysis(_WithPoints(dataflow, job.points), hidden=_IPYTHONS).run(job.facts).changes & set(job.variables)
+    def may_hide_reads(self) -> bool:
+        return False
 
 
-def _limit_writes(run: Run, job: Job, changes: set[str]) -> None:
-    """Cut the foreseen writes down to those that come back to the notebook."""
-    effects, facts = run.effects, job.facts
-    stays = isinstance(job.target, EngineGroup)
-    run.sure = set(facts.definite)
-    if job.into or (stays and job.out is None):
-        effects.assigns, run.sure, effects.writes_anything = set(), set(), False
-    elif job.out is not None:
-        # A name that it only changes in place keeps its place in the namespace.
-        fetched = {n for n in job.out if stays or job.yields_lists or n in effects.assigns or n not in changes}
-        effects.assigns, run.sure, effects.writes_anything = fetched, set(fetched), False
-        effects.changes &= set(job.out)
-        effects.written, effects.direct = effects.outputs, Region()
-    if job.yields_lists:
-        run.shared = frozenset([*facts.imports, *facts.functions])
-        effects.written, effects.direct, effects.changes, effects.holds = Region(), Region(), set(), {}
-        if kept := sorted(changes - set(job.out or ()) - facts.assigns):
-            where = "point" if job.points is not None else "rank"
-            run.remark = f"changes to {listed(kept)} stay in each {where}"
-    for name in effects.assigns:
-        effects.holds.setdefault(name, Region([(run.serial, name)]))
+class _Submission:
+    def __init__(self, dataflow: Dataflow, router: Router, job: Job) -> None:
+        self._dataflow, self._router, self._job = dataflow, router, job
+        self._id, self._cell = next(dataflow.ids), dataflow.outputs.fork()
+        self._ledger = Ledger()
+        self._points: list[Parcel] = []
+        self._sent, self._remarks = "", list[str]()
+        self._changed_variables = self._find_changed_variables()
+        self._foresee([])
 
+    # 1. Foresee
 
-def _prepare(
-    dataflow: Dataflow, job: Job, run: Run, replayed: set[Run], assigns: set[str], changes: set[str]
-) -> tuple[body.Request, ObjectRef]:
-    effects, runtime = run.effects, lifecycle.runtime()
-    traced = {name: dataflow.names.trace(name) for name in sorted(effects.reads | effects.optional)}
-    values = {name: found[0] for name, (found, *_) in traced.items() if found}
-    for name in job.facts.deletes - traced.keys():  # it only has to exist
-        found, makers, failed = dataflow.names.trace(name)
-        values.update({name: None} if found or makers or failed else {})
-    table = {token: obj for other in run.earlier if other in replayed for token, obj in other.table.items()}
-    packing = _pack(dataflow, run.serial, values, table, effects)
-    run.table = {**table, **packing.table}
-    _mention_gpus(job, run, runtime, packing.devices, values)
-    packed = dumps(packing.bundle)
-    packed.summary = f"inputs of {run.label}"
-    if data := [name for name, value in values.items() if body.is_data(name, value)]:
-        run.sent = f"sent {listed(data)} ({_words.size(packed.size)})"
+    def _hidden(self) -> set[str]:
+        given, lookup = self._dataflow.outputs.shell.user_ns_hidden, self._dataflow.lookup
+        found = ((name, lookup(name)) for name in _IPYTHONS)
+        replaced = {name for name, (values, makers) in found if makers or any(v is not given.get(name) for v in values)}
+        return {*_ENGINES_OWN, *_IPYTHONS} - replaced
 
-    def supplied_by(other: Run) -> list[str]:
-        return [n for n, (_, makers, _) in traced.items() if other in makers or other.effects.writes_anything]
+    def _find_changed_variables(self) -> set[str]:
+        """As in `for model in models` with `model.fit(X)`. They come back as lists, like assigned names."""
+        points = self._job.spread.points or []
+        if all(rules_of(value).nature is Nature.FIXED for point in points for value in point.values()):
+            return set()
+        effects = Analysis(_WithPoints(self._dataflow, points), hidden=self._hidden()).run(self._job.facts)
+        return effects.changes & set(self._job.spread.variables)
 
-    request = body.Request(
-        program=job.program,
-        prefix=(run.serial, 1),
-        key=job.key,
-        earlier=[
-            body.Earlier(len(o.refs), o in replayed and not o.keeps_going, supplied_by(o), o.shared)
-            for o in run.earlier
-        ],
-        needs=effects.reads | job.facts.reads | job.facts.hinted | values.keys() | set(job.out or ()) - assigns,
-        assigns=assigns,
-        definite=job.facts.definite,
-        changes=changes,
-        absent=traced.keys() - values.keys(),
-        modules=sorted(name for name in effects.modules - job.facts.modules if "." in name),
-        uses_shell=any(code.uses_shell for code in effects.code),
-        out=job.out,
-        in_place=not job.yields_lists,
-        count=run.cell.count if job.waited and not job.yields_lists else None,
-    )
-    return request, runtime.put(packed, run.cell.announce(runtime), internal=True)
+    def _foresee(self, functions: list[types.FunctionType]) -> None:
+        """`functions` are those that it may run although no walk led to them."""
+        job, facts = self._job, self._job.facts
+        hidden = {*self._hidden(), *job.spread.variables, *job.place.own_names}
+        analysis = Analysis(self._dataflow, self._id, hidden)
+        effects = self._effects = analysis.run(facts, job.place.latent_code(facts), job.out or (), functions)
+        self._functions = analysis.functions
+        effects.assigns |= self._changed_variables
+        self._assigns, self._changes = set(effects.assigns), effects.changes | self._changed_variables
+        self._edges = self._dataflow.graph.edges(footprint_of(effects, facts))
+        # From here on, its effects are only those that come back to the notebook.
+        kept = sorted(effects.changes - set(job.out or ()) - facts.assigns)
+        yields_lists = job.spread.shared(facts) is not None
+        if job.out is not None:
+            effects.limit_to(job.out, fetches_all=job.place.keeps_names or yields_lists)
+        elif job.place.keeps_names:
+            effects.forget_assignments()
+        self._remarks = [remark] if (remark := job.spread.narrow(effects, kept)) else []
+        effects.mark_assignments(self._id)
 
+    # 2. Pack
 
-def _pack(
-    dataflow: Dataflow, serial: int, values: dict[str, Any], table: bundles.Table, effects: Effects
-) -> bundles.Packing:
-    """Names that the cell may well not need are left out if they cannot be pickled."""
+    def pack(self) -> None:
+        job, dataflow = self._job, self._dataflow
+        points = [self._pack(point, POINT) for point in job.spread.points or ()]
+        self._points = [packing.parcel for packing in points]
+        functions = [function for packing in points for function in packing.functions]
+        while True:
+            self._follow(functions)
+            dataflow.check_failures(self._effects, job.facts)
+            self._ledger = Ledger()
+            self._ledger.inherit(dataflow.cells[cell].ledger for cell in dataflow.graph.ancestors(self._edges.needs))
+            values = self._values()
+            packing = self._pack(values, INPUTS, self._effects.optional, self._ledger.blocks_in(self._effects.read))
+            if not self._unfollowed(functions := functions + packing.functions):
+                break
+        self._check_gpus(packing, values)
+        lenders = self._ledger.lend(self._id, dataflow.version, dataflow.namespace, self._store)
+        self._inputs = self._ledger.send(packing, dataflow.version, self._store)
+        self._request = self._make_request(values, self._lineage(lenders))
+        if data := [name for name, value in values.items() if body.is_data(name, value)]:
+            self._sent = f"sent {_words.listed(data)} ({_words.size(packing.parcel.packed.size)})"
 
-    def attempt(value: object) -> bundles.Packing:
-        return bundles.pack(value, (serial, 0), dataflow.namespace, dataflow.names.writers)
+    def _unfollowed(self, functions: list[types.FunctionType]) -> bool:
+        home = self._dataflow.namespace
+        return any(function.__globals__ is home and function not in self._functions for function in functions)
 
-    with contextlib.suppress(Exception):
-        return attempt((values, table))
-    for name in effects.optional & values.keys():
+    def _follow(self, functions: list[types.FunctionType]) -> None:
+        """Pickle can meet functions that the analysis did not, as deep in a long list. Their globals must go too."""
+        if self._unfollowed(functions):
+            self._foresee(functions)
+
+    def _values(self) -> dict[str, Any]:
+        effects, lookup = self._effects, self._dataflow.lookup
+        values = {name: found[0] for name in sorted(effects.reads | effects.optional) if (found := lookup(name).values)}
+        for name in self._job.facts.deletes - effects.reads - effects.optional:
+            if lookup(name).values or name in self._dataflow.graph.writers:
+                values[name] = None  # it only has to exist
+        return values
+
+    def _pack(
+        self, values: dict[str, Any], parcel: int, optional: Iterable[str] = (), also: Iterable[Any] = ()
+    ) -> Packing:
+        """Names that the cell may well not need are taken out of `values` if they cannot be pickled."""
+
+        def attempt(content: list[Any]) -> Packing:
+            return parcels.pack(content, Origin(self._id, KERNEL, parcel).base, self._dataflow.namespace)
+
+        with contextlib.suppress(Exception):
+            return attempt(flat(values, also))
+        for name in values.keys() & optional:
+            try:
+                attempt([values[name]])
+            except Exception:
+                del values[name]
         try:
-            attempt(values[name])
-        except Exception:
-            del values[name]
-    try:
-        return attempt((values, table))
-    except Exception as error:
-        raise diagnose.explain(error, "An input of this cell", values.items()) from None
+            return attempt(flat(values, also))
+        except Exception as error:
+            raise diagnose.explain(error, "An input of this cell", values.items()) from None
 
+    def _store(self, parcel: Parcel) -> ObjectRef:
+        packed, runtime = dumps(parcel), lifecycle.runtime()
+        packed.summary = f"inputs of cell [{self._cell.count}]"
+        return runtime.put(packed, self._router.announce(self._cell, runtime), internal=True)
 
-def _mention_gpus(job: Job, run: Run, runtime: Runtime, devices: set[str], values: dict[str, Any]) -> None:
-    target = job.target.handles[0] if isinstance(job.target, EngineGroup) else job.target
-    if job.options.get("num_gpus") or (target is not None and target._nbp.gpus != 0):
-        return
-    fix = "Add --gpus 1" + (" where the engine or actor is made" if target else "")
-    if "cuda" in devices:
-        names = [name for name, value in values.items() if "cuda" in bundles.pack(value, (0, 0), {}, ()).devices]
-        raise ResourceError(f"{listed(names)} is on a GPU, but this cell has none. {fix}, or move it to the CPU.")
-    frameworks = {module.partition(".")[0] for module in run.effects.modules} & knowledge.GPU_FRAMEWORKS
-    if frameworks and runtime.description["resources"].get("GPU"):
-        run.remark = " · ".join(filter(None, [run.remark, f"{min(frameworks)} sees no GPU ({fix.lower()})"]))
+    def _check_gpus(self, packing: Packing, values: dict[str, Any]) -> None:
+        if self._job.place.has_gpus:
+            return
+        fix = "Add --gpus 1" + ("" if isinstance(self._job.place, AnyEngine) else " where the engine or actor is made")
+        if packing.parcel.on_gpu:
+            names = _words.listed(name for name, value in values.items() if parcels.pack([value], 0, {}).parcel.on_gpu)
+            raise ResourceError(f"{names} is on a GPU, but this cell has none. {fix}, or move it to the CPU.")
+        packages = {module.partition(".")[0] for module in self._effects.modules}
+        frameworks = [package for package in sorted(packages) if library_of(package).uses_gpus]
+        if frameworks and lifecycle.runtime().description["resources"].get("GPU"):
+            self._remarks.append(f"{frameworks[0]} sees no GPU ({fix.lower()})")
 
+    def _lineage(self, lenders: dict[int, list[ObjectRef]]) -> Lineage:
+        graph, cells, effects = self._dataflow.graph, self._dataflow.cells, self._effects
+        anything = [cell for cell in self._edges.needs if cells[cell].effects.writes_anything]
+        suppliers = {
+            name: sorted(makers, reverse=True)
+            for name in effects.reads | effects.optional
+            if (makers := {*graph.trace(name).makers, *anything})
+        }
+        nearest = graph.nearest(self._edges.needs)
+        named = set(nearest).union(*suppliers.values())
+        ancestors = {cell: Ancestor(cells[cell].work.refs, cells[cell].shared) for cell in named}
+        return Lineage(graph.ancestors(self._edges.needs), tuple(nearest), ancestors, suppliers, lenders)
 
-def _launch(dataflow: Dataflow, job: Job, run: Run, request: body.Request, inputs: ObjectRef) -> list[ObjectRef]:
-    runtime, target = lifecycle.runtime(), job.target
-    options = {**job.options, "name": f"%%remote [{run.cell.count}]"}
-    handles = target.handles if isinstance(target, EngineGroup) else [target] if target else []
-    count = len(handles) or 1 if job.points is None else len(job.points)
-    arguments = [inputs, *(ref for other in run.earlier for ref in other.refs)]
-    run.parts, run.is_sweep, run.keeps_going = job.labels, job.points is not None, job.into
-    task = _task.options(**options) if not handles else None
-    refs = []
-    for part, seed in enumerate(seeds.draw(count)):
-        own = dataclasses.replace(request, prefix=(run.serial, part + 1), seeds=seed)
-        if job.points is not None:
-            own.point = _pack(dataflow, run.serial, job.points[part], {}, Effects()).bundle
-        cell = dataflow.session.muted(run.cell) if part and job.points is None else run.cell
-        with _on_behalf_of(cell, runtime):
-            if task is not None:
-                refs.append(task.remote(own, *arguments))
-            else:
-                method = handles[part % len(handles)].__ray_call__.options(**options, max_task_retries=0)
-                refs.append(method.remote(body.run_cell_on, own, *arguments))
-    if isinstance(target, EngineGroup):
-        target.submitted(run)
-    return refs
+    def _make_request(self, values: dict[str, Any], lineage: Lineage) -> body.Request:
+        job, facts, effects = self._job, self._job.facts, self._effects
+        yields_lists = job.spread.shared(facts) is not None
+        return body.Request(
+            program=job.program,
+            cell=self._id,
+            key=job.key,
+            lineage=lineage,
+            needs=effects.reads | facts.reads | facts.hinted | values.keys() | set(job.out or ()) - self._assigns,
+            assigns=self._assigns,
+            definite=facts.definite,
+            changes=self._changes,
+            absent=(effects.reads | effects.optional) - values.keys(),
+            modules=sorted(name for name in effects.modules - facts.modules if "." in name),
+            uses_shell=any(code.uses_shell for code in effects.code),
+            out=job.out,
+            in_place=not yields_lists,
+            count=self._cell.count if job.waited and not yields_lists else None,
+        )
+
+    # 3. Launch
+
+    def enter(self) -> RemoteCell:
+        job, dataflow = self._job, self._dataflow
+        needs = [dataflow.cells[cell].work for cell in dataflow.graph.nearest(self._edges.needs)]
+        work = Work(f"cell [{self._cell.count}]", needs, [dataflow.cells[c].work for c in sorted(self._edges.after)])
+        work.listeners.append(job.spread.heard)
+        status = StatusLine(self._cell, work, job.spread, raises=job.waited)
+        status.sent, status.remarks = self._sent, self._remarks
+        remote = RemoteCell(self._id, self._cell, job.facts, self._effects, work, status, job.spread.shared(job.facts))
+        remote.binds, remote.ledger = not isinstance(job.spread, Table), self._ledger
+        dataflow.add(remote, job.key, self._edges)
+        return remote
+
+    def launch(self, remote: RemoteCell) -> None:
+        try:
+            self._launch(remote.work)
+        finally:
+            if remote.work.refs:
+                self._job.place.submitted(remote)
+        remote.status.begin()
+        remote.work.watch()
+
+    def _launch(self, work: Work) -> None:
+        job, request, name = self._job, self._request, f"%%remote [{self._cell.count}]"
+        arguments = [self._inputs, *(ref for need in work.needs for ref in need.refs)]
+        after = [ref for other in work.after for ref in other.refs]
+        if len(self._points) > 1 and (work.needs or work.after):
+            # One task does the waiting and the gathering, or each point would for each earlier point.
+            with self._on_behalf_of(self._cell):
+                gather = job.place.launcher({"name": name})
+                work.helpers.append(gather(0, (body.Gather(request), *arguments), after))
+            request, arguments, after = dataclasses.replace(request, lineage=Lineage()), list(work.helpers), []
+        launch = job.place.launcher({"name": name, "timeout": job.timeout})
+        muted = self._dataflow.outputs.fork(is_muted=True) if job.spread.is_muted(1) else self._cell
+        for task, seed in enumerate(seeds.draw(job.spread.count)):
+            with stop.allowed():  # between two tasks, since a sweep may have very many
+                own = dataclasses.replace(request, task=task + 1, seeds=seed)
+                own.point = self._points[task] if self._points else None
+            with self._on_behalf_of(muted if job.spread.is_muted(task) else self._cell):
+                work.refs.append(launch(task, (own, *arguments), after))
+
+    @contextlib.contextmanager
+    def _on_behalf_of(self, cell: Cell) -> Iterator[None]:
+        token = frontend.chosen_origin.set(self._router.announce(cell, lifecycle.runtime()))
+        try:
+            yield
+        finally:
+            frontend.chosen_origin.reset(token)

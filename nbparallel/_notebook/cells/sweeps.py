@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import ast
 import dataclasses
-import reprlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 from ... import _reports
 from ...exceptions import TaskCancelledError
+from .. import stop
 from ..analysis.syntax import facts_of
-from ..transfer import changes
-from ..transfer.changes import Outcome
-from .body import missing_result
+from ..session import Session
+from ..transfer.ledger import Arrival, Ledger
+from ..transfer.outcomes import Outcome, missing_result
 from .dataflow import Dataflow
-from .run import Run
+from .remote_cell import RemoteCell
+from .spread import Table, label_of
 from .submit import Job, submit
+from .work import Work
 
 
 def parse_loops(text: str) -> tuple[ast.Expression, tuple[str, ...]]:
@@ -36,24 +38,20 @@ def evaluate_points(dataflow: Dataflow, tree: ast.Expression) -> list[dict[str, 
     return list(eval(compile(tree, "<sweep>", "eval"), dataflow.namespace))
 
 
-def label_of(point: dict[str, Any]) -> str:
-    return ", ".join(f"{name}={reprlib.repr(value)}" for name, value in point.items())
-
-
 class Point:
     """One point of a sweep. Its attributes are the loop variables and the names that the cell assigned."""
 
     def __init__(self, variables: dict[str, Any], namespace: dict[str, Any]) -> None:
         self._variables, self._namespace = variables, namespace
-        self._values: dict[str, Any] | None = None
-        self._run: Run | None = None
+        self._arrival: Arrival | None = None
+        self._work: Work | None = None
         self._index = 0
         self._final: Outcome | BaseException | None = None
 
     @property
     def _result(self) -> Outcome | BaseException | None:
-        run = self._run
-        return self._final if run is None else run.results.get(self._index)
+        work = self._work
+        return self._final if work is None else work.results.get(self._index)
 
     @property
     def _status(self) -> str:
@@ -75,12 +73,12 @@ class Point:
             raise AttributeError(name)
         result = self._result
         if isinstance(result, Outcome):
-            if self._values is None:
-                self._values = changes.apply(result, {}, self._namespace, copy=True).values
-            if name in self._values:
-                return self._values[name]
-            if name in result.missing:
-                raise missing_result(name, result.missing[name])
+            if self._arrival is None:
+                self._arrival = Arrival(result, None, Ledger(), self._namespace)
+            if name in self._arrival.missing:
+                raise missing_result(name, self._arrival.missing[name])
+            if name in result.assigned:
+                return self._arrival.values[name]
         if name in (known := {**self._row(), **self._variables}):
             return known[name]
         if isinstance(result, BaseException):
@@ -102,28 +100,31 @@ class Point:
 class Runs:
     """A sweep's points, which fill in as they finish. Nothing here waits but `wait`."""
 
-    _pickles_the_same = True
+    def __init__(self, session: Callable[[], Session], job: Job) -> None:
+        """It may outlive a session, so it asks for the present one."""
+        self._session, self._job = session, job
+        self._points = [Point(variables, session().dataflow.namespace) for variables in job.spread.points or ()]
+        self._active: list[RemoteCell] = []
 
-    def __init__(self, dataflow: Dataflow, job: Job) -> None:
-        self._dataflow, self._job = dataflow, job
-        self._points = [Point(variables, dataflow.namespace) for variables in job.points or ()]
-        self._active: list[Run] = []
-
-    def _start(self, points: list[Point], waited: bool) -> Run:
-        variables = [point._variables for point in points]
-        job = dataclasses.replace(self._job, points=variables, labels=list(map(label_of, variables)), waited=waited)
-        run = submit(self._dataflow, job)
+    def _start(self, points: list[Point], waited: bool) -> RemoteCell:
+        spread, session = Table([point._variables for point in points], self._job.spread.variables), self._session()
+        remote = submit(session.dataflow, session.router, dataclasses.replace(self._job, spread=spread, waited=waited))
+        work = remote.work
         for index, point in enumerate(points):
-            point._index, point._run, point._final = index, run, None
+            point._index, point._work, point._final = index, work, None
 
-        def keep(_: Run) -> None:
+        def keep(_: RemoteCell) -> None:
+            self._active.remove(remote)
             for index, point in enumerate(points):
-                if point._run is run:
-                    point._final, point._run = run.results.get(index, run.error), None
+                if point._work is work:
+                    point._final, point._work = (
+                        work.results.get(index, work.ending.error if work.ending else None),
+                        None,
+                    )
 
-        run.on_release.append(keep)
-        self._active = [*(other for other in self._active if not other.applied), run]
-        return run
+        remote.on_end.append(keep)
+        self._active.append(remote)
+        return remote
 
     def _rows(self) -> list[dict[str, Any]]:
         """All with the same columns, the status last."""
@@ -152,21 +153,24 @@ class Runs:
 
     def plot(self, x: str, y: str, ax: Any = None) -> Any:
         """`y` against `x`, with a line for each combination of the other loop variables."""
-        return _reports.plot(self._rows(), x, y, [name for name in self._job.variables if name not in (x, y)], ax)
+        return _reports.plot(
+            self._rows(), x, y, [name for name in self._job.spread.variables if name not in (x, y)], ax
+        )
 
     def wait(self) -> Runs:
         """Wait for every point. A failed one raises nothing here; it has its row."""
-        self._dataflow.wait_for([run for run in self._active if not run.applied])
+        self._session().dataflow.wait_for(list(self._active))
         return self
 
     def retry(self) -> Runs:
         """Run the failed and cancelled points again, on the notebook's present values."""
-        self._dataflow.collect()
+        dataflow = self._session().dataflow
+        dataflow.collect()
         if points := [point for point in self._points if point._status in ("failed", "cancelled")]:
-            dataflow = self._dataflow
-            dataflow.unreported = [run for run in dataflow.unreported if run.key != self._job.key]
-            self._start(points, waited=False)
-            if not dataflow.session.latest.attended:
+            with stop.deferred():
+                dataflow.take_failures(self._job.key)
+                self._start(points, waited=False)
+            if not dataflow.outputs.latest.attended:
                 self.wait()
         return self
 

@@ -1,33 +1,28 @@
-"""The magics. Each is a function of the notebook's state and its own text."""
+"""The magics. Each is a function of the notebook and its own text."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
 
 from IPython.core.magic import no_var_expand
 
-from ..attachment import attach
+from ..attachment import Notebook
+from ..cells.guard import Guard
 from . import actor, control, engine, remote
-from .state import State
-
-_state: State | None = None
 
 
-def load(shell: Any) -> None:
-    global _state
-    session = attach(shell)
-    assert session is not None
-    state = _state = _state or State(session)
-    for kind, name, function in (
-        ("cell", "remote", remote.magic),
-        ("line", "actor", actor.magic),
-        ("line", "engine", engine.magic),
-        ("line", "nbparallel", control.magic),
-    ):
+def load(notebook: Notebook) -> None:
+    notebook.guard = notebook.guard or Guard(lambda: notebook.session.dataflow)
 
-        def bound(*texts: str, function: Any = function) -> None:
-            function(state, *texts)
+    def register(kind: str, name: str, function: Callable[..., None]) -> None:
+        def bound(*texts: str) -> None:
+            function(notebook, *texts)
 
         bound.__doc__ = function.__doc__
         # `{x}` in the line is Python, and not IPython's to expand.
-        shell.register_magic_function(no_var_expand(bound), kind, name)
+        notebook.outputs.shell.register_magic_function(no_var_expand(bound), kind, name)
+
+    register("cell", "remote", remote.magic)
+    register("line", "actor", actor.magic)
+    register("line", "engine", engine.magic)
+    register("line", "nbparallel", control.magic)

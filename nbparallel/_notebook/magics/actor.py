@@ -15,9 +15,10 @@ from ..._api.objects import get
 from ...exceptions import ActorDiedError
 from ..analysis.facts import Facts
 from ..analysis.syntax import facts_of
-from ..cells.run import read_outcome
+from ..attachment import Notebook
+from ..cells.work import read_outcome
+from ..session import Session
 from . import arguments
-from .state import State
 
 _OPTIONS: dict[str, arguments.Converter] = {
     "--cpus": arguments.amount,
@@ -30,7 +31,7 @@ _QUEUE_PATIENCE = 1.5  # seconds that the magic waits for resources before it re
 _START_PATIENCE = 30  # the same on a cluster that seems to have room, where an engine may take long to start
 
 
-def magic(state: State, line: str) -> None:
+def magic(notebook: Notebook, line: str) -> None:
     """Make a named actor, or list, reload or end actors.
 
     %actor [--cpus N] [--gpus N] [--keep] name = Class(arguments)
@@ -40,18 +41,19 @@ def magic(state: State, line: str) -> None:
 
     Running the line again replaces the actor, unless --keep is given.
     """
+    session = notebook.session
     found, rest = arguments.parse("%actor", line, _OPTIONS)
     for command, act in (("kill", _kill), ("reload", _reload)):
         if command in found and (rest or len(found) > 1):
             raise UsageError(f"--{command} takes an actor's name and nothing else.")
         if command in found:
-            handle = state.find_actor(found[command])
+            handle = session.find_actor(found[command])
             if handle is None:
                 raise UsageError(f"No actor is named {found[command]!r}. `%actor` lists them.")
-            act(state, found[command], handle)
+            act(session, found[command], handle)
             return
     if found or rest:
-        _create(state, found, rest)
+        _create(session, found, rest)
     else:
         print(table())
 
@@ -85,36 +87,35 @@ def _parse_creation(text: str) -> tuple[str, ast.Call]:
     raise UsageError(f"%actor takes `name = Class(arguments)`, not {text!r}.{problem}")
 
 
-def _evaluate(state: State, node: ast.expr, **extra: object) -> Any:
-    state.dataflow.require(facts_of([ast.Expr(node)]))
+def _evaluate(session: Session, node: ast.expr, **extra: object) -> Any:
+    session.dataflow.require(facts_of([ast.Expr(node)]))
     code = compile(ast.fix_missing_locations(ast.Expression(node)), "<actor>", "eval")
-    return eval(code, state.dataflow.namespace, extra)
+    return eval(code, session.dataflow.namespace, extra)
 
 
-def _create(state: State, found: dict[str, Any], text: str) -> None:
+def _create(session: Session, found: dict[str, Any], text: str) -> None:
     name, call = _parse_creation(text)
-    namespace = state.dataflow.namespace
-    if "keep" in found and name not in state.engines and (kept := actors.find_actor(name)):
+    namespace = session.dataflow.namespace
+    if "keep" in found and name not in session.engines and (kept := actors.find_actor(name)):
         namespace[name] = kept
         print(f"Kept the running actor {name}.")
         return
-    cls = _evaluate(state, call.func)
+    cls = _evaluate(session, call.func)
     if not isinstance(cls, type | ActorClass):
         raise UsageError(f"%actor needs a class, but {ast.unparse(call.func)} is a {type(cls).__name__}.")
     collect = ast.copy_location(ast.Name("__collect__", ast.Load()), call)
-    args, kwargs = _evaluate(
-        state, ast.copy_location(ast.Call(collect, call.args, call.keywords), call), __collect__=lambda *a, **k: (a, k)
-    )
+    collected = ast.copy_location(ast.Call(collect, call.args, call.keywords), call)
+    args, kwargs = _evaluate(session, collected, __collect__=lambda *args, **kwargs: (args, kwargs))
     remote = cls if isinstance(cls, ActorClass) else ActorClass(cls, {})
     # Whatever can be refused is refused while the old actor still lives.
     prepared = remote.options(name=name, **arguments.resources(found))._prepare(args, kwargs)
-    if state.vacate(name):
+    if session.vacate(name):
         print(f"Replaced the actor {name}; its state is gone. With --keep, it would have stayed.")
     handle = namespace[name] = actors.start_actors([prepared])[0]
-    await_start(state, name, [handle])
+    await_start(session, name, [handle])
 
 
-def await_start(state: State, name: str, handles: list[ActorHandle]) -> None:
+def await_start(session: Session, name: str, handles: list[ActorHandle]) -> None:
     """Wait for constructors, so that their output and errors come in this cell, but not long for resources."""
     refs, runtime = [handle._nbp.ref for handle in handles], lifecycle.runtime()
     start = time.monotonic()
@@ -133,8 +134,8 @@ def await_start(state: State, name: str, handles: list[ActorHandle]) -> None:
         raise error
 
 
-def _kill(state: State, name: str, handle: ActorHandle) -> None:
-    if not state.vacate(name):
+def _kill(session: Session, name: str, handle: ActorHandle) -> None:
+    if not session.vacate(name):
         actors.kill(handle)
     print(f"Ended {name}.")
 
@@ -143,12 +144,12 @@ def _nothing(actor: object) -> None:
     pass
 
 
-def _reload(state: State, name: str, handle: ActorHandle) -> None:
+def _reload(session: Session, name: str, handle: ActorHandle) -> None:
     known = handle._nbp
-    if known.follower is None or name in state.engines:
+    if known.follower is None or name in session.engines:
         raise UsageError(f"{name} cannot be reloaded: it is not an actor that this notebook made from a class.")
     old = known.follower.cls
-    state.dataflow.require(Facts(hinted={base.__name__ for base in old.__mro__}))
+    session.dataflow.require(Facts(hinted={base.__name__ for base in old.__mro__}))
     new = redefinition.rebased(old)
     interface = actors.describe(new, known.methods["__ray_call__"].options.get("max_task_retries", 0))
     if actors.is_async(interface) and not actors.is_async(known.interface):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable
 from typing import Any
 
@@ -12,16 +11,18 @@ from IPython.display import display
 from ... import _reports, _words
 from ..._api import code, inspection, lifecycle
 from ..._api.objects import get
+from ..._panel import hosts
 from .. import holders
-from ..cells.run import listed
+from ..attachment import Notebook
+from ..cells.graph import State
+from ..session import Session
 from . import actor, arguments
-from .state import State
 
 _NOT_RUNNING = "No runtime is running. The first task or remote cell starts one, and so does `%nbparallel start`."
 _MOST_ROWS = 20
 
 
-def magic(state: State, line: str) -> None:
+def magic(notebook: Notebook, line: str) -> None:
     """Look at the runtime, and control it.
 
     %nbparallel start [--cpus N] [--gpus N] [--memory 8GB] [--address HOST:PORT]
@@ -35,6 +36,7 @@ def magic(state: State, line: str) -> None:
     %nbparallel panel              show the panel in this cell
     %nbparallel shutdown
     """
+    session = notebook.session
     command, rest = [*line.partition("#")[0].split(None, 1), "", ""][:2]
     command = command or "status"
     if command not in _COMMANDS:
@@ -53,23 +55,24 @@ def magic(state: State, line: str) -> None:
     if command in ("status", "memory", "logs") and not lifecycle.is_initialized():
         print(_NOT_RUNNING)
     else:
-        act(state, *words, **found)
+        act(session, *words, **found)
 
 
-def _start(state: State, cpus: int | None = None, gpus: int | None = None, **more: Any) -> None:
+def _start(session: Session, cpus: int | None = None, gpus: int | None = None, **more: Any) -> None:
     described = lifecycle.init(
         more.get("address"), num_cpus=cpus, num_gpus=gpus, object_store_memory=more.get("memory")
     )
     print(f"The runtime has {_words.amounts(described['resources'])}.")
 
 
-def _status(state: State) -> None:
-    state.dataflow.collect()
+def _status(session: Session) -> None:
+    session.dataflow.collect()
     status = inspection.status()
     total, free = status["resources"]["total"], status["resources"]["available"]
     used = [f"{name} {n - free.get(name, 0):g} of {n:g}" for name, n in total.items() if "memory" not in name]
     print(" · ".join([*used, _store_line(status["store"])]))
-    cells = [{"cell": f"[{r.cell.count}]", "code": r.cell.title, "state": r.activity} for r in state.dataflow.pending]
+    pending = session.dataflow.pending
+    cells = [{"cell": f"[{r.cell.count}]", "code": r.cell.title, "state": r.status.activity} for r in pending]
     counts = [
         {"task": name, **{key: states.get(key, 0) for key in ("waiting", "running", "finished", "failed", "cancelled")}}
         for name, states in status["task_counts"].items()
@@ -77,7 +80,7 @@ def _status(state: State) -> None:
     ]
     counts.sort(key=lambda row: not (row["waiting"] or row["running"]))
     reasons = {(t["name"], t["waiting_for"]): None for t in status["tasks"] if t["state"] == "waiting"}
-    failed = state.dataflow.names.failed()
+    failed = session.dataflow.graph.unreadable()
     for section in (
         cells and _reports.text_table(cells),
         counts and _reports.text_table(counts, _MOST_ROWS),
@@ -94,61 +97,73 @@ def _store_line(store: dict[str, int]) -> str:
     return f"store {_words.size(store['used'])} of {_words.size(store['capacity'])}{spilled}"
 
 
-def _wait(state: State) -> None:
-    dataflow = state.dataflow
-    dataflow.wait_for(list(dataflow.pending))
-    failures, dataflow.unreported = sorted(dataflow.unreported, key=lambda run: run.serial), []
-    if failures:
-        state.session.latest.write("stderr", f"nbparallel: {listed(run.label for run in failures)} failed.\n")
-        raise failures[0].raisable()
+def _wait(session: Session) -> None:
+    dataflow = session.dataflow
+    dataflow.wait_for(dataflow.pending)
+    if failures := dataflow.take_failures():
+        failed = [r.label for r in failures if r.work.ending and r.work.ending.state is State.FAILED]
+        skipped = [remote.label for remote in failures if remote.label not in failed]
+        parts = [
+            f"{_words.listed(failed)} failed." if failed else "",
+            f"Not run: {_words.listed(skipped)}." if skipped else "",
+        ]
+        session.outputs.latest.write("stderr", f"nbparallel: {' '.join(filter(None, parts))}\n")
+        raise failures[0].error_for()
 
 
-def _cancel(state: State, *words: str) -> None:
+def _cancel(session: Session, *words: str) -> None:
     counts = {word.strip("[]") for word in words} - {"all"}
     if wrong := [word for word in counts if not word.isdecimal()]:
         raise UsageError(f"%nbparallel cancel takes the numbers of cells, not {wrong[0]!r}.")
-    runs = [run for run in state.dataflow.pending if not counts or str(run.cell.count) in counts]
-    runs = [run for run in runs if not run.finished.is_set()]
-    for run in reversed(runs):
-        run.cancel("by %nbparallel cancel")
+    cells = [remote for remote in session.dataflow.pending if not counts or str(remote.cell.count) in counts]
+    cells = [remote for remote in cells if remote.work.ending is None]
+    session.dataflow.cancel(cells, "by %nbparallel cancel")
     tasks = []
     if lifecycle.is_initialized():
         active = [task for task in inspection.status()["tasks"] if task["state"] in ("waiting", "running")]
         tasks = [task for task in active if not counts or str(task["cell"]) in counts]
-        origins = [cell.origin for cell in state.session.cells.values() if not counts or str(cell.count) in counts]
-        for origin in origins if tasks or counts else ():
-            lifecycle.runtime().cancel_origin(origin)
-    state.dataflow.collect()
-    numbers = sorted({*(run.cell.count for run in runs), *(task["cell"] for task in tasks if task["cell"])})
-    print(f"Cancelled the work of {listed(f'cell [{n}]' for n in numbers)}." if numbers else "Nothing is running.")
+        origins = [cell.origin for cell in session.router.cells.values() if not counts or str(cell.count) in counts]
+        if tasks or counts:
+            for origin in origins:
+                lifecycle.runtime().cancel_origin(origin)
+    session.dataflow.collect()
+    numbers = sorted({*(remote.cell.count for remote in cells), *(task["cell"] for task in tasks if task["cell"])})
+    print(
+        f"Cancelled the work of {_words.listed(f'cell [{n}]' for n in numbers)}." if numbers else "Nothing is running."
+    )
 
 
-def _restore(state: State, *names: str) -> None:
-    state.dataflow.collect()
-    restored = [name for name in state.dataflow.names.failed() if not names or name in names]
-    state.dataflow.restore(restored)
-    for group in state.engines.values():
+def _restore(session: Session, *names: str) -> None:
+    session.dataflow.collect()
+    restored = [name for name in session.dataflow.graph.unreadable() if not names or name in names]
+    session.dataflow.restore(restored)
+    for group in session.engines.values():
         restored += get([handle.restore.remote(names or None) for handle in group.handles])[0]
     if unknown := [name for name in names if name not in restored]:
-        raise UsageError(f"{listed(unknown)} does not come from a cell that failed.")
-    print(f"{listed(restored)}: as before the cell that failed." if restored else "No name comes from a failed cell.")
+        raise UsageError(f"{_words.listed(unknown)} does not come from a cell that failed.")
+    print(
+        f"{_words.listed(restored)}: as before the cell that failed."
+        if restored
+        else "No name comes from a failed cell."
+    )
 
 
-def _memory(state: State) -> None:
+def _memory(session: Session) -> None:
     code.release_stale()
     status = inspection.status()
-    names = holders.names_of_refs({**state.dataflow.namespace, **state.dataflow.names.older})
+    names = holders.names_of_refs({**session.dataflow.namespace, **session.dataflow.names.aside})
     rows = []
     for row in status["objects"]:
         variables = names.get(int(row["id"], 16), [])
-        others = [holder for holder in row["holders"] if holder != "kernel" or not variables]
+        holders_of_it = ["its variable"] if variables else []
+        holders_of_it += [holder for holder in row["holders"] if holder != "kernel" or not variables]
         rows.append({
-            "variable": listed(variables),
+            "variable": _words.listed(variables),
             "cell": row["cell"] and f"[{row['cell']}]",
             "size": _words.size(row["size"]),
             "type": row["type"],
             "where": row["where"],
-            "held by": ", ".join(["its variable"] * bool(variables) + others),
+            "held by": ", ".join(holders_of_it),
         })  # fmt: skip
     print(f"{status['store']['objects']:,} objects · {_store_line(status['store'])}")
     if rows:
@@ -157,8 +172,8 @@ def _memory(state: State) -> None:
         print("\nIPython keeps cells' last values (_5) and the last traceback. `%nbparallel free` releases those.")
 
 
-def _free(state: State, *names: str) -> None:
-    namespace = state.dataflow.namespace
+def _free(session: Session, *names: str) -> None:
+    namespace = session.dataflow.namespace
     if unknown := [name for name in names if name not in namespace]:
         raise UsageError(f"There is no variable {unknown[0]!r} to free.")
 
@@ -170,11 +185,11 @@ def _free(state: State, *names: str) -> None:
     for name in set(names):
         del namespace[name]
     code.release_stale()
-    holders.release_hidden(state.session.shell)
+    holders.release_hidden(session.shell)
     print(f"Freed {_words.size(max(0, before - stored()))}.")
 
 
-def _logs(state: State, *words: str, lines: int = 100) -> None:
+def _logs(session: Session, *words: str, lines: int = 100) -> None:
     engine = None
     if words:
         named = {row["name"]: row["engine"] for row in inspection.status()["actors"]}
@@ -185,14 +200,11 @@ def _logs(state: State, *words: str, lines: int = 100) -> None:
     print("\n".join(f"[engine {row['engine']}] {row['text']}" for row in rows) or "No engine has printed anything.")
 
 
-def _panel(state: State) -> None:
-    display(importlib.import_module("nbparallel").panel())
+def _panel(session: Session) -> None:
+    display(hosts.panel())
 
 
-def _shutdown(state: State) -> None:
-    for run in reversed(state.dataflow.pending):
-        run.cancel("the runtime was shut down")
-    state.dataflow.collect()
+def _shutdown(session: Session) -> None:
     lifecycle.shutdown()
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from IPython.core.error import UsageError
 
+from ..attachment import Notebook
 from ..cells.engines import EngineGroup
 from ..cells.ranks import RankGroup
 from . import actor, arguments
-from .state import State
 
 _OPTIONS: dict[str, arguments.Converter] = {
     "--cpus": arguments.amount,
@@ -23,7 +23,7 @@ _OPTIONS: dict[str, arguments.Converter] = {
 }
 
 
-def magic(state: State, line: str) -> None:
+def magic(notebook: Notebook, line: str) -> None:
     """Reserve an engine with a lasting namespace, for `%%remote --on name`.
 
     %engine name [--cpus N] [--gpus N] [--ranks N [--torch | --tensorflow [--ps N]]] [--keep]
@@ -35,6 +35,7 @@ def magic(state: State, line: str) -> None:
     and --ps adds parameter servers. --cpus and --gpus are for each rank.
     Running the line again replaces the engine, unless --keep is given.
     """
+    session = notebook.session
     before, rest = arguments.parse("%engine", line, _OPTIONS)
     name, tail = [*rest.split(None, 1), "", ""][:2]
     after, extra = arguments.parse("%engine", tail, _OPTIONS)
@@ -42,28 +43,28 @@ def magic(state: State, line: str) -> None:
     if extra:
         raise UsageError(f"%engine does not understand {extra!r}.")
     if "kill" in found:
-        if found["kill"] not in state.engines:
+        if found["kill"] not in session.engines:
             raise UsageError(f"No engine is named {found['kill']!r}. `%engine` lists them.")
-        state.vacate(found["kill"])
+        session.vacate(found["kill"])
         print(f"Ended {found['kill']}.")
     elif not name and not found:
-        print(actor.table(lambda row: (row["name"] or "").partition(".")[0] in state.engines))
+        print(actor.table(lambda row: (row["name"] or "").partition(".")[0] in session.engines))
     elif not name.isidentifier():
         raise UsageError(f"%engine needs a name, as in `%engine gpu0 --gpus 1`, not {name!r}.")
-    elif "keep" in found and name in state.engines:
+    elif "keep" in found and name in session.engines:
         print(f"Kept the running engine {name}.")
     else:
         group = _group(name, found)
-        if state.vacate(name):
+        if session.vacate(name):
             print(f"Replaced the engine {name}; its names are gone. With --keep, it would have stayed.")
         group.start()
-        state.engines[name] = group
+        session.engines[name] = group
         try:
-            actor.await_start(state, name, group.handles)
+            actor.await_start(session, name, group.handles)
             if isinstance(group, RankGroup):
                 group.await_framework()
         except BaseException:
-            state.vacate(name)
+            session.vacate(name)
             raise
 
 

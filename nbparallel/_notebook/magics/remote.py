@@ -8,15 +8,18 @@ from typing import Any
 
 from IPython.core.error import UsageError
 
+from .. import stop
 from ..analysis.syntax import facts_of
+from ..attachment import Notebook
 from ..cells import sweeps
-from ..cells.dataflow import Dataflow
 from ..cells.engines import EngineGroup
 from ..cells.guard import key_of
 from ..cells.interpreter import compile_cell
+from ..cells.places import AnyEngine, InActors, Place
+from ..cells.spread import Spread, Sweep
 from ..cells.submit import Job, submit
+from ..session import Session
 from . import arguments
-from .state import State
 
 _OPTIONS: dict[str, arguments.Converter] = {
     "--cpus": arguments.amount,
@@ -30,7 +33,7 @@ _OPTIONS: dict[str, arguments.Converter] = {
 }
 
 
-def magic(state: State, line: str, body: str) -> None:
+def magic(notebook: Notebook, line: str, body: str) -> None:
     """Run the cell on an engine, and keep working. Names go there and come back as if it had run here.
 
     %%remote [--cpus N] [--gpus N] [--timeout 10m] [--wait | --background] [--out a,b]
@@ -45,27 +48,33 @@ def magic(state: State, line: str, body: str) -> None:
     for ...         run once for each point; each assigned name comes back as a list
     --into          bind only this name, to a table of the points
     """
+    session = notebook.session
     found, rest = arguments.parse("%%remote", line, _OPTIONS)
     arguments.exclusive(found, ("wait", "background"), ("on", "cpus"), ("on", "gpus"))
     loops, variables = _parse_sweep(rest, found)
-    session, dataflow = state.session, state.dataflow
+    dataflow, latest = session.dataflow, session.outputs.latest
     program, tree = compile_cell(session.shell, line, body)
-    options = {**arguments.resources(found), "timeout": found.get("timeout")}
-    waited = "wait" in found or not (session.latest.attended or "background" in found)
-    job = Job(program, facts_of(tree.body), key_of(session.latest, body), waited, options, found.get("out"))
-    job.variables, job.into = variables, "into" in found
-    if "on" in found:
-        job.target = state.target(found["on"])
-    if isinstance(job.target, EngineGroup) and job.target.has_ranks:
-        if loops is not None:
-            raise UsageError(f"A sweep cannot run --on {found['on']}, which has ranks.")
-        job.target.make_ready()
-        job.labels = [f"rank {rank}" for rank in range(len(job.target.handles))]
-    if loops is not None:
-        job.points = sweeps.evaluate_points(dataflow, loops)
-        job.labels = list(map(sweeps.label_of, job.points))
-    dataflow.rerun(job.key, job.facts)
-    _start(dataflow, job, found.get("into"))
+    place = _target(session, found["on"]) if "on" in found else AnyEngine(arguments.resources(found), loops is None)
+    if loops is None:
+        spread = place.spread() if isinstance(place, EngineGroup) else Spread()
+    elif isinstance(place, EngineGroup) and place.has_ranks:
+        raise UsageError(f"A sweep cannot run --on {found['on']}, which has ranks.")
+    else:
+        spread = Sweep(sweeps.evaluate_points(dataflow, loops), variables)
+    waited = "wait" in found or not (latest.attended or "background" in found)
+    job = Job(program, facts_of(tree.body), key_of(latest, body), place, spread, waited)
+    job.timeout, job.out = found.get("timeout"), found.get("out")
+    dataflow.run_again(job.key, job.facts)
+    _start(notebook, job, found.get("into"))
+
+
+def _target(session: Session, name: str) -> Place:
+    if name in session.engines:
+        return session.engines[name]
+    if (handle := session.find_actor(name)) is not None:
+        return InActors([handle])
+    known = f" The engines are {', '.join(session.engines)}." if session.engines else ""
+    raise UsageError(f"No actor or engine is named {name!r}. Make one with %actor or %engine.{known}")
 
 
 def _parse_sweep(text: str, found: dict[str, Any]) -> tuple[ast.Expression | None, tuple[str, ...]]:
@@ -83,21 +92,23 @@ def _parse_sweep(text: str, found: dict[str, Any]) -> tuple[ast.Expression | Non
         raise UsageError(f"The sweep {text!r} is not valid: {error.msg}.{arguments.misplaced(text)}") from None
 
 
-def _start(dataflow: Dataflow, job: Job, into: str | None) -> None:
-    """Stop cancels the run, also where it lands before the wait has begun."""
-    others = set(dataflow.pending)
+def _start(notebook: Notebook, job: Job, into: str | None) -> None:
+    """Stop cancels the cell, wherever it lands."""
+    session, dataflow = notebook.session, notebook.session.dataflow
+    remote = None
     try:
-        if into:
-            runs = sweeps.Runs(dataflow, job)
-            run = runs._start(list(runs), job.waited)
-            dataflow.namespace[into] = runs
-        else:
-            run = submit(dataflow, job)
+        with stop.deferred():
+            if into:
+                runs = sweeps.Runs(lambda: notebook.session, job)
+                remote = runs._start(list(runs), job.waited)
+                dataflow.namespace[into] = runs
+            else:
+                remote = submit(dataflow, session.router, job)
         if job.waited:
-            dataflow.wait_for([run], announce=False)
+            dataflow.wait_for([remote], announce=False)
     except KeyboardInterrupt:
-        for own in set(dataflow.pending) - others:
-            own.cancel("it was stopped")
+        dataflow.cancel([remote] if remote else [], "it was stopped")
         raise
-    if job.waited and run.error is not None:
-        raise run.raisable()
+    if job.waited and remote.work.has_failed():
+        dataflow.reported(remote)
+        raise remote.error_for()

@@ -1,4 +1,9 @@
-"""Arrays that share memory travel as one block, and each as an offset and strides into it."""
+"""Arrays that share memory.
+
+Pickle gives each array a copy of its own, so a write through a view would no longer reach its base. Here a
+stretch of memory travels once, as a *block*, and each array in it as an offset and strides. A change is found
+by hashing the block, and comes back as its bytes.
+"""
 
 from __future__ import annotations
 
@@ -6,8 +11,7 @@ import bisect
 from collections.abc import Iterable
 from typing import Any
 
-from ..._pickling import reducers
-from .kinds import Span, address_of, span_of
+from ..._values.memory import Span, address_of, as_bytes, raw_bytes, span_of
 
 
 def _clusters(arrays: Iterable[Any]) -> list[tuple[Span, list[Any]]]:
@@ -22,24 +26,28 @@ def _clusters(arrays: Iterable[Any]) -> list[tuple[Span, list[Any]]]:
     return clusters
 
 
+def is_broadcast(array: Any) -> bool:
+    return 0 in array.strides and not array.flags.forc
+
+
+def _whole_of(span: Span, members: list[Any]) -> list[Any]:
+    """The first member that is all of the span, if there is one. One that can be written is preferred."""
+    found = [array for array in members if array.flags.forc and array.nbytes == span[1] - span[0]]
+    return sorted(found, key=lambda array: not array.flags.writeable)[:1]
+
+
 def shared_blocks(arrays: Iterable[Any]) -> list[Any]:
-    """A byte array over each stretch of memory that several of the arrays use, or one uses twice."""
-    return [
-        reducers.raw_bytes(members, low, high - low)
-        for (low, high), members in _clusters(arrays)
-        if len(members) > 1 or members[0].nbytes > high - low
-    ]
+    """An array over each stretch of memory that several of the arrays use, or one uses twice."""
+    blocks = []
+    for (low, high), members in _clusters(arrays):
+        if len(members) > 1 or members[0].nbytes > high - low:
+            blocks += _whole_of((low, high), members) or [raw_bytes(members, low, high - low)]
+    return blocks
 
 
 def covering(arrays: Iterable[Any]) -> list[Any]:
     """Of arrays that have arrived: for each stretch of memory, one that covers it all."""
-    return [
-        block
-        for (low, high), members in _clusters(arrays)
-        for block in [a for a in members if a.nbytes == high - low and a.flags.forc and a.flags.writeable][:1]
-        or [a for a in members if a.flags.forc and a.nbytes == high - low][:1]
-        or members
-    ]
+    return [block for span, members in _clusters(arrays) for block in _whole_of(span, members) or members]
 
 
 class Blocks:
@@ -60,10 +68,6 @@ class Blocks:
             return None
         layout = array.dtype, array.shape, array.strides, array.flags.writeable
         return view, (block, address_of(array) - start, *layout)
-
-
-def as_bytes(array: Any) -> Any:
-    return reducers.raw_bytes(array, address_of(array), array.nbytes)
 
 
 def view(block: Any, offset: int, dtype: Any, shape: tuple[int, ...], strides: tuple[int, ...], writable: bool) -> Any:
@@ -94,8 +98,12 @@ def _view_of_strided(block: Any, offset: int, dtype: Any, shape: tuple[int, ...]
         return numpy.ndarray(shape, dtype, as_bytes(numpy.ascontiguousarray(block)), offset, strides)
     low, high = span_of(block)
     start = address_of(block) - low + int(first @ block.strides)
-    memory = reducers.raw_bytes(block, low, high - low)
+    memory = raw_bytes(block, low, high - low)
     return numpy.ndarray(shape, dtype, memory, start, [int(step @ block.strides) for step in steps])
+
+
+def content_of(block: Any) -> Any:
+    return as_bytes(block if block.flags.forc else block.copy())
 
 
 def overwrite(block: Any, content: Any) -> None:
@@ -113,15 +121,3 @@ def whole(rebuild: Any, arguments: tuple[Any, ...], owning: bool, writable: bool
     array = array.copy("K") if owning else array
     array.flags.writeable = writable
     return array
-
-
-def tensor_on(memory: Any, dtype: Any, is_parameter: bool, requires_grad: bool) -> Any:
-    import torch
-
-    tensor = torch.from_numpy(memory).view(dtype)
-    return torch.nn.Parameter(tensor, requires_grad) if is_parameter else tensor.detach().requires_grad_(requires_grad)
-
-
-def finish_tensor(tensor: Any, state: tuple[Any, dict[str, Any]]) -> None:
-    tensor.grad, attributes = state
-    vars(tensor).update(attributes)

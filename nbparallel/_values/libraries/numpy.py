@@ -29,6 +29,9 @@ class Array(MostlyRead):
     def is_block(self, value: Any) -> bool:
         return type(value) is sys.modules["numpy"].ndarray and bool(value.nbytes) and not value.dtype.hasobject
 
+    def object_array(self, value: Any) -> Any:
+        return value.flatten() if type(value) is sys.modules["numpy"].ndarray and value.dtype.kind == "O" else None
+
     def step(self, value: Any, step: Step) -> list[Any] | None:
         how, key = step
         if how in ("attr", "call"):
@@ -51,8 +54,8 @@ class Array(MostlyRead):
         if self.is_block(value):
             return Snapshot(values=self.state(value), frame=(address_of(value), value.nbytes, value.dtype))
         frame = value.shape, value.dtype
-        if type(value) is sys.modules["numpy"].ndarray and value.dtype.kind == "O":
-            return Snapshot(value.ravel().tolist(), frame=frame)
+        if (items := self.object_array(value)) is not None:
+            return Snapshot(items.tolist(), frame=frame)
         return Snapshot(values=hasher.shallow(value.copy()), frame=frame)
 
     def state(self, value: Any) -> Any:

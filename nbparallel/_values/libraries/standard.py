@@ -121,6 +121,10 @@ class Method(Frozen):
         return Extent.DEEP if changes else Extent.NONE
 
 
+class BuiltinFunction(Method):
+    nature = Nature.FIXED
+
+
 class _Code(Rules):
     nature = Nature.CODE
     is_opaque = True
@@ -282,7 +286,8 @@ LIBRARY = Library(
         **dict.fromkeys((types.ModuleType, enum.Enum, logging.Logger), Shared()),
         **dict.fromkeys(_CONSTANTS, Constant()),
         **dict.fromkeys((types.CellType, types.MappingProxyType, property, staticmethod, classmethod), Frozen()),
-        **dict.fromkeys((types.MethodType, types.BuiltinFunctionType), Method()),
+        types.MethodType: Method(),
+        types.BuiltinFunctionType: BuiltinFunction(),
         **dict.fromkeys((tuple, frozenset), FrozenContainer()),
         **dict.fromkeys((list, dict, set, collections.deque), Container()),
         bytearray: Bytes(),

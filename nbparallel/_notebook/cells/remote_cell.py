@@ -1,0 +1,45 @@
+"""What the kernel keeps of a remote cell, besides its place in the graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ..analysis.effects import Effects
+from ..analysis.facts import Facts
+from ..outputs import Cell
+from ..transfer.ledger import Ledger
+from .status import StatusLine
+from .work import Work
+
+
+@dataclass(eq=False)
+class RemoteCell:
+    id: int
+    cell: Cell  # where its output goes
+    facts: Facts
+    effects: Effects
+    work: Work
+    status: StatusLine
+    shared: frozenset[str] | None  # if it yields lists: the names that are not lists
+    binds: bool = True  # False if its outcomes are kept in a table, and not brought into the notebook
+    ledger: Ledger = field(default_factory=Ledger)
+    missing: dict[str, BaseException] = field(default_factory=dict)  # for names that could not come back
+    on_end: list[Callable[[RemoteCell], None]] = field(default_factory=list)  # called on the main thread
+
+    @property
+    def label(self) -> str:
+        return self.work.label
+
+    def error_for(self, name: str = "") -> BaseException:
+        if name in self.missing:
+            return self.missing[name].with_traceback(None)
+        assert self.work.ending is not None
+        return self.work.ending.raisable()
+
+    def release(self) -> None:
+        """It has ended. Keep only what a later error message needs."""
+        while self.on_end:
+            self.on_end.pop(0)(self)
+        self.work.release()
+        self.effects, self.ledger = Effects(), Ledger()

@@ -1,0 +1,134 @@
+"""What the end of a remote cell does to the notebook's objects, and to the cells that are still pending."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+from collections.abc import Iterable
+from typing import Any
+
+from ... import _words
+from ..._values.library import rules_of
+from ..._values.walker import Mark, Region, only, reach
+from ..transfer import outcomes
+from ..transfer.ledger import Arrival, Gathering
+from ..transfer.outcomes import Outcome
+from .body import CHANGED_TOKENS
+from .graph import Graph, State
+from .names import Names
+from .remote_cell import RemoteCell
+
+
+def load(remote: RemoteCell, namespace: dict[str, Any]) -> Arrival:
+    """Unpickle its results. This changes nothing in the notebook."""
+    if not remote.binds:
+        return Arrival(Outcome(), None, remote.ledger, namespace)
+    for module in remote.facts.modules:  # `import a.b` binds `a`, which alone would not have `b`
+        if "." in module and remote.facts.imports.get(module.partition(".")[0]):
+            with contextlib.suppress(ImportError):
+                importlib.import_module(module)
+    parts = list(zip(remote.work.outcomes, remote.work.refs, strict=True))
+    if remote.shared is None:
+        return Arrival(*parts[0], remote.ledger, namespace)
+    gathering = Gathering(remote.id, parts, remote.shared, remote.ledger, namespace)
+    if not parts:
+        gathering.values = {name: [] for name in remote.effects.sure - remote.shared}
+    return gathering
+
+
+def set_changes(
+    remote: RemoteCell, arrival: Arrival, graph: Graph, names: Names, namespace: dict[str, Any], later: list[RemoteCell]
+) -> None:
+    remote.missing = {name: outcomes.missing_result(name, reason) for name, reason in arrival.missing.items()}
+    if unloaded := arrival.missing.keys() - {name for outcome in remote.work.outcomes for name in outcome.missing}:
+        remote.status.unloaded = sorted(unloaded)
+        remote.status.refresh(remote.work)
+    replaced = arrival.set_changes(_spared(remote, arrival, graph))
+    if not replaced:
+        return
+    for other in later:
+        other.ledger.swap(replaced)
+    outcomes.swap(namespace, replaced)
+    outcomes.swap(names.aside, replaced)
+    old = only(old for old, _ in replaced)
+    values = {name: value for name, value in names.public_values().items() if name not in arrival.values}
+    if holders := [name for name, value in values.items() if reach([value]).overlaps(old)]:
+        kinds = _words.listed({type(old).__name__: None for old, _ in replaced})
+        text = f"a {kinds} that {remote.label} changed cannot be changed in place, so it was replaced."
+        warn(remote, f"{text} The old one is still in {_words.listed(holders)}.")
+
+
+def _spared(remote: RemoteCell, arrival: Arrival, graph: Graph) -> set[int]:
+    """Warn of changes that nobody waited for. Returns the ids of the objects that were changed here as well."""
+    uses, changed = graph.cells[remote.id].uses, arrival.changed()
+    written = Region()
+    for use in uses:
+        if isinstance(use.written, Region):
+            written.update(use.written)
+    spared = outcomes.inside(written, arrival.cached())
+    if uses and changed and (late := graph.uses_of(remote.id, only(changed))):
+        lost = {id(obj) for obj in changed if only([obj]).overlaps(written)} if written else set()
+        names = _words.listed(remote.work.outcomes[0].changed_names) or "one of its inputs"
+        remark = " It was changed here too, so the remote change is not applied." if lost else ""
+        warn(
+            remote,
+            f"{remote.label} changed {names} in place in a way that could not be foreseen, and "
+            f"{_again(use.user for use in late)}{remark} With `--out` and its name, later cells wait for it.",
+        )
+        spared |= lost
+    return spared
+
+
+def pass_on(remote: RemoteCell, arrival: Arrival, graph: Graph, later: list[RemoteCell], version: int) -> None:
+    """Let the cells that needed this one know the objects that its marks and tokens stood for."""
+    heirs = [other for other in later if remote.id in graph.cells[other.id].ancestors]
+    if not heirs:
+        return
+    made: dict[Mark, Region] = {(remote.id, ""): reach(arrival.changed(), with_code=False)}
+    for name, region in remote.effects.holds.items():
+        actual = reach([arrival.values.get(name)], with_code=False)
+        for mark in region.marks:
+            if mark[0] == remote.id:
+                made.setdefault(mark, Region()).update(actual)
+    arrival.stored_as_of(version)
+    for heir in heirs:
+        taken = heir.effects.reads | heir.effects.optional if remote.id in graph.cells[heir.id].edges.needs else ()
+        heir.ledger.keep([*arrival.update_sheets, *(arrival.sheets[name] for name in arrival.sheets.keys() & taken)])
+        for region in heir.effects.regions():
+            for mark in made.keys() & region.marks:
+                region.update(made[mark])
+
+
+def spoilt_names(remote: RemoteCell, names: Names) -> set[str]:
+    """The names of what a cell that did not succeed has changed in place, or was going to."""
+    effects, ending = remote.effects, remote.work.ending
+    reports = remote.work.results.values() if ending and ending.state is State.FAILED else ()
+    seen = [getattr(result, CHANGED_TOKENS) for result in reports if hasattr(result, CHANGED_TOKENS)]
+    region = only(remote.ledger.find(token) for tokens in seen for token in tokens)
+    if not seen:  # nobody saw what it changed. Data that a model merely holds is hardly ever written.
+        foreseen = (obj for piece in effects.written.pieces() for obj in piece.objects.values())
+        region.update(only(obj for obj in foreseen if not rules_of(obj).is_data)).update(effects.direct)
+    values = names.public_values()
+    spoilt = {name for name in effects.changes & values.keys() if reach([values[name]]).overlaps(effects.written)}
+    region.update(only(values[name] for name in spoilt))
+    for name, value in values.items():
+        if region and not isinstance(value, type) and reach([value], with_code=False).overlaps(region):
+            spoilt.add(name)
+    return spoilt
+
+
+def warn_of_name(remote: RemoteCell, name: str, users: list[str]) -> None:
+    warn(remote, f"{remote.label} assigned {name} in a way that could not be foreseen, and {_again(users)}")
+
+
+def warn(remote: RemoteCell, text: str) -> None:
+    """Under that cell, and under the latest one, where the user is looking."""
+    remote.cell.write("stderr", f"nbparallel: {text}\n")
+    latest = remote.cell.outputs.latest
+    if latest.header != remote.cell.header and latest.attended:
+        latest.write("stderr", f"nbparallel: {text}\n")
+
+
+def _again(users: Iterable[str]) -> str:
+    names = list(dict.fromkeys(users))
+    return f"{_words.listed(names)} already used the old value. Run {'it' if len(names) == 1 else 'them'} again."

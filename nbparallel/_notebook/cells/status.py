@@ -1,0 +1,115 @@
+"""The line under a remote cell, and its errors. It is a view of the cell's work, and decides nothing."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+
+from ... import _words
+from ..._threads import run_soon
+from ...exceptions import NbparallelError, TaskCancelledError
+from ..live import Live
+from ..outputs import Cell
+from .graph import State
+from .spread import Spread
+from .work import Ending, Work
+
+_FIRST_UPDATE, _LATER_UPDATES = 0.3, 1.0  # seconds
+_MOST_EXPLAINED = 20
+
+
+def _joined(*parts: str) -> str:
+    return " · ".join(filter(None, parts))
+
+
+class StatusLine:
+    def __init__(self, cell: Cell, work: Work, spread: Spread, raises: bool) -> None:
+        self._cell, self._work, self._spread = cell, work, spread
+        self.raises = raises  # the magic will raise the error, so it needs no showing
+        self.sent = ""
+        self.remarks: list[str] = []
+        self.unloaded: list[str] = []  # names that the kernel could not load
+        self._live = Live(cell)
+        self._start, self._seconds = time.monotonic(), 0.0
+        self._activity = "running"
+        self._shown: BaseException | None = None
+        work.listeners.append(self.refresh)
+
+    def begin(self) -> None:
+        self._live.show(self._describe_progress)
+        run_soon(self._keep_current)
+
+    @property
+    def activity(self) -> str:
+        return f"{self._activity} · {_words.duration(round(time.monotonic() - self._start))}"
+
+    def refresh(self, work: Work) -> None:
+        if work.ending is None:
+            self._live.show(self._describe_progress)
+            return
+        self._seconds = self._seconds or time.monotonic() - self._start
+        self._live.show(self._describe_end(work.ending), final=True)
+        if work.ending.state is State.FAILED and work.ending.error is not self._shown:
+            self._shown = work.ending.error
+            self._show_errors(work.ending.raisable())
+
+    def _keep_current(self) -> None:
+        work, pause = self._work, _FIRST_UPDATE
+        while not work.ended.wait(pause):
+            pause = _LATER_UPDATES
+            with contextlib.suppress(NbparallelError):
+                self._activity = self._find_activity()
+            with work.lock:
+                if work.ending is None:
+                    self._live.show(self._describe_progress)
+
+    def _find_activity(self) -> str:
+        work = self._work
+        pending = [ref for index, ref in enumerate(work.refs) if index not in work.results][:_MOST_EXPLAINED]
+        rows = pending[0]._runtime.query("explain", ids=[ref._id for ref in pending]) if pending else []
+        if not rows or any(row["state"] != "waiting" for row in rows):
+            return "running"
+        before = [other.label for other in (*work.needs, *work.after) if other.ending is None]
+        return f"waiting for {_words.listed(before) or rows[0]['waiting_for']}"
+
+    def _with_bar(self, text: str, seconds: float) -> str:
+        bar = self._spread.progress(len(self._work.results), seconds)
+        return f"{bar}\n{text}" if bar else text
+
+    def _describe_progress(self) -> str:
+        return self._with_bar(_joined(self.activity, self.sent, *self.remarks), time.monotonic() - self._start)
+
+    def _describe_end(self, ending: Ending) -> str:
+        took, outcomes = _words.duration(self._seconds), self._work.outcomes
+        if ending.state is State.CANCELLED:
+            return f"cancelled after {took}: {ending.why}"
+        if ending.state is State.SKIPPED:
+            headline = f"{type(ending.error).__name__}: {ending.error}".splitlines()[0][:200]
+            return f"not run: needs {ending.why} · {headline}"
+        if ending.state is State.FAILED and not (self._spread.outlives_failures and outcomes):
+            return _joined(f"failed after {took}", self.sent, *self.remarks)
+        failures = len(self._work.results) - len(outcomes)
+        missing = dict.fromkeys([*(name for outcome in outcomes for name in outcome.missing), *self.unloaded])
+        names = dict.fromkeys(name for outcome in outcomes for name in outcome.returned if name not in missing)
+        size = _words.size(sum(outcome.size for outcome in outcomes))
+        text = _joined(
+            f"done in {took}",
+            f"{failures} failed" if failures else "",
+            *self.remarks,
+            f"could not return {_words.listed(missing)}" if missing else "",
+            self.sent,
+            f"returned {_words.listed(names)} ({size})" if names else "",
+        )
+        return self._with_bar(text, self._seconds)
+
+    def _show_errors(self, first: BaseException) -> None:
+        failed = {index: result for index, result in self._work.results.items() if isinstance(result, Exception)}
+        named = {index: error for index, error in failed.items() if self._spread.label(index)}
+        for index, error in named.items():
+            heading = f"{self._spread.label(index)} failed"
+            if error is first and self.raises:
+                self._cell.write("stderr", f"{heading}.\n")
+            elif error is first or (self._spread.shows_each_failure and not isinstance(error, TaskCancelledError)):
+                self._cell.show_error(error, f"{heading}:")
+        if not self.raises and not any(error is first for error in named.values()):
+            self._cell.show_error(first)

@@ -1,0 +1,136 @@
+"""A remote cell's tasks, from their launch to their end.
+
+This is the one part of a cell that background threads touch, since its status must be true while the kernel is
+busy. It gathers the tasks' results, comes to one `Ending`, and tells its listeners. One of those posts the
+news for the main thread, which alone changes the graph.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import threading
+import types
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..._execution import errors
+from ..._refs import ObjectRef
+from ..._threads import Flag, run_soon
+from ...exceptions import NbparallelError, TaskCancelledError
+from ..transfer.outcomes import Outcome
+from .graph import State
+
+
+class Ending(NamedTuple):
+    state: State  # FINISHED, FAILED, CANCELLED or SKIPPED
+    error: BaseException | None = None
+    traceback: types.TracebackType | None = None  # as it was before anybody raised the error again
+    why: str = ""  # it was cancelled; or the cell that it needed
+
+    def raisable(self) -> BaseException:
+        assert self.error is not None
+        return BaseException.with_traceback(self.error, self.traceback)
+
+
+def failure(error: BaseException) -> Ending:
+    return Ending(State.FAILED, error, error.__traceback__)
+
+
+def cancellation(label: str, why: str) -> Ending:
+    return Ending(State.CANCELLED, TaskCancelledError(f"The remote {label} was cancelled: {why}."), why=why)
+
+
+def read_outcome(ref: ObjectRef) -> Outcome | Exception:
+    try:
+        outcome: Outcome = ref._runtime.read(ref)
+    except Exception as error:
+        with contextlib.suppress(AttributeError):
+            error._remark = ""  # type: ignore[attr-defined]  # it should read as it would have locally
+        return BaseException.with_traceback(error, errors.without_our_frames(error.__traceback__))
+    return outcome
+
+
+class Work:
+    def __init__(self, label: str, needs: list[Work], after: list[Work]) -> None:
+        self.label, self.needs, self.after = label, needs, after
+        self.refs: list[ObjectRef] = []
+        self.helpers: list[ObjectRef] = []  # tasks that only prepare for those
+        self.results: dict[int, Outcome | Exception] = {}  # by task, in the order of their arrival
+        self.first_error: Exception | None = None
+        self.ending: Ending | None = None
+        self.ended = Flag()
+        self.listeners: list[Callable[[Work], None]] = []  # called at each result and ending, on any thread
+        self.lock = threading.RLock()
+
+    def watch(self) -> None:
+        """Call it once all tasks are launched."""
+        for index, ref in enumerate(self.refs):
+            arrive = functools.partial(self._arrive, index)
+            ref._runtime.on_ready(ref, lambda _, arrive=arrive: run_soon(arrive))  # type: ignore[misc]
+        if not self.refs:
+            self.end(Ending(State.FINISHED))
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [result for _, result in sorted(self.results.items()) if isinstance(result, Outcome)]
+
+    def _arrive(self, index: int) -> None:
+        with self.lock:
+            if self.ending is not None:
+                return
+            result = self.results[index] = read_outcome(self.refs[index])
+            if isinstance(result, Exception) and self.first_error is None:
+                self.first_error = result
+            if len(self.results) == len(self.refs):
+                self.end(self._verdict())
+            else:
+                self._tell()
+
+    def _verdict(self) -> Ending:
+        error = self.first_error
+        if error is None:
+            return Ending(State.FINISHED)
+        for need in self.needs:
+            if need.has_failed():
+                return failure(error)._replace(state=State.SKIPPED, why=need.label)
+        errors = [result for result in self.results.values() if isinstance(result, Exception)]
+        if real := [error for error in errors if type(error) is not TaskCancelledError]:
+            return failure(real[0])
+        return cancellation(self.label, "its task was cancelled")
+
+    def has_failed(self) -> bool:
+        """Also if that news has not reached its own thread yet."""
+        if self.ending is not None:
+            return self.ending.state is not State.FINISHED
+        return any(ref._runtime.ended or ref._runtime.state(ref)[0] == "failed" for ref in self.refs)
+
+    def cancel(self, why: str) -> None:
+        with self.lock:
+            if self.ending is None:
+                self.end(cancellation(self.label, why))
+
+    def end(self, ending: Ending) -> None:
+        """The main thread may overrule an earlier ending, as when a result cannot be set."""
+        with self.lock:
+            self.ending = ending
+            try:
+                self.cancel_tasks()
+                self._tell()
+            finally:
+                self.ended.set()
+
+    def cancel_tasks(self) -> None:
+        unfinished = [ref for index, ref in enumerate(self.refs) if index not in self.results]
+        with contextlib.suppress(NbparallelError):
+            for ref in [*reversed(unfinished), *self.helpers] if unfinished else ():
+                ref._runtime.cancel(ref, "escalate", recursive=True)
+
+    def _tell(self) -> None:
+        for listener in self.listeners:
+            listener(self)
+
+    def release(self) -> None:
+        """Keep only the ending, for later error messages."""
+        with self.lock:
+            self.refs, self.helpers, self.results, self.needs, self.after, self.listeners = [], [], {}, [], [], []

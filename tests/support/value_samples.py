@@ -1,0 +1,92 @@
+"""Values of each library that has a file in `_values/libraries`, for the contract in `tests/values`."""
+
+from typing import NamedTuple
+
+
+class Sample(NamedTuple):
+    make: str  # statements that assign `x`
+    show: str  # an expression for its state, in builtin types
+    reads: tuple[str, ...] = ()  # calls of methods that only read it, and are known to
+    changes: tuple[str, ...] = ()  # statements that change it in place
+    is_replaced: bool = False  # a change cannot be set on the original
+    has_digest: bool = True  # a change shows in a search's identity
+
+
+FIT = "x.fit([[0.0], [2.0]], [0, 1])"
+SAMPLES = {
+    "standard": [
+        Sample("x = [1, [2]]", "x", ("x.count(1)", "x.copy()"), ("x.append(3)", "x.reverse()", "x[1] = 0")),
+        Sample("x = {'a': 1}", "x", ("x.get('a')",), ("x.update(b=2)", "x['b'] = x.pop('a')", "x.clear()")),
+        Sample("x = {1}", "x", ("x.union([2])",), ("x.add(2)",)),
+        Sample("x = bytearray(b'a')", "x", ("x.decode()",), ("x.extend(b'b')",)),
+        Sample("import collections\nx = collections.deque([1, 2])", "list(x)", ("x.index(1)",), ("x.rotate()",)),
+        Sample("import types\nx = types.SimpleNamespace(a=1)", "vars(x)", (), ("x.b = 2", "del x.a")),
+        Sample("import random\nx = random.Random(1)", "x.getstate()", (), ("x.random()",), has_digest=False),
+        Sample("import datetime\nx = datetime.date(2000, 1, 2)", "x", ("x.isoformat()",)),
+        Sample("x = KeyError('a')", "x.args, vars(x)", (), ("x.code = 3",)),
+    ],
+    "typing": [Sample("import typing\nx = typing.Optional[int]", "repr(x)")],
+    "numpy": [
+        Sample("import numpy as np\nx = np.arange(6.0)", "x.tolist()", ("x.sum()",), ("x.fill(1)", "x[2] = 9")),
+        Sample("import numpy as np\nx = np.array(['a', None])", "x.tolist()", ("x.copy()",), ("x[1] = 'b'",)),
+        Sample(
+            "import numpy as np\nx = np.ma.array([1, 2])",
+            "x.tolist()",
+            ("x.mean()",),
+            ("x[1] = 5", "x[0] = np.ma.masked"),
+        ),
+        Sample(
+            "import numpy as np\nx = np.random.default_rng(1)",
+            "x.bit_generator.state",
+            changes=("x.random()",),
+            has_digest=False,
+        ),
+    ],
+    "pandas": [
+        Sample(
+            "import pandas as pd\nx = pd.DataFrame({'a': [1, 2], 's': pd.Series(['u', 'v'], dtype=object)})",
+            "x.to_dict()",
+            ("x.describe()", "x.groupby('s').sum()", "x.sort_values('a')"),
+            ("x['b'] = 1", "x.pop('a')", "x.loc[0, 's'] = 'w'"),
+        ),
+        Sample("import pandas as pd\nx = pd.Series([[1], [2]])", "x.tolist()", ("x.head()",), ("x[0].append(3)",)),
+    ],
+    "scipy": [
+        Sample(
+            "import scipy.sparse\nx = scipy.sparse.eye(2, format='csr')",
+            "x.toarray().tolist()",
+            ("x.sum()", "x.dot(x)"),
+            ("x.setdiag(3)",),
+        )
+    ],
+    "sklearn": [
+        Sample(
+            f"from sklearn.linear_model import Ridge\nx = Ridge()\n{FIT}",
+            "x.coef_.tolist()",
+            ("x.predict([[1.0]])", "x.get_params()"),
+            (FIT.replace("2.0", "4.0"),),
+        )
+    ],
+    "pyarrow": [Sample("import pyarrow\nx = pyarrow.table({'a': [1, 2]})", "x.to_pydict()", ("x.slice(1)",))],
+    "polars": [Sample("import polars\nx = polars.DataFrame({'a': [2, 1]})", "x.rows()", ("x.head()",))],
+    "torch": [
+        Sample("import torch\nx = torch.ones(3)", "x.tolist()", ("x.sum()",), ("x.add_(1)", "x[0] = 5")),
+        Sample(
+            "import torch\ntorch.manual_seed(0)\nx = torch.nn.Linear(2, 1)",
+            "x.weight.tolist(), x.training",
+            ("x.state_dict()",),
+            ("x.reset_parameters()", "x.eval()"),
+        ),
+    ],
+    "keras": [
+        Sample(
+            "import keras\nx = keras.Sequential([keras.Input((1,)), keras.layers.Dense(1, kernel_initializer='ones')])",
+            "[w.tolist() for w in x.get_weights()]",
+            changes=("x.set_weights([w + 1 for w in x.get_weights()])",),
+            is_replaced=True,
+            has_digest=False,
+        )
+    ],
+    "IPython": [],  # its shell is in each process, and never travels
+    "nbparallel": [Sample("import nbparallel\nx = nbparallel.remote(abs)", "repr(x)")],
+}
