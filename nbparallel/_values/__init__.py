@@ -7,6 +7,8 @@ None of the code that does those jobs names a library. It asks here.
     rules.py       `Rules`: all that can be asked about a type, with the safe answers for an unknown one
     library.py     `Library`: what a file in `libraries/` holds, and how a type finds its rules
     libraries/     a file for each library, named after its package
+    settings.py    `Settings` and `Setters`: how a file declares its library's settings
+    python_settings.py, logs.py    those of Python's own modules
     walker.py      `reach`: all that some values lead to
     memory.py      where an array's bytes are
     objects.py     the state of an ordinary object

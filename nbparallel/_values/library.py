@@ -15,11 +15,13 @@ import importlib
 import os
 import pkgutil
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from .python_settings import SETTERS
 from .rules import Nature, Rules
+from .settings import Setters, Settings
 
 UNKNOWN = Rules()
 _FOLDER = "libraries"
@@ -36,6 +38,13 @@ class Library:
     # What stands for one of its values in a digest that must hold in a later kernel. None to take it apart as
     # pickle would. Search folders keep these digests, so a change here makes old searches look changed.
     identity: Callable[[Any, Each], object] = lambda value, each: None
+    settings: Sequence[Settings] = ()
+    setters: Sequence[Setters] = ()
+
+    @property
+    def knows_values(self) -> bool:
+        """False for a library of which we know only the settings."""
+        return bool(self.types) or self.default is not UNKNOWN or self.uses_gpus
 
 
 _NONE = Library()
@@ -59,6 +68,11 @@ def library_of(package: str) -> Library:
     return library
 
 
+def setters_of(package: str) -> Sequence[Setters]:
+    """The package need not be imported."""
+    return SETTERS.get(package) or library_of(package).setters
+
+
 @functools.lru_cache(maxsize=4096)
 def _rules_of_type(cls: type) -> Rules:
     found = []
@@ -71,7 +85,7 @@ def _rules_of_type(cls: type) -> Rules:
     for rules in found:
         if rules.covers_subclasses:
             return rules
-    adds_attributes = own is _NONE and cls.__dictoffset__ != 0
+    adds_attributes = not own.knows_values and cls.__dictoffset__ != 0
     if found and not (adds_attributes and found[0].nature in (Nature.FIXED, Nature.FROZEN)):
         return found[0]
     return own.default
@@ -90,6 +104,6 @@ def rules_of(value: object) -> Rules:
 
 def describe(value: object) -> str:
     """The type and shape. A user's subclass could run anything for its shape, so it gives only its name."""
-    if library_of(package_of(type(value))) is _NONE:
+    if not library_of(package_of(type(value))).knows_values:
         return type(value).__name__
     return rules_of(value).describe(value)

@@ -12,6 +12,7 @@ import xxhash
 from ..library import Each, Library
 from ..memory import address_of, as_bytes
 from ..rules import Fixed, Hasher, MostlyRead, RandomGenerator, Snapshot, Step, words
+from ..settings import ABSENT, Items, Option, Options, Setters, Settings, functions
 from .standard import GlobalOrOwnGenerator
 
 
@@ -95,6 +96,24 @@ class Scalar(Fixed):
     covers_subclasses = True
 
 
+class PrintOptions(Settings):
+    per_thread = True
+
+    def read(self) -> Items:
+        options: Items = self.module.get_printoptions()
+        return {**options, "formatter": options["formatter"] and dict(options["formatter"])}
+
+    def write(self, changes: Items) -> None:
+        given = {name: value for name, value in changes.items() if value is not ABSENT}
+        self.module.set_printoptions(**{**self.read(), **given})  # it resets a formatter that is not given
+
+
+def _on_error(kind: str) -> Option:
+    return Option(lambda numpy: numpy.geterr()[kind], lambda numpy, value: numpy.seterr(**{kind: value}))
+
+
+_ERRORS = {kind: _on_error(kind) for kind in ("divide", "over", "under", "invalid")}
+
 LIBRARY = Library(
     types={
         "ndarray": Array(),
@@ -103,4 +122,12 @@ LIBRARY = Library(
         **dict.fromkeys(("Generator", "SeedSequence"), RandomGenerator()),
     },
     identity=array_identity,
+    settings=[
+        PrintOptions("numpy.printoptions"),
+        Options("numpy.errstate", {**_ERRORS, "call": functions("geterrcall", "seterrcall")}, per_thread=True),
+    ],
+    setters=[
+        Setters("numpy", "set_printoptions seterr seterrcall", scopes="printoptions errstate"),
+        Setters("", "set_state setdiff1d"),
+    ],
 )

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 from ..library import Each, Library
 from ..rules import ASSIGN, Extent, Hasher, MostlyRead, Snapshot, Step, words
+from ..settings import ABSENT, Additions, Items, Setters, Settings, comes_from
 from .numpy import array_identity
 
 
@@ -42,4 +44,69 @@ def _identity(value: Any, each: Each) -> object:
     return array_identity(value, each)
 
 
-LIBRARY = Library(dict.fromkeys(("DataFrame", "Series"), Frame()), default=MostlyRead(), identity=_identity)
+class PandasOptions(Settings):
+    """`get_option` searches by pattern, and warns of deprecated options. So this goes to the tree itself."""
+
+    def read(self) -> Items:
+        items: Items = {}
+        branches = [("", self.module._config.config._global_config)]
+        for prefix, branch in branches:
+            for name, value in branch.items():
+                if type(value) is dict:
+                    branches.append((f"{prefix}{name}.", value))
+                else:
+                    items[prefix + name] = value
+        return items
+
+    def write(self, changes: Items) -> None:
+        config = self.module._config.config
+        for name, value in changes.items():
+            if value is ABSENT or name not in config._registered_options:
+                continue
+            branch, leaf = config._get_root(name)
+            branch[leaf] = value
+            if (callback := config._registered_options[name].cb) is not None:
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore")  # whoever set it has been warned
+                    callback(name)
+
+
+class Extensions(Additions):
+    """Accessors, and methods such as tqdm's `progress_apply`."""
+
+    refuses_duplicates = True
+
+    def is_foreign(self, value: object) -> bool:
+        if _is_accessor(value):
+            return not comes_from(vars(value)["_accessor"], "pandas")
+        return super().is_foreign(value)
+
+    def write(self, changes: Items) -> None:
+        super().write(changes)
+        for (path, name), value in changes.items():
+            if _is_accessor(value):
+                self._class(path)._accessors.add(name)
+            elif value is ABSENT and not hasattr(self._class(path), name):
+                getattr(self._class(path), "_accessors", set()).discard(name)
+
+
+def _is_accessor(value: object) -> bool:
+    return type(value).__name__ in ("Accessor", "CachedAccessor") and comes_from(type(value), "pandas")
+
+
+_EXTENDED = """
+    DataFrame Series Index core.groupby.DataFrameGroupBy core.groupby.SeriesGroupBy core.window.Rolling
+    core.window.Expanding
+"""
+_CALLS = """
+    set_option reset_option set_eng_float_format register_dataframe_accessor register_series_accessor
+    register_index_accessor
+"""
+
+LIBRARY = Library(
+    dict.fromkeys(("DataFrame", "Series"), Frame()),
+    default=MostlyRead(),
+    identity=_identity,
+    settings=[PandasOptions("pandas.options"), Extensions("pandas.extensions", _EXTENDED)],
+    setters=[Setters("pandas", _CALLS, holders="options"), Setters("", "register_matplotlib_converters")],
+)

@@ -1,6 +1,46 @@
-"""polars."""
+"""polars. Most of its `Config` is kept in environment variables."""
+
+from __future__ import annotations
+
+from typing import Any
 
 from ..library import Library
 from ..rules import MostlyRead
+from ..settings import ABSENT, Items, Setters, Settings
 
-LIBRARY = Library(default=MostlyRead())
+_CALLS = """
+    Config load load_from_file restore_defaults set_ascii_tables set_auto_structify set_decimal_separator
+    set_engine_affinity set_float_precision set_fmt_float set_fmt_str_lengths set_fmt_table_cell_list_len
+    set_streaming_chunk_size set_tbl_cell_alignment set_tbl_cell_numeric_alignment set_tbl_cols
+    set_tbl_column_data_type_inline set_tbl_dataframe_shape_below set_tbl_formatting set_tbl_hide_column_data_types
+    set_tbl_hide_column_names set_tbl_hide_dataframe_shape set_tbl_hide_dtype_separator set_tbl_rows
+    set_tbl_width_chars set_thousands_separator set_trim_decimal_zeros set_verbose warn_unstable
+"""
+
+
+class Config(Settings):
+    """The part that is not in the environment. An item is the name of its setter."""
+
+    variables = "POLARS_"
+
+    @property
+    def _core(self) -> Any:
+        return self.module.config.plr
+
+    def read(self) -> Items:
+        return {setter: get() for setter, get in self.module.config._POLARS_CFG_DIRECT_VARS.items()}
+
+    def write(self, changes: Items) -> None:
+        for setter, value in changes.items():
+            if value is not ABSENT:
+                # The public setter of one separator also sets the other.
+                (getattr(self._core, setter, None) or getattr(self.module.Config, setter))(value)
+
+    def reread_environment(self) -> None:
+        if hasattr(self._core, "config_reload_env_vars"):
+            self._core.config_reload_env_vars()
+
+
+LIBRARY = Library(
+    default=MostlyRead(), settings=[Config("polars.Config")], setters=[Setters("polars", _CALLS, scopes="Config")]
+)

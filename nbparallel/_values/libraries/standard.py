@@ -23,7 +23,7 @@ import weakref
 from collections.abc import Iterable
 from typing import Any
 
-from .. import exceptions
+from .. import exceptions, python_settings
 from ..library import Each, Library, rules_of
 from ..rules import ASSIGN, Extent, Fixed, Frozen, Hasher, Nature, RandomGenerator, Rules, Snapshot, Step, words
 
@@ -301,4 +301,5 @@ LIBRARY = Library(
         random.Random: GlobalOrOwnGenerator("random", "_inst"),
     },
     identity=_identity,
+    settings=python_settings.GROUPS,
 )

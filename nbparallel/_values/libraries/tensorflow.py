@@ -1,6 +1,38 @@
 """TensorFlow."""
 
+from __future__ import annotations
+
+import sys
+from typing import Any
+
 from ..library import Library
+from ..settings import Option, Options, Setters, functions
+from . import keras
 from .numpy import array_identity
 
-LIBRARY = Library(uses_gpus=True, identity=array_identity)
+
+def _config() -> Any:
+    return sys.modules["tensorflow.python.framework.config"]
+
+
+_OPTIONS = {
+    "eager functions": functions("config.functions_run_eagerly", "config.run_functions_eagerly"),
+    "float32 as TF32": functions(
+        "config.experimental.tensor_float_32_execution_enabled", "config.experimental.enable_tensor_float_32_execution"
+    ),
+    "determinism": Option(
+        lambda tf: _config().is_op_determinism_enabled(),
+        lambda tf, is_on: _config().enable_op_determinism() if is_on else _config().disable_op_determinism(),
+    ),
+}
+
+LIBRARY = Library(
+    uses_gpus=True,
+    identity=array_identity,
+    settings=[Options("tensorflow.options", _OPTIONS)],
+    setters=[
+        Setters("tensorflow", "run_functions_eagerly enable_tensor_float_32_execution enable_op_determinism"),
+        Setters("logging", "setLevel", holders="get_logger"),
+        keras.SETTERS,
+    ],
+)

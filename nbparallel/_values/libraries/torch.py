@@ -11,6 +11,7 @@ from ..library import Each, Library
 from ..memory import raw_bytes
 from ..objects import set_attributes
 from ..rules import PREDICTIONS, Hasher, Model, Snapshot, words
+from ..settings import Option, Options, Setters, attribute, functions
 from .numpy import Array, Scalar, array_identity
 from .standard import GlobalOrOwnGenerator
 
@@ -128,6 +129,49 @@ def _identity(value: Any, each: Each) -> object:
     return "Generator" if type(value) is sys.modules["torch"].Generator else None
 
 
+def _default_device(torch: Any) -> str | None:
+    """`get_default_device` would start CUDA to find a card's index."""
+    mode = getattr(torch._GLOBAL_DEVICE_CONTEXT, "device_context", None)
+    return None if mode is None else str(mode.device)
+
+
+def _set_determinism(torch: Any, value: tuple[bool, bool]) -> None:
+    """The public call imports the compiler, which takes seconds."""
+    torch._C._set_deterministic_algorithms(value[0], warn_only=value[1])
+    if (compiler := sys.modules.get("torch._inductor.config")) is not None and hasattr(compiler, "deterministic"):
+        compiler.deterministic = value[0]  # type: ignore[attr-defined]
+
+
+_BACKENDS = "cudnn.enabled cudnn.benchmark cudnn.deterministic cudnn.allow_tf32 mkldnn.enabled"
+_PRINTING = "precision threshold edgeitems linewidth sci_mode"
+_OPTIONS = {
+    "default dtype": functions("get_default_dtype", "set_default_dtype"),
+    "determinism": Option(
+        lambda torch: (
+            torch.are_deterministic_algorithms_enabled(),
+            torch.is_deterministic_algorithms_warn_only_enabled(),
+        ),
+        _set_determinism,
+    ),
+    "anomaly detection": Option(
+        lambda torch: (torch.is_anomaly_enabled(), torch.is_anomaly_check_nan_enabled()),
+        lambda torch, value: torch.set_anomaly_enabled(*value),
+    ),
+    "matmul precision": functions("get_float32_matmul_precision", "set_float32_matmul_precision"),
+    "warn always": functions("is_warn_always_enabled", "set_warn_always"),
+    **{name: attribute(f"backends.{name}") for name in _BACKENDS.split()},
+    **{f"print {name}": attribute(f"_tensor_str.PRINT_OPTS.{name}") for name in _PRINTING.split()},
+}
+_MODES = {
+    "grad": functions("is_grad_enabled", "set_grad_enabled"),
+    "default device": Option(_default_device, lambda torch, device: torch.set_default_device(device)),
+}
+_CALLS = """
+    set_default_dtype set_default_tensor_type set_default_device set_grad_enabled use_deterministic_algorithms
+    set_deterministic_debug_mode set_detect_anomaly set_anomaly_enabled set_float32_matmul_precision
+    set_warn_always set_printoptions
+"""
+
 LIBRARY = Library(
     types={
         "Tensor": Tensor(),
@@ -137,4 +181,6 @@ LIBRARY = Library(
     default=Network(),
     uses_gpus=True,
     identity=_identity,
+    settings=[Options("torch.options", _OPTIONS), Options("torch.modes", _MODES, per_thread=True)],
+    setters=[Setters("torch", _CALLS), Setters("", "set_num_threads set_num_interop_threads set_rng_state")],
 )

@@ -1,0 +1,134 @@
+"""matplotlib."""
+
+from __future__ import annotations
+
+import functools
+import os
+from typing import Any
+
+from ..library import Library
+from ..settings import ABSENT, Items, Option, Options, Setters, Settings, Table, comes_from
+
+_FILE_BACKENDS = ("agg", "cairo", "pdf", "pgf", "ps", "svg", "template")
+
+
+class RcParams(Settings):
+    """Read and written as a plain dict, since its own methods validate, warn, and choose a backend.
+
+    An engine has no screen. So of backends, only those that draw into files are followed, and None stands
+    for the process's usual one. Whether it is interactive belongs to the backend.
+    """
+
+    def read(self) -> Items:
+        items = {name: [*value] if type(value) is list else value for name, value in dict.items(self.module.rcParams)}
+        backend = items.get("backend")
+        items["backend"] = backend.lower() if isinstance(backend, str) and backend.lower() in _FILE_BACKENDS else None
+        del items["interactive"], items["backend_fallback"]
+        return items
+
+    def write(self, changes: Items) -> None:
+        for name, value in changes.items():
+            if name == "backend":
+                if backend := value or os.environ.get("MPLBACKEND"):
+                    self.module.use(backend)
+            elif value is not ABSENT:
+                dict.__setitem__(self.module.rcParams, name, [*value] if type(value) is list else value)
+
+
+class Styles(Table):
+    def write(self, changes: Items) -> None:
+        super().write(changes)
+        self.module.available[:] = sorted(name for name in self.table if not name.startswith("_"))
+
+
+def _is_added_style(style: Any, name: str, value: object) -> bool:
+    return name not in _own_styles(style)
+
+
+@functools.cache
+def _own_styles(style: Any) -> frozenset[str]:
+    folder = os.path.join(os.path.dirname(os.path.dirname(style.__file__)), "mpl-data", "stylelib")
+    return frozenset(os.path.splitext(name)[0] for name in os.listdir(folder))
+
+
+def _is_added_colour(colors: Any, name: str, value: object) -> bool:
+    """seaborn's theme redefines the one-letter codes."""
+    born_with = (colors.XKCD_COLORS, colors.CSS4_COLORS, colors.TABLEAU_COLORS)
+    spellings = (name, name.replace("gray", "grey"), name.replace("grey", "gray"))
+    return len(name) == 1 or not any(table.get(spelling) == value for table in born_with for spelling in spellings)
+
+
+class Fonts(Settings):
+    """The files that `addfont` was given, from outside the folders that every process searches."""
+
+    def __init__(self) -> None:
+        super().__init__("matplotlib.fonts", "matplotlib.font_manager")
+        self._last: tuple[int, Items] = 0, {}
+
+    def read(self) -> Items:
+        fonts, entries = self.module, self.module.fontManager.ttflist
+        if self._last[0] != len(entries):
+            searched = (os.path.dirname(fonts.__file__), *fonts.X11FontDirectories, *fonts.OSXFontDirectories)
+            self._last = len(entries), {font.fname: True for font in entries if not font.fname.startswith(searched)}
+        return dict(self._last[1])
+
+    def write(self, changes: Items) -> None:
+        manager = self.module.fontManager
+        for path, value in changes.items():
+            if value is ABSENT:
+                manager.ttflist[:] = [font for font in manager.ttflist if font.fname != path]
+            else:
+                manager.addfont(path)
+        manager._findfont_cached.cache_clear()
+        self._last = 0, {}
+
+
+def _is_added_class(module: Any, name: str, cls: type) -> bool:
+    return not comes_from(cls, "matplotlib") and not comes_from(cls, "mpl_toolkits")
+
+
+_CALLS = """
+    use rc rcdefaults rc_file rc_file_defaults switch_backend ion ioff interactive xkcd set_cmap register_cmap
+    register unregister register_projection register_scale addfont reload_library autumn bone cool copper flag gray
+    hot hsv inferno jet magma nipy_spectral pink plasma prism spring summer viridis winter
+"""
+_HOLDERS = "rcParams RcParams colormaps ColormapRegistry fontManager FontManager library get_named_colors_mapping"
+SETTERS = [
+    Setters("matplotlib", _CALLS, _HOLDERS, scopes="rc_context context xkcd"),
+    Setters("logging", "set_loglevel"),
+    Setters("", "setp"),
+]
+
+LIBRARY = Library(
+    settings=[
+        RcParams("matplotlib.rcParams"),
+        Table("matplotlib.colours", "matplotlib.colors", "_colors_full_map", _is_added_colour),
+        Table(
+            "matplotlib.colormaps",
+            "matplotlib",
+            "colormaps._cmaps",
+            lambda matplotlib, name, value: name not in matplotlib.colormaps._builtin_cmaps,
+            refuses_duplicates=True,
+        ),
+        Styles("matplotlib.styles", "matplotlib.style", "library", _is_added_style),
+        Fonts(),
+        Table(
+            "matplotlib.projections",
+            "matplotlib.projections",
+            "projection_registry._all_projection_types",
+            _is_added_class,
+        ),
+        Table("matplotlib.scales", "matplotlib.scale", "_scale_mapping", _is_added_class),
+        Options(
+            "matplotlib.mode",
+            {
+                "interactive": Option(
+                    lambda inline: inline.matplotlib.is_interactive(),
+                    lambda inline, value: inline.matplotlib.interactive(value),
+                )
+            },
+            module="matplotlib_inline.backend_inline",  # which turns it on as it loads
+        ),
+    ],
+    setters=SETTERS,
+)

@@ -1,0 +1,6 @@
+"""tqdm."""
+
+from ..library import Library
+from ..settings import Setters
+
+LIBRARY = Library(setters=[Setters("pandas", "pandas tqdm_pandas", holders="tqdm tqdm_notebook")])
