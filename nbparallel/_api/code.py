@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from .._execution import runner
+from .._execution.settings.keeper import keeper
 from .._execution.surroundings import Observer
 from .._pickling import Packed, Pickler, diagnose, dumps
 from .._pickling.classes import token_of
@@ -20,6 +21,7 @@ from ..exceptions import NbparallelWarning
 from . import frontend, lifecycle
 
 _MOST_GENERATORS = 10_000
+_LARGEST_IN_BAND = 4 << 20  # bytes
 
 
 def home() -> dict[str, Any]:
@@ -120,7 +122,10 @@ def surroundings(runtime: Runtime) -> ObjectRef:
     sent, captured = _sent, _observer.capture()
     if sent is None or sent[0] is not captured or sent[1]._runtime is not runtime:
         packed = dumps(captured._replace(environment={**captured.environment, **lifecycle.environment}))
-        packed.summary, packed.in_band = "environment and local modules", True  # a full store must not stop all tasks
+        packed.summary = "environment, settings and local modules"
+        packed.in_band = packed.size < _LARGEST_IN_BAND  # a full store must not stop all tasks
+        for text in keeper.take_notes():
+            frontend.active.note(text)
         sent = _sent = captured, runtime.put(packed, 0, internal=True)
     return sent[1]
 

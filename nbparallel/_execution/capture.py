@@ -31,6 +31,8 @@ class _Stream(io.TextIOBase):
     def write(self, text: str) -> int:
         if not isinstance(text, str):
             raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+        if context.is_muted.get():
+            return len(text)
         safe = str.__str__(text) if text.isascii() else text.encode(errors=self.errors).decode()
         runtime, call = _runtime.current, context.current_call()
         if runtime is None or call is None or context.place is None or os.getpid() != self._process:
@@ -97,4 +99,4 @@ class Capture:
         sys.stdout, sys.stderr = self._streams
 
     def offer_notebook_builtins(self) -> None:
-        vars(builtins).update(display=_display, get_ipython=_get_ipython)
+        vars(builtins).update(display=_display, get_ipython=_get_ipython, __IPYTHON__=True)

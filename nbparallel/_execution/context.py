@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import contextvars
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from msgspec import Struct, field
@@ -39,6 +40,19 @@ latest: Running | None = None  # for threads that a task started, which inherit 
 
 # True around a wait so brief that the task should not lend out its CPU meanwhile.
 keeps_cpu: contextvars.ContextVar[bool] = contextvars.ContextVar("keeps_cpu", default=False)
+
+
+# True while the engine repeats code whose output the notebook has shown already.
+is_muted: contextvars.ContextVar[bool] = contextvars.ContextVar("is_muted", default=False)
+
+
+@contextlib.contextmanager
+def muted() -> Iterator[None]:
+    token = is_muted.set(True)
+    try:
+        yield
+    finally:
+        is_muted.reset(token)
 
 
 def current_call() -> Running | None:

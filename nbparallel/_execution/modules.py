@@ -1,7 +1,8 @@
 """The user's own modules, as the kernel has them.
 
 Their source travels with the tasks. So an engine runs what the kernel imported, even if the file has
-since changed or is on another machine, and reloads a module when the kernel does.
+since changed or is on another machine, and reloads a module when the kernel does. A small
+compiled module, such as `%%cython` makes, travels too, since it is on no path.
 """
 
 from __future__ import annotations
@@ -12,12 +13,17 @@ import importlib.machinery
 import importlib.util
 import os
 import sys
+import tempfile
 import time
 import types
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from . import imports
+
 _INSTALLED = ("site-packages", "dist-packages")
+_COMPILED = tuple(importlib.machinery.EXTENSION_SUFFIXES)
+_LARGEST_COMPILED = 16 << 20  # bytes
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
 
@@ -44,9 +50,15 @@ def _own_file(name: str, module: object) -> str | None:
         return None
     attributes = object.__getattribute__(module, "__dict__")  # does not wake a lazy module
     path = attributes.get("__file__")
-    if not isinstance(path, str) or not path.endswith(".py") or attributes.get("__name__") != name:
+    if not isinstance(path, str) or attributes.get("__name__") != name or not is_own_file(path):
         return None
-    return path if is_own_file(path) else None
+    return path if path.endswith(".py") or _is_stray_binary(name, path) else None
+
+
+def _is_stray_binary(name: str, path: str) -> bool:
+    if "." in name or not path.endswith(_COMPILED) or os.path.dirname(path) in sys.path:
+        return False
+    return os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_COMPILED
 
 
 def _code_of(module: types.ModuleType) -> list[object]:
@@ -60,6 +72,13 @@ def _modified(path: str) -> float:
         return os.stat(path).st_mtime
     except OSError:
         return 0
+
+
+def _is_autoreloaded(name: str, path: str) -> bool:
+    """Whether `%autoreload` has taken in the file as it is now. For a new constant, it changes no code."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython.extensions.autoreload" in sys.modules else None
+    reloader = getattr(shell and shell.magics_manager.registry.get("AutoreloadMagics"), "_reloader", None)
+    return reloader is not None and reloader.modules_mtimes.get(name) == _modified(path) and path not in reloader.failed
 
 
 class Tracker:
@@ -90,7 +109,9 @@ class Tracker:
             return
         seen = self._seen.get(name)
         same = seen is not None and seen.module is module and seen.spec is module.__spec__
-        if seen and same and (_modified(path) == seen.modified or _code_of(module) == seen.code):
+        if seen and same and _modified(path) == seen.modified:
+            return
+        if seen and same and _code_of(module) == seen.code and not _is_autoreloaded(name, path):
             return
         self._seen = {**self._seen, name: _Seen(module, module.__spec__, _modified(path), _code_of(module))}
         if name in _finder.loaded:
@@ -122,6 +143,7 @@ class _Finder(importlib.abc.MetaPathFinder):
     def __init__(self) -> None:
         self.sources: dict[str, Source] = {}
         self.loaded: dict[str, Source] = {}
+        self._copies: tempfile.TemporaryDirectory[str] | None = None
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: types.ModuleType | None = None
@@ -129,11 +151,25 @@ class _Finder(importlib.abc.MetaPathFinder):
         source = self.sources.get(name)
         if source is None:
             return None
+        if source.text is not None and source.path.endswith(_COMPILED):
+            self.loaded[name] = source
+            return importlib.util.spec_from_file_location(name, self._binary(source.path, source.text))
         if source.text is not None:
             return importlib.util.spec_from_file_location(name, source.path, loader=_Loader(name, source.path))
         if os.path.isdir(source.path):
             return None
         return importlib.machinery.ModuleSpec(name, None, is_package=True)
+
+    def _binary(self, path: str, content: bytes) -> str:
+        """A file to load it from. On another machine, that is a copy."""
+        if os.path.isfile(path):
+            return path
+        self._copies = self._copies or tempfile.TemporaryDirectory(prefix="nbparallel-modules-")
+        path = os.path.join(self._copies.name, os.path.basename(path))
+        if not os.path.exists(path):
+            with open(path, "wb") as file:
+                file.write(content)
+        return path
 
 
 _finder = _Finder()
@@ -142,8 +178,7 @@ tracker = Tracker()
 
 def follow(sources: dict[str, Source]) -> bool:
     """Import from these sources from now on. True if that meant reloading a module."""
-    if _finder not in sys.meta_path:
-        sys.meta_path.insert(0, _finder)
+    imports.add_finder(_finder)
     _finder.sources = {**_finder.sources, **sources}
     stale = [
         name

@@ -11,11 +11,13 @@ from .. import _runtime
 from .._monitor.events import Display, Output
 from . import context, labels
 
+INLINE = "matplotlib_inline.backend_inline"
+
 
 def publish(kind: str, content: dict[str, Any]) -> None:
     """Send a Jupyter output message to the cell that the running task came from."""
     call = context.current_call()
-    if _runtime.current is not None and call is not None:
+    if _runtime.current is not None and call is not None and not context.is_muted.get():
         encoded = json.dumps(content, default=_jsonable).encode()
         _runtime.current.emit(Display(call.origin, call.task, kind, encoded))
 
@@ -33,8 +35,8 @@ def flush_figures() -> None:
     pyplot = sys.modules.get("matplotlib.pyplot")
     if pyplot is not None and hasattr(pyplot, "get_fignums") and pyplot.get_fignums():
         try:
-            if "nbparallel" in pyplot.get_backend():
-                pyplot.show()
+            if INLINE in sys.modules:
+                sys.modules[INLINE].flush_figures()
         finally:
             pyplot.close("all")
 

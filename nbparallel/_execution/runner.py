@@ -87,7 +87,7 @@ class Runner:
         if not plan.method:
             self.place.demand = plan.demand
         if surroundings:
-            self.follow(surroundings)
+            self.follow(surroundings, code)
         if plan.method:
             if code and code != self._changes:
                 self._catch_up(loads(self._fetch(code)))
@@ -100,6 +100,7 @@ class Runner:
                 known = self._code[code] = _Code(loads(self._fetch(code), namespace), namespace, definitions)
             if self.place.actor is not None:
                 self.own_classes = [cls for cls, _ in definitions]
+            namespace.update(new_namespace())  # cloudpickle has put a dict in place of the module of builtins
             name = getattr(known.value, "__qualname__", None)
             if isinstance(name, str) and name.isidentifier():
                 namespace.setdefault(name, known.value)
@@ -108,15 +109,19 @@ class Runner:
         self.main.namespace = known.namespace
         return known.value
 
-    def follow(self, object_id: int) -> None:
-        """Take on the surroundings that are stored under this id."""
+    def follow(self, object_id: int, code: int = 0) -> None:
+        """Take on the surroundings that are stored under this id, for a call of that code."""
         wanted = self._surroundings.get(object_id)
         if wanted is None:
             wanted = self._surroundings[object_id] = loads(self._fetch(object_id))
             if wanted.in_notebook:
                 self._capture.offer_notebook_builtins()
-        if self._follower.follow(wanted):
+        if self._follower.follow(wanted, code, lambda: self._reached_by(code)):
             self._code.clear()  # it may hold functions of the old module
+
+    def _reached_by(self, code: int) -> list[object]:
+        known = self._code.get(code)
+        return [known.value, *known.namespace.values()] if known else []
 
     def _call_function(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         return function(self.actor, *args, **kwargs)

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import importlib
-import logging
 import os
 import sys
+import time
 import warnings
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from .._pickling import custom
-from . import context, modules, reporting
+from .._pickling.watch import Clock
+from . import context, modules, output, reporting
+from .settings import bursts
+from .settings.keeper import EMPTY, Snapshot, keeper
 from .threads import Threads
 
 _RAW_ENVIRONMENT: dict[bytes, bytes] = os.environ._data  # type: ignore[attr-defined]  # quick to compare
-_FIGURES = "module://nbparallel._execution.figures"
 
 
 class Surroundings(NamedTuple):
@@ -22,7 +25,7 @@ class Surroundings(NamedTuple):
     path: list[str]
     environment: dict[str, str]
     sources: dict[str, modules.Source]
-    logs: reporting.LogSettings
+    settings: Snapshot
     filters: list[tuple[Any, ...]]
     serializers: dict[tuple[str, str], bytes]
     followers: dict[str, tuple[Any, Any]]
@@ -36,7 +39,7 @@ def _folder() -> str:
         return ""
 
 
-class _Snapshot:
+class _Basics:
     """Notices, in a few microseconds, that the basics of this process have changed."""
 
     def __init__(self) -> None:
@@ -56,13 +59,26 @@ class Observer:
     """The submitting side."""
 
     def __init__(self) -> None:
-        self._snapshot = _Snapshot()
+        self._basics = _Basics()
         self._last: Surroundings | None = None
-        self._handlers = 0
+        self._burst = bursts.Burst()
+        self._settings = EMPTY
+        self._cell = 0
+
+    def _current_settings(self) -> Snapshot:
+        place = Clock.cells, len(sys.modules), keeper.revision, bursts.call_stack(3)
+        if not self._burst.may_skip(place, _stack_names_setters):
+            settings = keeper.capture()
+            if settings is not self._settings:
+                self._burst.end()
+                self._settings = settings
+        return self._settings
 
     def capture(self) -> Surroundings:
         """The same object for as long as nothing has changed."""
-        last, sources = self._last, modules.tracker.refresh()
+        # `%autoreload` swaps code just before a cell runs, and leaves no sign that is quick to see.
+        sources = modules.tracker.refresh(thorough=self._cell != Clock.cells)
+        last, settings, self._cell = self._last, self._current_settings(), Clock.cells
         followers, unchanged = {}, last is not None and len(last.followers) == len(context.followers)
         for key, (capture, apply) in context.followers.items():  # a plain loop, since this runs at every call
             state = capture()
@@ -72,26 +88,29 @@ class Observer:
             last is not None
             and unchanged
             and last.sources is sources
-            and self._snapshot.holds()
-            and not reporting.logging_changed(reporting.CAPTURED)
-            and self._handlers == len(logging.root.handlers)
+            and self._basics.holds()
+            and last.settings is settings
             and last.serializers == custom.registered
         ):
             return last
         self._last = None  # Stop may land below
-        self._snapshot, self._handlers = _Snapshot(), len(logging.root.handlers)
+        self._basics = _Basics()
         self._last = Surroundings(
-            self._snapshot.folder,
+            self._basics.folder,
             [entry for entry in sys.path if isinstance(entry, str)],
             {name: value for name, value in os.environ.items() if _ours.get(name) != value},
             sources,
-            reporting.capture_logging(),
+            settings,
             reporting.capture_filters(),
             dict(custom.registered),
             followers,
             context.place.in_notebook if context.place else context.output_listener is not None,
         )
         return self._last
+
+
+def _stack_names_setters() -> bool:
+    return bursts.names_any(bursts.running_code(), keeper.words())
 
 
 _ours: dict[str, str] = {}  # variables that this engine chose itself, which its own tasks do not inherit
@@ -105,19 +124,33 @@ class Follower:
         self._applied: Surroundings | None = None
         self._environment: dict[str, str] = {}
         self._threads = Threads(place)
-        self._snapshot = _Snapshot()
+        self._burst = bursts.Burst()
+        self._is_unsettled = self._has_reloaded = False
+        self._basics = _Basics()
 
-    def follow(self, wanted: Surroundings) -> bool:
+    def follow(self, wanted: Surroundings, code: int, reached: Callable[[], Iterable[object]]) -> bool:
         """Take on the surroundings. True if a module was reloaded.
 
         A plain task gets them whole, undoing what the last task did. An actor gets only what its
-        creator has changed, and so keeps its own changes.
+        creator has changed, and so keeps its own changes. `code` is the id of the task's function, and
+        `reached` gives that function and what came with it.
         """
+        is_actor, is_first = self._place.actor is not None, self._applied is None
+        holds = wanted is self._applied and not self._threads.outdated and (is_actor or self._basics.holds())
+        if holds and not self._is_unsettled:
+            place = code, keeper.revision
+            if is_actor or self._burst.may_skip(place, lambda: bursts.names_any(reached(), keeper.words())):
+                return False
+        if not holds and self._follow_basics(wanted):
+            self._has_reloaded = True
+        self._is_unsettled = True  # until the next lines are through, which a set-up or a cancel may prevent
+        if keeper.follow(wanted.settings, keeps_own=is_actor and not is_first) or not holds:
+            self._burst.end()
+        reloaded, self._has_reloaded, self._is_unsettled = self._has_reloaded, False, False
+        return reloaded
+
+    def _follow_basics(self, wanted: Surroundings) -> bool:
         is_actor = self._place.actor is not None
-        relevelled = not is_actor and reporting.logging_changed(reporting.FOLLOWED)
-        unchanged = wanted is self._applied and not relevelled and not self._threads.outdated
-        if unchanged and (is_actor or self._snapshot.holds()):
-            return False
         last, self._applied = self._applied, None
         kept = last if is_actor else None
         self._place.in_notebook = wanted.in_notebook
@@ -128,8 +161,6 @@ class Follower:
         self._set_environment(wanted, self._environment if kept else dict(os.environ))
         if kept is None or kept.filters != wanted.filters:
             reporting.follow_filters(wanted.filters)
-        if last is None or relevelled or last.logs != wanted.logs:
-            reporting.follow_logging(wanted.logs)
         custom.registered.update(wanted.serializers)
         for key in last.serializers.keys() - wanted.serializers.keys() if last else ():
             custom.registered.pop(key, None)
@@ -139,22 +170,25 @@ class Follower:
             reloaded = modules.follow(wanted.sources)
             for apply, state in wanted.followers.values():
                 apply(state)
-        self._applied, self._snapshot = wanted, _Snapshot()
+        self._applied, self._basics = wanted, _Basics()
         return reloaded
 
     def _set_environment(self, wanted: Surroundings, before: dict[str, str]) -> None:
-        given = {**wanted.environment, **dict(self._place.demand.env)}
+        given = {**keeper.setup_variables, **wanted.environment, **dict(self._place.demand.env)}
         ours = dict(self._place.env)
         if "CUDA_VISIBLE_DEVICES" in dict(self._place.demand.env):
             ours.pop("CUDA_VISIBLE_DEVICES", None)
         ours.update(self._threads.variables(given))
         ours.update(self._threads.frozen())
         if wanted.in_notebook:
-            ours["MPLBACKEND"] = _FIGURES
+            ours["MPLBACKEND"] = f"module://{output.INLINE}"
         after = {**given, **ours}
         for name in before.keys() - after.keys():
             os.environ.pop(name, None)
         os.environ.update({name: value for name, value in after.items() if before.get(name) != value})
+        if before.get("TZ") != after.get("TZ") and hasattr(time, "tzset"):
+            time.tzset()
+        keeper.reread_environment()
         self._threads.resize(given)
         self._environment = after
         _ours.clear()

@@ -139,7 +139,7 @@ class Loggers(Settings):
                 _set_handler(logging.getLogger(name), present.get(item), value)
             else:
                 logger, value = logging.getLogger(name), _DEFAULTS[aspect] if value is ABSENT else value
-                setattr(logger, aspect, list(value) if aspect == "filters" else value)
+                setattr(logger, aspect, list(value) if isinstance(value, tuple) else value)
                 logger.setLevel(logger.level)  # empties the loggers' caches
 
     def waits_for(self, item: Any) -> str:

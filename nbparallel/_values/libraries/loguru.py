@@ -23,7 +23,8 @@ class _Handler:
         return isinstance(other, _Handler) and self.handler is other.handler
 
     def __reduce__(self) -> tuple[Any, ...]:
-        handler, sink, target = self.handler, copy.copy(self.handler._sink), None
+        handler, sink = self.handler, copy.copy(self.handler._sink)
+        target: object = None
         fields = vars(sink)
         if "_stream" in fields:
             target = logs.share(fields.pop("_stream"))
@@ -62,7 +63,7 @@ class Core(Settings):
 
     def read(self) -> Items:
         core = self.module.logger._core
-        items: Items = {name: copy.copy(getattr(core, name)) for name in (*_OPTIONS, *_LEVELS)}
+        items: Items = {name: _copy(getattr(core, name)) for name in (*_OPTIONS, *_LEVELS)}
         return {**items, **{number: _Handler(handler) for number, handler in core.handlers.items()}}
 
     def write(self, changes: Items) -> None:
@@ -73,7 +74,7 @@ class Core(Settings):
                 getattr(core, item).clear()  # the handlers share one of these
                 getattr(core, item).update(value)
             elif item in _OPTIONS:
-                setattr(core, item, copy.copy(value))
+                setattr(core, item, _copy(value))
             else:
                 _release(handlers.pop(item, None))
                 if value is not ABSENT:
@@ -87,6 +88,10 @@ class Core(Settings):
 
     def label(self, item: Any) -> str:
         return f"loguru's sink {item}" if isinstance(item, int) else f"loguru's {item}"
+
+
+def _copy(value: Any) -> Any:
+    return value.copy() if isinstance(value, list | dict) else value
 
 
 def _release(handler: Any) -> None:

@@ -1,0 +1,106 @@
+"""When a check of the settings may be left out, so that a burst of small tasks does not pay for it.
+
+A check reads every group, which takes as long as a small task. The submitter makes one at each submission,
+and an engine before each task. Calls are a *burst* while all of these hold:
+
+- the last 32 came from one place, and no check among them found a change;
+- the code at that place names no setter (`set_option`, `rcParams`, a followed attribute), and nor does any
+  function of the user's that it names.
+
+In a burst, there is a check every 5 ms. So only a change that the code does not show, made in the middle
+of a burst, is seen late. For a submitter, a place is the call stack, within one cell. For an engine it
+is the task's function.
+"""
+
+from __future__ import annotations
+
+import sys
+import time
+import types
+from collections.abc import Callable, Iterable, Set
+from typing import Any
+
+from ..modules import is_own_file
+
+_QUIET_CALLS = 32
+_PERIOD = 0.005  # seconds
+_MOST_LOOKED_AT = 2000
+
+
+class Burst:
+    def __init__(self) -> None:
+        self._place: object = None
+        self._quiet = 0
+        self._names_setters = False
+        self._due = 0.0
+
+    def may_skip(self, place: object, names_setters: Callable[[], bool]) -> bool:
+        """If not, check, and call `end` if that finds a change."""
+        if place != self._place:
+            self._place, self._quiet = place, 0
+        self._quiet += 1
+        if self._quiet <= _QUIET_CALLS:
+            if self._quiet == _QUIET_CALLS:
+                self._names_setters = names_setters()
+            return False
+        if self._names_setters:
+            return False
+        now = time.monotonic()
+        if now < self._due:
+            return True
+        self._due = now + _PERIOD
+        return False
+
+    def end(self) -> None:
+        self._place = None
+
+
+def call_stack(depth: int) -> list[object]:
+    """Where the caller is, from that far up to the statement of the cell or script."""
+    frame: types.FrameType | None = sys._getframe(depth + 1)
+    stack: list[object] = []
+    while frame is not None:
+        code = frame.f_code
+        stack += code, frame.f_lasti
+        frame = None if code.co_name == "<module>" else frame.f_back
+    return stack
+
+
+def running_code() -> list[object]:
+    """What is on the stack, as `names_any` takes it."""
+    frame: types.FrameType | None = sys._getframe(1)
+    found: list[object] = []
+    while frame is not None:
+        found.append((frame.f_code, frame.f_globals))
+        frame = None if frame.f_code.co_name == "<module>" else frame.f_back
+    return found
+
+
+def names_any(roots: Iterable[Any], words: Set[str]) -> bool:
+    """Whether the user's code among these functions and classes, or code that it names, has one of the words."""
+    todo, seen = list(roots), set()
+    for thing in todo:
+        if len(todo) > _MOST_LOOKED_AT:
+            return True
+        if id(thing) in seen:
+            continue
+        seen.add(id(thing))
+        if isinstance(thing, types.FunctionType):
+            todo += [(thing.__code__, thing.__globals__), vars(thing).get("__wrapped__")]
+        elif isinstance(thing, types.MethodType | staticmethod | classmethod):
+            todo.append(thing.__func__)
+        elif type(thing) is tuple and len(thing) == 2 and isinstance(thing[0], types.CodeType):
+            code, scope = thing
+            if not is_own_file(code.co_filename) or scope.get("__name__", "").startswith("nbparallel."):
+                continue
+            if not words.isdisjoint(code.co_names):
+                return True
+            todo += [(inner, scope) for inner in code.co_consts if isinstance(inner, types.CodeType)]
+            for value in [scope[name] for name in code.co_names if name in scope]:
+                if isinstance(value, types.ModuleType):
+                    todo += [vars(value)[name] for name in code.co_names if name in vars(value)]
+                else:
+                    todo.append(value)
+        elif (cls := thing if isinstance(thing, type) else type(thing)).__module__ == "__main__":
+            todo += [*vars(cls).values(), *cls.__bases__]
+    return False
