@@ -67,6 +67,9 @@ class EngineShell(InteractiveShell):
     def init_prompts(self) -> None:
         """Setting sys.ps1 would make libraries think that someone is typing."""
 
+    def init_deprecation_warnings(self) -> None:
+        """The filters follow the kernel's."""
+
     def init_display_formatter(self) -> None:
         self.display_formatter = _Formatter(parent=self)
         self.configurables.append(self.display_formatter)  # type: ignore[arg-type]

@@ -18,6 +18,7 @@ from .settings.keeper import EMPTY, Snapshot, keeper
 from .threads import Threads
 
 _RAW_ENVIRONMENT: dict[bytes, bytes] = os.environ._data  # type: ignore[attr-defined]  # quick to compare
+_OUR_FRAMES = 4  # at least so many lie between `_current_settings` and the code that submits
 
 
 class Surroundings(NamedTuple):
@@ -66,7 +67,7 @@ class Observer:
         self._cell = 0
 
     def _current_settings(self) -> Snapshot:
-        place = Clock.cells, len(sys.modules), keeper.revision, bursts.call_stack(3)
+        place = Clock.cells, len(sys.modules), keeper.revision, bursts.call_stack(_OUR_FRAMES)
         if not self._burst.may_skip(place, _stack_names_setters):
             settings = keeper.capture()
             if settings is not self._settings:

@@ -19,7 +19,7 @@ import pickle
 import sys
 from typing import Any
 
-from .settings import ABSENT, Items, Settings
+from .settings import ABSENT, Items, Settings, comes_from
 
 # These log the business of the process itself, and not of the code that it runs.
 _HOSTS = frozenset({"IPKernelApp", "ColabKernelApp", "traitlets", "tornado", "ray", "nbparallel", "_pytest"})
@@ -148,9 +148,11 @@ class Loggers(Settings):
         return package if "site-packages" in path or "dist-packages" in path else ""
 
     def is_made_anew(self, item: Any) -> bool:
-        """A library's own class of handler, on its own logger."""
+        """On a library's logger: one for a standard stream, or of the library's own class."""
         value, package = self.read().get(item), self.waits_for(item)
-        return isinstance(value, Handler) and type(value.handler).__module__.partition(".")[0] == package
+        if not (package and isinstance(value, Handler)):
+            return False
+        return item[3] in ("stdout", "stderr") or comes_from(value.handler, package)
 
     def label(self, item: Any) -> str:
         what = item[2] if item[0] == "handler" else item[0]

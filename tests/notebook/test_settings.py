@@ -9,6 +9,7 @@ import os
 import textwrap
 
 import pytest
+from support.cluster import shared_cluster
 from support.driver import Notebook
 
 from nbparallel._notebook.configuration.follower import Configuration
@@ -78,7 +79,8 @@ class Kernel(Notebook):
         return super().run(textwrap.dedent(source).strip(), **{"timeout": 120, **options})
 
     def in_task(self, expression, first="pass"):
-        cell = self.run(f"def work():\n    {first}\n    return {expression}\nresult = nbp.get(nbp.remote(work).remote())")
+        work = f"def work():\n    {first}\n    return {expression}"
+        cell = self.run(f"{work}\nresult = nbp.get(nbp.remote(work).remote())")
         assert "nbparallel:" not in cell.text
         return self.value("result")
 
@@ -236,6 +238,19 @@ def test_what_an_import_sets_or_registers_is_neither_lost_nor_doubled(kernel):
     for name in known, known, unknown, unknown:
         assert kernel.in_task(probe.format(name), f"import {name}") == (True, 1)
         assert kernel.in_task("mpl.rcParams['font.size']", f"import {known}") == 10
+
+
+def test_an_import_on_the_engine_does_not_override_what_the_notebook_set_after_it(kernel):
+    name = kernel.module("""
+        import os, warnings
+        warnings.filterwarnings("error", "loud")
+        os.environ["TONE"] = "loud"
+        def tone():
+            warnings.warn("loud")
+            return os.environ["TONE"]
+    """)
+    kernel.run(f"import warnings, {name}\nwarnings.filterwarnings('ignore', 'loud')\nos.environ['TONE'] = 'soft'")
+    assert kernel.in_task(f"{name}.tone()") == "soft"
 
 
 def test_a_module_imported_for_what_it_registers_is_imported_with_its_host(kernel):
@@ -461,3 +476,19 @@ def test_foresight_looks_inside_the_notebooks_functions(kernel):
     kernel.run("import ast\nouter = Outer()")
     foreseen = "harness.Configuration(globals()).before_remote_cell(ast.parse('outer.go()')).packages"
     assert kernel.value(f"set({foreseen})") == {"numpy"}
+
+
+@pytest.mark.slow
+def test_a_cluster_worker_follows_settings_and_setups(tmp_path):
+    (tmp_path / "harness.py").write_text(HARNESS)
+    cluster = shared_cluster()
+    with cluster.environment(), Notebook(tmp_path) as notebook:
+        notebook.run(f"import harness, nbparallel as nbp\nnbp.init(address={cluster.address!r})", timeout=120)
+        notebook.run("harness.install(get_ipython())")
+        notebook.run("%%setup a\nimport json\njson.SHADE = 1")
+        notebook.run("%%elsewhere\nimport numpy as np\nnp.set_printoptions(precision=3)", timeout=120)
+        notebook.run(
+            "import numpy as np\n@nbp.remote\ndef spoil():\n    found = np.get_printoptions()['precision']\n"
+            "    np.set_printoptions(precision=5)\n    return found, json.SHADE"
+        )
+        assert notebook.value("set(nbp.get([spoil.remote() for _ in range(12)]))", timeout=120) == {(3, 1)}

@@ -66,10 +66,10 @@ LIGHT = {
     "sympy.printer": ("import sympy; from sympy.abc import x", "sympy.init_printing(order='old')", "sympy.sstr(x + 1)"),
     "sympy.printing": (
         f"{SHELL}; import sympy; from sympy.abc import x",
-        "sympy.init_printing(use_latex='svg')",
+        "sympy.init_printing(use_latex='svg', ip=shell)",
         "x._repr_svg_.__name__",
     ),
-    "sympy.unicode": ("import sympy", "sympy.init_printing(use_unicode=False); sympy.pprint_use_unicode(False)", "sympy.pretty(sympy.pi)"),
+    "sympy.unicode": ("import sympy", "sympy.pprint_use_unicode(False)", "sympy.pretty(sympy.pi)"),
     "plotly.templates": (
         "import plotly.io as pio, plotly.graph_objects as go",
         "pio.templates['mine'] = {'layout': {'font': {'size': 3}}}; pio.templates.default = 'mine'",
@@ -109,7 +109,8 @@ for name, (imports, change, probe) in samples.items():
     exec(imports, names)
     assert group.is_ready(), name
     old, before = eval(probe, names), group.read()
-    assert before and group.read() == before or not group.read(), f"two reads of {name} differ"
+    assert group.read() == before, f"two reads of {name} differ"
+    assert set(getattr(group, "_options", ())) <= before.keys(), f"{name} lacks some of its options"
     foreseen = Configuration(names).before_remote_cell(ast.parse(change)).packages
     if sent is None:
         exec(change, names)

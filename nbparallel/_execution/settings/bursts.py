@@ -3,11 +3,11 @@
 A check reads every group, which takes as long as a small task. The submitter makes one at each submission,
 and an engine before each task. Calls are a *burst* while all of these hold:
 
-- the last 32 came from one place, and no check among them found a change;
+- the last 8 came from one place, and no check among them found a change;
 - the code at that place names no setter (`set_option`, `rcParams`, a followed attribute), and nor does any
   function of the user's that it names.
 
-In a burst, there is a check every 5 ms. So only a change that the code does not show, made in the middle
+In a burst, there is a check every 20 ms. So only a change that the code does not show, made in the middle
 of a burst, is seen late. For a submitter, a place is the call stack, within one cell. For an engine it
 is the task's function.
 """
@@ -22,8 +22,8 @@ from typing import Any
 
 from ..modules import is_own_file
 
-_QUIET_CALLS = 32
-_PERIOD = 0.005  # seconds
+_QUIET_CALLS = 8
+_PERIOD = 0.02  # seconds
 _MOST_LOOKED_AT = 2000
 
 
@@ -57,7 +57,10 @@ class Burst:
 
 def call_stack(depth: int) -> list[object]:
     """Where the caller is, from that far up to the statement of the cell or script."""
-    frame: types.FrameType | None = sys._getframe(depth + 1)
+    try:
+        frame: types.FrameType | None = sys._getframe(depth + 1)
+    except ValueError:
+        return []
     stack: list[object] = []
     while frame is not None:
         code = frame.f_code

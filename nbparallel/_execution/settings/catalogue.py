@@ -18,6 +18,7 @@ class Catalogue:
         self.words: set[str] = set()  # by which code visibly sets any of them
         for package in SETTERS:
             self._learn(package)
+        self.words -= {"path", "environ", "chdir", "filterwarnings", "simplefilter"}  # those are checked at each call
 
     def _learn(self, package: str) -> None:
         for setters in setters_of(package):

@@ -24,7 +24,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..._values.library import PACKAGES
-from ..._values.settings import Items, differences
+from ..._values.settings import ABSENT, Items, differences
 from .. import imports
 from . import attributes, process, registrars, setups
 from .attributes import Place
@@ -342,26 +342,17 @@ class Keeper:
 
     def _after_import(self, name: str, start: dict[Track, Items], withdrawn: dict[Track, Items]) -> None:
         self._discover()
-        is_known = self._submitter_has(name)
-        lasting: list[tuple[Track, Items]] = []
-        for track in self._live:
-            if track in start:
-                taken = withdrawn.get(track, {})
-                changes = differences({i: v for i, v in start[track].items() if i not in taken}, track.read())
-            elif track in self._fresh:
-                changes = differences(track.own, track.read())
-                if name != _SETUP and not is_known:
-                    lasting.append((track, changes))
-            else:
-                continue
-            if track.group is process.ENVIRONMENT and name == _SETUP:
-                self.setup_variables.update((key, value) for key, value in changes.items() if isinstance(value, str))
-            if track.group not in process.GROUPS:
-                track.adopt(changes, name)
-                if track in start:
-                    if is_known:
-                        track.overrule(start[track], changes)
-                    track.write(taken)
+        for track, before in start.items():
+            taken = withdrawn.get(track, {})
+            changes = differences({item: before[item] for item in before if item not in taken}, track.read())
+            self._judge(name, track, before, changes)
+            track.write(taken)
+        lasting: list[tuple[Track, Items]] = []  # to outlast the welcome, as the work has made them
+        for track in self._fresh:
+            changes = differences(track.own, track.read())
+            track.adopt(changes, name)
+            if name != _SETUP and not self._submitter_has(name):
+                lasting.append((track, changes))
         for track, before in start.items():
             track.take_waiting()
             if track.group is not self._registrars:  # that a module is imported is a change that goes back
@@ -372,6 +363,20 @@ class Keeper:
             track.write(changes)
             self._rebase_marks(track, before, track.read())
         self._say_notes()
+
+    def _judge(self, name: str, track: Track, before: Items, changes: Items) -> None:
+        """Keep or overrule what an import did to a library that was there before it."""
+        is_known = self._submitter_has(name)
+        if track.group not in process.GROUPS:
+            track.adopt(changes, name)
+            if is_known:
+                track.overrule(before, changes)
+        elif is_known and track.group is process.FILTERS:
+            track.write({item: before.get(item, ABSENT) for item in changes})
+        elif is_known and track.group is process.ENVIRONMENT:
+            track.overrule(before, changes)
+        elif name == _SETUP and track.group is process.ENVIRONMENT:
+            self.setup_variables.update((key, value) for key, value in changes.items() if value is not ABSENT)
 
     def _run_setup(self, setup: Setup) -> None:
         with self._around_engines_import(_SETUP):

@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from ..library import Library
-from ..settings import ABSENT, Items, Setters, Settings, comes_from
+from ..settings import ABSENT, Items, Setters, Settings, comes_from, same
 from .standard import Shared
 
 FORMATTERS = "IPython.formatters"
@@ -34,19 +34,26 @@ def _is_ipythons(printer: Any) -> bool:
 class Formatters(_OfShell):
     """Only what differs from a new shell's. An item is a MIME type, and a type's module and name or an option."""
 
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._last: tuple[list[Items], Items] = [], {}  # all the printers, and those that are not IPython's
+
     def _formatters(self) -> dict[str, Any]:
         display = self.shell.display_formatter
         return {**display.formatters, "bundle": display.mimebundle_formatter, "self": display.ipython_display_formatter}
 
     def read(self) -> Items:
-        items: Items = {}
         formatters = self._formatters()
-        for mime, formatter in formatters.items():
-            if not formatter.enabled:
-                items[mime, "enabled"] = False
-            for cls, printer in (*formatter.deferred_printers.items(), *formatter.type_printers.items()):
-                if not _is_ipythons(printer):
-                    items[mime, cls if isinstance(cls, tuple) else (cls.__module__, cls.__name__)] = printer
+        tables = [table for each in formatters.values() for table in (each.deferred_printers, each.type_printers)]
+        if not same(tables, self._last[0]):
+            added = {
+                (mime, cls if isinstance(cls, tuple) else (cls.__module__, cls.__name__)): printer
+                for mime, formatter in formatters.items()
+                for cls, printer in (*formatter.deferred_printers.items(), *formatter.type_printers.items())
+                if not _is_ipythons(printer)
+            }
+            self._last = [dict(table) for table in tables], added
+        items = {**self._last[1], **{(mime, "enabled"): False for mime, each in formatters.items() if not each.enabled}}
         for name, default in _PLAIN.items():
             if (value := getattr(formatters["text/plain"], name)) != default:
                 items["text/plain", name] = value
