@@ -482,7 +482,7 @@ def test_foresight_looks_inside_the_notebooks_functions(kernel):
 def test_a_cluster_worker_follows_settings_and_setups(tmp_path):
     (tmp_path / "harness.py").write_text(HARNESS)
     cluster = shared_cluster()
-    with cluster.environment(), Notebook(tmp_path) as notebook:
+    with cluster.environment(), cluster.node(num_cpus=1), Notebook(tmp_path) as notebook:
         notebook.run(f"import harness, nbparallel as nbp\nnbp.init(address={cluster.address!r})", timeout=120)
         notebook.run("harness.install(get_ipython())")
         notebook.run("%%setup a\nimport json\njson.SHADE = 1")

@@ -63,13 +63,13 @@ LIGHT = {
     "polars.Config": ("import polars as pl", "pl.Config.set_float_precision(1)", "str(pl.Series([1 / 3]))"),
     "gymnasium.registry": ("import gymnasium as gym", "gym.register('Mine-v0', 'a:b')", "'Mine-v0' in gym.registry"),
     "mpmath.contexts": ("from mpmath import mp", "mp.dps = 30", "str(mp.pi)"),
+    "sympy.unicode": ("import sympy", "sympy.pprint_use_unicode(False)", "sympy.pretty(sympy.pi)"),
     "sympy.printer": ("import sympy; from sympy.abc import x", "sympy.init_printing(order='old')", "sympy.sstr(x + 1)"),
     "sympy.printing": (
         f"{SHELL}; import sympy; from sympy.abc import x",
         "sympy.init_printing(use_latex='svg', ip=shell)",
         "x._repr_svg_.__name__",
     ),
-    "sympy.unicode": ("import sympy", "sympy.pprint_use_unicode(False)", "sympy.pretty(sympy.pi)"),
     "plotly.templates": (
         "import plotly.io as pio, plotly.graph_objects as go",
         "pio.templates['mine'] = {'layout': {'font': {'size': 3}}}; pio.templates.default = 'mine'",

@@ -14,5 +14,8 @@ LIBRARY = Library(
             "sympy.unicode", {"is used": attribute("_use_unicode")}, module="sympy.printing.pretty.pretty_symbology"
         ),
     ],
-    setters=[Setters("sympy IPython", "init_printing init_session init_vprinting mechanics_printing"), Setters("sympy", "pprint_use_unicode")],
+    setters=[
+        Setters("sympy IPython", "init_printing init_session init_vprinting mechanics_printing"),
+        Setters("sympy", "pprint_use_unicode"),
+    ],
 )
