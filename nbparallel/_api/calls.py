@@ -11,7 +11,7 @@ from .._pickling import Packed, Pickler, diagnose
 from .._pickling.pickler import ATOMS, is_plain
 from .._refs import ObjectRef, stale_ref_error
 from .._runtime import STREAM, Call, Plan, Runtime
-from . import code, frontend
+from . import code, frontend, seeding
 from .streams import ObjectRefGenerator
 
 
@@ -57,10 +57,16 @@ def build_call(
     args: tuple[object, ...],
     kwargs: dict[str, object],
     version: code.Version | None = None,
+    is_seeded: bool = False,
 ) -> Call:
-    """A call with its arguments packed. Refs among them become dependencies."""
+    """A call with its arguments packed. Refs among them become dependencies.
+
+    One that `is_seeded` gets its own random streams, derived from those of ours that are seeded.
+    """
     arity.check(plan.name, args, kwargs)
-    if not kwargs and ATOMS.issuperset(map(type, args)) and not (version and (version.classes or version.generators)):
+    is_simple = not kwargs and ATOMS.issuperset(map(type, args))
+    seeds = seeding.streams.next_seeds() if is_seeded and version and (version.may_draw or not is_simple) else None
+    if is_simple and seeds is None and not (version and (version.classes or version.generators)):
         arguments = Packed((pickle.dumps(([*args], kwargs, (), ()), 5),))  # what the rest would come to
         return Call(plan, arguments, [], version and version.ref, None, frontend.origin(runtime))
     positional, keywords = list(args), dict(kwargs)
@@ -81,7 +87,8 @@ def build_call(
         elif not is_plain(value):
             plain = False
     known = version.classes if version else ()
-    content = positional, keywords, slots, [cls for cls in classes if cls not in known] if classes else ()
+    # The last part is only there to be loaded.
+    content = positional, keywords, slots, [*(cls for cls in classes if cls not in known), seeds]
     if plain and not classes:
         arguments = Packed((pickle.dumps(content, 5),))
     else:

@@ -18,7 +18,7 @@ from .._pickling.watch import Watch, fingerprint
 from .._refs import ObjectRef
 from .._runtime import Runtime
 from ..exceptions import NbparallelWarning
-from . import frontend, lifecycle
+from . import frontend, lifecycle, seeding
 
 _MOST_GENERATORS = 10_000
 _LARGEST_IN_BAND = 4 << 20  # bytes
@@ -41,6 +41,7 @@ class Version(NamedTuple):
     watch: Watch
     classes: tuple[type, ...]
     generators: list[bytes]
+    may_draw: bool  # from the global generators
 
 
 class Shipper:
@@ -55,7 +56,9 @@ class Shipper:
         if version is None or version.ref._runtime is not runtime or version.watch.changed():
             packed, watch = _pickle(self.value, self._name)
             ref = runtime.put(packed, frontend.origin(runtime), internal=True)
-            version = self.version = Version(ref, watch, packed.classes, generator_states(packed))
+            version = self.version = Version(
+                ref, watch, packed.classes, generator_states(packed), seeding.may_draw(watch)
+            )
             _shippers.add(self)
         return version
 

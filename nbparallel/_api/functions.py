@@ -44,7 +44,8 @@ class RemoteFunction:
         if self._feasible_on is not runtime:
             checks.check_feasible(runtime, self._plan)
             self._feasible_on = runtime
-        call = calls.build_call(runtime, self._plan, self._arity, args, kwargs, self._shipper.current(runtime))
+        version, is_seeded = self._shipper.current(runtime), "own_streams" not in self._options
+        call = calls.build_call(runtime, self._plan, self._arity, args, kwargs, version, is_seeded)
         call.surroundings = code.surroundings(runtime)
         return calls.submit(runtime, call, after)
 

@@ -18,65 +18,23 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
+from .._values.library import every_library
+from .._values.threads import OMP, Pool
 from . import context
 from .imports import after_import
 
-_OMP = "OMP_NUM_THREADS"
-
-
-class Pool(NamedTuple):
-    """What is known of one library's threads."""
-
-    name: str  # of its module, or for a C library, what threadpoolctl calls it
-    variable: str
-    falls_back: bool = False  # on OMP_NUM_THREADS, if its own variable is not set
-    fixed: bool = False  # the variable sets the pool's size for good
-    resize: Callable[[Any, int], object] | None = None  # given the module; within a fixed pool, sets how many work
-    own_limit: Callable[[], int] | None = None  # the most that it uses when left alone, if that is not every CPU
-
-
-def _physical_cores() -> int:
-    import psutil
-
-    return psutil.cpu_count(logical=False) or sys.maxsize
-
-
-def _resize_numba(numba: Any, count: int) -> None:
-    size = numba.config.NUMBA_NUM_THREADS
-    # Either call starts its threads, after which it is unsafe to fork.
-    if count < size or getattr(sys.modules.get("numba.np.ufunc.parallel"), "_is_initialized", False):
-        numba.set_num_threads(min(count, size))
-
-
 POOLS = (
-    Pool("openmp", _OMP),
+    # These are C libraries, which many packages share.
+    Pool("openmp", OMP),
     Pool("openblas", "OPENBLAS_NUM_THREADS", falls_back=True),
     Pool("mkl", "MKL_NUM_THREADS", falls_back=True),
     Pool("blis", "BLIS_NUM_THREADS", falls_back=True),
     Pool("accelerate", "VECLIB_MAXIMUM_THREADS", falls_back=True, fixed=True),
-    Pool("joblib", "LOKY_MAX_CPU_COUNT"),  # LightGBM asks it how many CPUs there are
-    Pool("numba", "NUMBA_NUM_THREADS", fixed=True, resize=_resize_numba),
-    Pool(
-        "numexpr",
-        "NUMEXPR_NUM_THREADS",
-        falls_back=True,
-        resize=lambda numexpr, count: numexpr.set_num_threads(min(count, numexpr.MAX_THREADS)),
-        own_limit=lambda: 16,
-    ),
-    Pool("polars", "POLARS_MAX_THREADS", fixed=True),
-    Pool("pyarrow", _OMP, resize=lambda pyarrow, count: pyarrow.set_cpu_count(count)),
     Pool("rayon", "RAYON_NUM_THREADS", fixed=True),
-    Pool("tensorflow", "TF_NUM_INTRAOP_THREADS", fixed=True),
-    Pool(
-        "torch",
-        "MKL_NUM_THREADS",
-        falls_back=True,
-        resize=lambda torch, count: torch.set_num_threads(count),
-        own_limit=_physical_cores,
-    ),
+    *(library.pool for library in every_library().values() if library.pool),
 )
 
 
@@ -87,7 +45,9 @@ class Threads:
         self._place = place
         self._applied_for = (0, 0)
         self._counts: dict[str, int] = {}
-        after_import("numba", self._on_numba)
+        for pool in POOLS:
+            if pool.fixed and pool.resize is not None:
+                after_import(pool.name, self._on_import)
 
     @property
     def outdated(self) -> bool:
@@ -104,8 +64,8 @@ class Threads:
 
     def frozen(self) -> dict[str, str]:
         """Variables that must keep their values, whatever the user has given."""
-        name = "NUMBA_NUM_THREADS"  # numba refuses to compile once it has changed
-        return {name: os.environ[name]} if "numba" in sys.modules and name in os.environ else {}
+        names = (pool.variable for pool in POOLS if pool.is_frozen_by_import and pool.name in sys.modules)
+        return {name: os.environ[name] for name in names if name in os.environ}
 
     def resize(self, given: Mapping[str, str]) -> None:
         """Bring the libraries that have loaded to what `variables` tells the others."""
@@ -136,12 +96,13 @@ class Threads:
             if pool.resize is not None and pool.name in sys.modules and pool.name in self._counts:
                 pool.resize(sys.modules[pool.name], self._counts[pool.name])
 
-    def _on_numba(self, numba: Any) -> None:
+    def _on_import(self, module: Any) -> None:
         """Its variable gave the size of its pool, which may be more than this call is to use."""
-        if "numba" in self._counts:
-            _resize_numba(numba, self._counts["numba"])
+        for pool in POOLS:
+            if pool.name == module.__name__ and pool.resize is not None and pool.name in self._counts:
+                pool.resize(module, self._counts[pool.name])
 
 
 def _setting(pool: Pool, given: Mapping[str, str]) -> str | None:
     """What the user has said of this pool."""
-    return given.get(pool.variable, given.get(_OMP) if pool.falls_back else None)
+    return given.get(pool.variable, given.get(OMP) if pool.falls_back else None)

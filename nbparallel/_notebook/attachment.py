@@ -17,11 +17,13 @@ from typing import Any
 
 from .. import _runtime
 from .._api import code, frontend
+from .._api.seeding import streams as task_streams
 from .._execution import context, errors, modules
 from .._pickling.watch import Clock
 from .._refs import Source
 from ..exceptions import NbparallelError
 from . import live
+from .cells import seeding
 from .cells.guard import Guard
 from .outputs import Outputs
 from .session import Session
@@ -34,12 +36,14 @@ class Notebook(frontend.Frontend):
         super().__init__()
         self.outputs = Outputs(shell)
         self.session = Session(self.outputs)
+        self._source = ""  # of the running cell
         self.guard: Guard | None = None  # once the magics are loaded
         context.output_listener = lambda events: self.session.router.show(events)
         shell.events.register("pre_run_cell", self._before_cell)
         shell.events.register("post_run_cell", self._after_cell)
         _shorten_tracebacks(shell)
         Clock.cells += 1
+        seeding.catch_up(shell.history_manager.input_hist_parsed, self.session.dataflow)
 
     def started(self, runtime: _runtime.Runtime) -> None:
         self.session.started(runtime)
@@ -80,6 +84,9 @@ class Notebook(frontend.Frontend):
     def _before_cell(self, info: Any) -> None:
         if self.outputs.begin(info.raw_cell or "", bool(info.store_history)):
             Clock.cells += 1
+            self._source = info.raw_cell or ""
+            if seeding.visibly_seeds(self._source, self.session.dataflow):
+                task_streams.restart()
 
     def _after_cell(self, result: Any) -> None:
         runtime, error = _runtime.current, getattr(result, "error_in_exec", None)
@@ -94,6 +101,7 @@ class Notebook(frontend.Frontend):
         self.outputs.end()
         if not self.outputs.depth:
             self.session.after_cell()
+            seeding.after_cell(self._source, self.session.dataflow)
 
 
 def _passes_through(error: BaseException, package: str) -> bool:

@@ -1,7 +1,7 @@
 """Telling the runtime which heavy libraries the kernel has imported, so that an engine has them before a cell asks.
 
 It follows `sys.modules`, not the notebook's names: torch, for one, imports half of itself only when the first
-optimizer is made. Only the libraries listed here count. They are slow to import and known to do nothing else then,
+optimizer is made. Only heavy libraries count. They are slow to import and known to do nothing else then,
 and each copy costs memory. The hub's `warming.py` decides when and where.
 """
 
@@ -13,15 +13,16 @@ import sys
 from .._api import code
 from .._refs import ObjectRef
 from .._runtime import Runtime
+from .._values.library import library_of
+from .._values.rules import words
 
-HEAVY = frozenset(
-    {
-        *("jax", "keras", "lightning", "tensorflow", "torch", "torchvision", "transformers"),
-        *("catboost", "lightgbm", "scipy", "skimage", "sklearn", "statsmodels", "xgboost"),
-        *("geopandas", "networkx", "numba", "pandas", "polars", "pyarrow", "sympy", "xarray"),
-        *("matplotlib", "seaborn"),
-    }
-)
+# Of these we know nothing but that they are heavy. The others say so in their files in `_values`.
+_ALSO_HEAVY = words("lightning torchvision transformers catboost lightgbm skimage xgboost geopandas networkx xarray")
+
+
+def _is_heavy(module: str) -> bool:
+    package = module.partition(".")[0]
+    return (package in _ALSO_HEAVY or library_of(package).is_heavy) and not module.endswith(".__main__")
 
 
 class Warmer:
@@ -37,7 +38,7 @@ class Warmer:
         if count == self._count:
             return
         new = [name for name in list(sys.modules) if name not in self._seen]
-        heavy = [name for name in new if name.partition(".")[0] in HEAVY and not name.endswith(".__main__")]
+        heavy = list(filter(_is_heavy, new))
         if heavy:
             with contextlib.suppress(Exception):  # the next submission meets the same error, and says so
                 self._surroundings = code.surroundings(self._runtime)

@@ -8,9 +8,14 @@ import dis
 import functools
 import linecache
 import re
+import sys
 import types
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import Any
+
+from .._values.libraries.standard import cell_value
+from .._values.library import every_library
+from .._values.walker import strings_in
 
 _target: contextvars.ContextVar[dict[str, Any]] = contextvars.ContextVar("namespace")
 _NAME = re.compile(r"[^\W\d]\w*")
@@ -34,6 +39,39 @@ def global_reads(code: types.CodeType) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
+def _all_code(code: types.CodeType) -> list[types.CodeType]:
+    inner = (constant for constant in code.co_consts if isinstance(constant, types.CodeType))
+    return [code, *(found for constant in inner for found in _all_code(constant))]
+
+
+def names_in_strings(function: types.FunctionType) -> set[str]:
+    """The globals that a library may look up for it, as DuckDB does a table in SQL. The text may be a variable."""
+    parts, scope = _all_code(function.__code__), function.__globals__
+    used = {name for part in parts for name in part.co_names}
+    read = [scope[name] for name in global_reads(function.__code__) if name in scope]
+    patterns = set()
+    for package, library in every_library().items():
+        if library.names_in_strings and (package in sys.modules or package in used):
+            own = [value for value in read if _home_of(value) == package]
+            is_named = bool(own) or any(name.partition(".")[0] == package for name in used)
+            names = used.union(getattr(value, "__name__", "") for value in own)
+            for call, pattern in library.names_in_strings.items():
+                if call.removeprefix(".") in names and (is_named or call.startswith(".")):
+                    patterns.add(pattern)
+    if not patterns:
+        return set()
+    held = [function.__defaults__, function.__kwdefaults__, *map(cell_value, function.__closure__ or ())]
+    texts = strings_in([*read, *held, *(part.co_consts for part in parts)])
+    return {name for pattern in patterns for text in texts for name in pattern.findall(text)} & scope.keys()
+
+
+def _home_of(value: object) -> str:
+    if isinstance(value, types.ModuleType):
+        return value.__name__.partition(".")[0]
+    is_code = isinstance(value, type | types.FunctionType | types.MethodType | types.BuiltinFunctionType)
+    return str((value if is_code else type(value)).__module__).partition(".")[0].lstrip("_")
+
+
 @contextlib.contextmanager
 def rebuilding_on(namespace: dict[str, Any]) -> Iterator[None]:
     token = _target.set(namespace)
@@ -49,6 +87,7 @@ def adapt(
     home: dict[str, Any] | None,
     omit: Container[str],
     cells: dict[int, types.CellType],
+    can_travel: Callable[[object], bool],
 ) -> tuple[Any, ...]:
     """Change cloudpickle's recipe for a function into ours.
 
@@ -60,6 +99,9 @@ def adapt(
     scope = function.__globals__
     carried = slots["__globals__"]
     carried.update((name, scope[name]) for name in global_reads(code) if name in scope)
+    if scope.get("__name__") == "__main__":  # a word in a string may be no name at all, so it must not fail the task
+        hinted = [name for name in names_in_strings(function) - carried.keys() if scope is not home or name not in omit]
+        carried.update((name, scope[name]) for name in sorted(hinted) if can_travel(scope[name]))
     if scope is home:
         make, base_globals = _make_on_target, make
         slots["__globals__"] = {name: value for name, value in carried.items() if name not in omit}

@@ -80,7 +80,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             if reduced is NotImplemented:
                 return reduced
             self.functions.append(obj)
-            return functions.adapt(obj, reduced, self.home, self.omit, self._cells)
+            return functions.adapt(obj, reduced, self.home, self.omit, self._cells, self._can_travel)
         if issubclass(kind, type):
             reduced = super().reducer_override(obj)
             if reduced is NotImplemented or len(reduced) < 6:
@@ -94,8 +94,20 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             self._ordinary.add(id(kind))
         return self.reduce_by(rules, obj)
 
+    def _can_travel(self, value: object) -> bool:
+        try:
+            _Trial().pack(value)
+        except Exception:
+            return False
+        return True
+
     def reduce_by(self, rules: Rules, obj: Any) -> Any:
         return rules.reduce(obj)
+
+
+class _Trial(Pickler):
+    def _can_travel(self, value: object) -> bool:
+        return False  # or two functions that name each other would be tried for ever
 
 
 def is_plain(value: object) -> bool:

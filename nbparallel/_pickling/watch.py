@@ -14,8 +14,9 @@ from typing import Any
 
 from .._refs import ObjectRef
 from .._values.libraries.nbparallel import Handle
+from .._values.libraries.standard import EMPTY, cell_value
 from .._values.library import rules_of_type
-from .functions import global_reads
+from .functions import global_reads, names_in_strings
 from .packed import digest
 from .pickler import ATOMS, Pickler
 
@@ -24,7 +25,7 @@ _STREAM_COST = 16
 EVERY_CALL = 256 * 1024
 EVERY_WAIT = 32 * 1024 * 1024
 
-MISSING = object()
+MISSING = EMPTY
 _CONSTANT = (
     *(types.FunctionType, types.BuiltinFunctionType, types.ModuleType, type, ObjectRef),
     *(property, staticmethod, classmethod, types.MemberDescriptorType, type(functools.lru_cache(len))),
@@ -64,13 +65,6 @@ def is_constant(value: object) -> bool:
     return issubclass(kind, _CONSTANT) or isinstance(rules_of_type(kind), Handle)
 
 
-def cell_value(cell: types.CellType) -> object:
-    try:
-        return cell.cell_contents
-    except ValueError:
-        return MISSING
-
-
 class Watch:
     """All that one pickle's functions and classes depended on."""
 
@@ -82,7 +76,7 @@ class Watch:
         bindings = {
             (id(f.__globals__), name): (f.__globals__, name, f.__globals__.get(name, MISSING))
             for f in pickler.functions
-            for name in global_reads(f.__code__)
+            for name in (*global_reads(f.__code__), *sorted(names_in_strings(f)))
         }
         self.bindings: list[tuple[Mapping[str, Any], str, object]] = list(bindings.values())
         values = [root, *(value for *_, value in self.bindings), *(value for _, value in self.cells)]

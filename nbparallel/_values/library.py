@@ -1,7 +1,7 @@
 """What a library's file holds, and how a type finds its rules.
 
-A file in `libraries/` is named after its package, and has a `LIBRARY`. It is loaded when a type of that
-package is first met, and imports the package only inside its functions. `standard.py` stands for those of
+A file in `libraries/` is named after its package, and has a `LIBRARY`. It imports the package only inside its
+functions, and uses it only once something else has imported it. `standard.py` stands for those of
 Python's own modules that have no file.
 
 A type is known by its package and its name, never by its name alone. It takes the rules of its nearest
@@ -14,16 +14,20 @@ import functools
 import importlib
 import os
 import pkgutil
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from .generators import NO_RANDOMNESS, Called, GlobalGenerator, Randomness
 from .python_settings import SETTERS
 from .rules import Nature, Rules
 from .settings import Setters, Settings
+from .threads import Pool
 
 UNKNOWN = Rules()
+WORD = re.compile(r"(?<![\w.])[^\W\d]\w*")
 _FOLDER = "libraries"
 PACKAGES = frozenset(found.name for found in pkgutil.iter_modules([os.path.join(os.path.dirname(__file__), _FOLDER)]))
 
@@ -40,6 +44,13 @@ class Library:
     identity: Callable[[Any, Each], object] = lambda value, each: None
     settings: Sequence[Settings] = ()
     setters: Sequence[Setters] = ()
+    generator: GlobalGenerator | None = None
+    randomness: Callable[[Called], Randomness] = lambda call: NO_RANDOMNESS  # of a call that may be one of its own
+    # Its calls that look up their caller's variables: a function's name, or a method's after a dot. With each,
+    # how to find the variables' names in a string.
+    names_in_strings: Mapping[str, re.Pattern[str]] = field(default_factory=dict)
+    pool: Pool | None = None
+    is_heavy: bool = False  # slow to import, and does nothing else then. So an engine imports it ahead.
 
     @property
     def knows_values(self) -> bool:
@@ -66,6 +77,17 @@ def library_of(package: str) -> Library:
         package = "standard"
     library: Library = importlib.import_module(f".{_FOLDER}.{package}", __package__).LIBRARY
     return library
+
+
+@functools.cache
+def every_library() -> dict[str, Library]:
+    """For what must be known before a library is imported."""
+    return {package: library_of(package) for package in sorted(PACKAGES)}
+
+
+@functools.cache
+def generators() -> dict[str, GlobalGenerator]:
+    return {package: library.generator for package, library in every_library().items() if library.generator}
 
 
 def setters_of(package: str) -> Sequence[Setters]:

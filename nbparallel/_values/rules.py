@@ -13,10 +13,11 @@ from __future__ import annotations
 import enum
 import inspect
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, Literal, NamedTuple, Protocol
 
 from . import objects
+from .generators import NO_RANDOMNESS, Randomness
 
 # A step from a value into it, as the analysis of a cell sees one:
 #   attr, key   the attribute or the constant key
@@ -78,6 +79,7 @@ class Rules:
     is_container = False  # a builtin one
     is_data = False  # an array or a frame, which a model that holds it hardly ever writes
     is_generator = False  # of random numbers: merely using it changes it
+    may_draw = False  # from a global generator, when it is used. `randomness` says whether it does.
     is_opaque = False  # `parts` says what it leads to. For all others the garbage collector does, far faster.
     is_leaf = False  # it leads to nothing, and the walker need not look at it
     travels_apart = False  # it shares nothing with the other values of a cell
@@ -119,6 +121,10 @@ class Rules:
             found = inspect.getattr_static(value, str(key), value)
             return [value if inspect.isdatadescriptor(found) else found]
         return [] if how == "item" or (how == "call" and key in PREDICTIONS) else [value]
+
+    def randomness(self, value: Any, called: Set[str]) -> Randomness:
+        """`called` are the last names of all that the code calls."""
+        return NO_RANDOMNESS
 
     # How it travels
 

@@ -25,6 +25,7 @@ from .rules import Nature
 
 Mark = tuple[int, str]
 FIRST_LOOK = 5_000  # objects
+_DEEPEST_STRING = 5
 _SIZED = frozenset({list, tuple, dict, set, frozenset})
 
 
@@ -131,6 +132,16 @@ def reach_all(values: Iterable[object], with_code: bool = True) -> Region:
     return _Walk(with_code, limit=None).run(list(values))
 
 
+def strings_in(values: Iterable[object]) -> list[str]:
+    """The strings among them, and in the first of the objects that they lead to."""
+    layer, found = list(values), []
+    for _ in range(_DEEPEST_STRING):
+        found += [value for value in layer if type(value) is str]
+        inner = (v for v in layer if type(v) in _SIZED or rules_of(v).nature is Nature.MUTABLE)
+        layer = _Walk(False, FIRST_LOOK).held_by([v for v in inner if not rules_of(v).is_opaque])[:FIRST_LOOK]
+    return found
+
+
 class _Walk:
     def __init__(self, with_code: bool, limit: int | None) -> None:
         self._with_code, self._left = with_code, limit
@@ -168,7 +179,7 @@ class _Walk:
             seen.update(zip(map(id, chosen), chosen, strict=True))
             return list(itertools.islice(reversed(seen.values()), len(seen) - count))[::-1]
 
-        found = self._held_by(first_met(mutable, self._region.objects) + first_met(frozen, self._passed))
+        found = self.held_by(first_met(mutable, self._region.objects) + first_met(frozen, self._passed))
         for value in first_met(opaque, self._passed):
             rules = rules_of(value)
             if rules.is_followed(value, with_code):
@@ -183,7 +194,7 @@ class _Walk:
         """Enough of a long list to see that the limit is passed."""
         return None if self._left is None else self._left + 1
 
-    def _held_by(self, holders: list[Any]) -> list[Any]:
+    def held_by(self, holders: list[Any]) -> list[Any]:
         if (most := self._most()) is None:
             return gc.get_referents(*holders)
         found: list[Any] = []

@@ -21,10 +21,10 @@ SAMPLES = {
         Sample("x = bytearray(b'a')", "x", ("x.decode()",), ("x.extend(b'b')",)),
         Sample("import collections\nx = collections.deque([1, 2])", "list(x)", ("x.index(1)",), ("x.rotate()",)),
         Sample("import types\nx = types.SimpleNamespace(a=1)", "vars(x)", (), ("x.b = 2", "del x.a")),
-        Sample("import random\nx = random.Random(1)", "x.getstate()", (), ("x.random()",), has_digest=False),
         Sample("import datetime\nx = datetime.date(2000, 1, 2)", "x", ("x.isoformat()",)),
         Sample("x = KeyError('a')", "x.args, vars(x)", (), ("x.code = 3",)),
     ],
+    "random": [Sample("import random\nx = random.Random(1)", "x.getstate()", (), ("x.random()",), has_digest=False)],
     "typing": [Sample("import typing\nx = typing.Optional[int]", "repr(x)")],
     "numpy": [
         Sample("import numpy as np\nx = np.arange(6.0)", "x.tolist()", ("x.sum()",), ("x.fill(1)", "x[2] = 9")),

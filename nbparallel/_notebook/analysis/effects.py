@@ -25,11 +25,12 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from ..._values.generators import Called, Randomness
 from ..._values.libraries.standard import CONTAINER_CHANGES, cell_value
 from ..._values.library import package_of, rules_of
 from ..._values.rules import ASSIGN, Extent, Step
-from ..._values.walker import Region, Rests, only, reach
-from . import glances, knowledge
+from ..._values.walker import Region, Rests, only, reach, strings_in
+from . import glances, knowledge, library_calls
 from .facts import IN_PLACE, PASSED, SET_PART, Call, Facts, Source, Sources
 from .file_calls import Files
 from .syntax import facts_of_function
@@ -61,11 +62,16 @@ class Effects:
     code: list[Facts] = field(default_factory=list)  # all that its results may later run
     files: Files = field(default_factory=Files)
     modules: set[str] = field(default_factory=set)  # that it uses, submodules included
+    called: set[Called] = field(default_factory=set)  # with libraries' paths spelled out
+    hinted: set[str] = field(default_factory=set)  # words in strings that a library takes for names
     reads_anything: bool = False
     writes_anything: bool = False
 
     def regions(self) -> list[Region]:
         return [self.read, self.written, self.direct, self.inflow, *self.holds.values()]
+
+    def randomness(self) -> Randomness:
+        return library_calls.randomness_of(self.called, self.modules, self.read)
 
     def forget_assignments(self) -> None:
         self.assigns, self.sure, self.holds, self.writes_anything = set(), set(), {}, False
@@ -107,6 +113,9 @@ class World(Protocol):
 
     def lookup(self, name: str) -> Found: ...
 
+    def is_claimed(self, name: str) -> bool:
+        """By a cell that is pending, or has failed."""
+
     def may_hide_reads(self) -> bool:
         """Whether a large value must be searched to its end for the notebook's functions."""
 
@@ -119,6 +128,8 @@ class Analysis:
         self._pending = world.pending
         self.functions: set[types.FunctionType] = set()  # the notebook's, that it has followed
         self._glanced: set[str] = set()
+        self._code: list[Facts] = []  # all that it has taken
+        self._constructors: list[Facts] = []
         self.effects = Effects()
         self._things: dict[str, list[Any]] = {}
         self._taken: set[int] = set()
@@ -142,7 +153,9 @@ class Analysis:
                 self._write(self._global(name, optional=True), name, deep=True)
                 effects.outputs.update(self._region_of(self._things.get(name, []), deep=True))
         while self._queue:
-            self._take(*self._queue.popleft())
+            while self._queue:
+                self._take(*self._queue.popleft())
+            self._take_library_calls(facts)
         for name in set(outputs) & self._things.keys() & effects.changes:
             effects.outputs.update(self._region_of(self._things[name], deep=True))
         effects.code += facts.latent
@@ -155,6 +168,7 @@ class Analysis:
 
     def _take(self, facts: Facts, scope: dict[str, list[Any]], optional: bool) -> None:
         effects = self.effects
+        self._code.append(facts)
         effects.assigns |= facts.assigns
         effects.modules |= facts.modules
         effects.reads_anything |= facts.reads_anything
@@ -176,6 +190,36 @@ class Analysis:
             effects.files.add(use, [value for name in use.names for value in self._root(name, facts, scope)])
         for call in facts.calls:
             self._call(call, facts, scope, 0)
+
+    def _take_library_calls(self, own: Facts) -> None:
+        """A name in a string is a read. It may lead to more code, which is then in the queue."""
+        effects = self.effects
+        calls = {call for code in self._code if code.called and not self._is_constructor(code) for call in code.called}
+        if any(isinstance(thing, type) for call in calls for thing in self._things.get(call.path, ())):
+            calls.update(call for code in self._constructors for call in code.called)
+        effects.called = {spelled for call in calls if (spelled := self._spelled_out(call, own))}
+        if patterns := library_calls.name_patterns(effects.called, effects.modules):
+            makers = [maker.facts for name in effects.reads for maker in self._world.lookup(name).makers]
+            texts = {text for code in (*self._code, *makers) for text in code.strings}
+            texts.update(strings_in(thing for name in effects.reads for thing in self._things.get(name, ())))
+            for name in {name for pattern in patterns for text in texts for name in pattern.findall(text)}:
+                if any(self._world.lookup(name)) or self._world.is_claimed(name):
+                    effects.hinted.add(name)
+                    self._global(name, optional=True)
+
+    def _is_constructor(self, code: Facts) -> bool:
+        return any(code is constructor for constructor in self._constructors)
+
+    def _spelled_out(self, call: Called, own: Facts) -> Called | None:
+        """None for a call that is of no library's."""
+        root, dot, rest = call.path.partition(".")
+        if not root or root[0] == ":":
+            return call._replace(path=call.path.removeprefix(":")) if call.path != "." else None
+        values, makers = self._world.lookup(root)
+        paths = [code.import_paths.get(root) for code in (own, *(maker.facts for maker in makers))]
+        if path := next(filter(None, [*paths, *map(library_calls.path_of, values)]), None):
+            return call._replace(path=path + dot + rest)
+        return call._replace(path=f".{call.name}") if rest and PASSED not in call.keywords else None
 
     def _public_names(self) -> set[str]:
         names = {*self._world.namespace, *(name for p in self._pending for name in p.effects.assigns)}
@@ -248,6 +292,8 @@ class Analysis:
             if function.__globals__ is self._world.namespace and function not in self.functions:
                 self.functions.add(function)
                 facts = facts_of_function(function)
+                if function.__name__ == "__init__":
+                    self._constructors.append(facts)
                 if function.__closure__:  # the same code, but on other variables
                     self._taken.discard(id(facts))
                 self._include([facts], optional=False, scope=_enclosed(function))

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import abc
 import ast
-import re
 
+from ..._values.generators import Called
 from . import knowledge
 from .facts import IN_PLACE, NOTHING, PASSED, Call, Facts, Source, Sources, stepped, wrapped
 from .file_calls import called_name, file_use, literal_text
 
-WORD = re.compile(r"(?<![\w.])[^\W\d]\w*")
-_PANDAS_NAME = re.compile(r"@([^\W\d]\w*)")
 _MOST_SOURCES = 64
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
@@ -72,6 +70,8 @@ class Expressions(abc.ABC):
         facts.assigns |= inner.assigns
         facts.files |= inner.files
         facts.dotted |= inner.dotted
+        facts.called |= inner.called
+        facts.strings |= inner.strings
         for flag in ("reads_anything", "writes_anything", "uses_shell", "rebinds_enclosed"):
             setattr(facts, flag, getattr(facts, flag) or getattr(inner, flag))
         self.active.pop()
@@ -94,6 +94,8 @@ class Expressions(abc.ABC):
     def _value(self, node: ast.expr) -> Sources:
         match node:
             case ast.Constant():
+                if isinstance(node.value, str):
+                    self.facts.strings.add(node.value)
                 return NOTHING
             case ast.Name():
                 return self.name(node.id)
@@ -184,12 +186,32 @@ class Expressions(abc.ABC):
         if not method and name in self.facts.functions:
             self.inline(self.facts.functions[name], self.facts.functions[name].bind(call))
         self.record(call)
+        self._note_call(node)
         self._known_changes(node, name, call)
         self._callbacks(node, call)
         self._hidden_reads(node, name, bool(method))
         if use := file_use(node, self.handles, self.facts.assigns | self.facts.own):
             self.facts.files.add(use)
         return self._result(name, call)
+
+    def _note_call(self, node: ast.Call) -> None:
+        """A function that is passed may be called too."""
+        given = [*node.args, *(keyword.value for keyword in node.keywords)]
+        has_arguments = any(not (isinstance(part, ast.Constant) and part.value is None) for part in given)
+        keywords = frozenset(keyword.arg or "" for keyword in node.keywords)
+        self.facts.called.add(Called(self._path(node.func), keywords, has_arguments))
+        for part in given:
+            if isinstance(part, ast.Name | ast.Attribute) and not (path := self._path(part)).startswith("."):
+                self.facts.called.add(Called(path, frozenset({PASSED}), has_arguments=True))
+
+    def _path(self, node: ast.expr) -> str:
+        """With a name that the code has imported spelled out, after a colon."""
+        if isinstance(node, ast.Attribute):
+            start = self._path(node.value)
+            return f".{node.attr}" if start.startswith(".") else f"{start}.{node.attr}"
+        if isinstance(node, ast.Name) and node.id in self.facts.import_paths:
+            return f":{self.facts.import_paths[node.id]}"
+        return node.id if isinstance(node, ast.Name) and node.id not in self.facts.own else "."
 
     def _known_changes(self, node: ast.Call, name: str, call: Call) -> None:
         changed = [sources for keyword, sources in call.keywords if keyword in ("out", "file")]
@@ -218,13 +240,7 @@ class Expressions(abc.ABC):
 
     def _hidden_reads(self, node: ast.Call, name: str, is_method: bool) -> None:
         facts = self.facts
-        texts = [n.value for a in node.args[:1] for n in ast.walk(a) if isinstance(n, ast.Constant)]
-        text = " ".join(text for text in texts if isinstance(text, str))
-        if is_method and name in ("query", "eval", "evaluate"):
-            facts.hinted |= set((_PANDAS_NAME if name == "query" else WORD).findall(text)) - self.defined
-        elif is_method and name in ("sql", "ols", "glm", "logit"):  # they look names up in their caller
-            facts.hinted |= set(WORD.findall(text)) - self.defined
-        elif not is_method and name in ("eval", "exec") and len(node.args) == 1:
+        if not is_method and name in ("eval", "exec") and len(node.args) == 1:
             if (literal := literal_text(node.args[0])) is not None:
                 self.magic("run_line_magic", ["time", literal])
             else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..._values.generators import Called
 from ..._values.rules import Step
 from .glances import Glances
 
@@ -76,6 +77,9 @@ class Facts:
     files: set[FileUse] = field(default_factory=set)
     imports: dict[str, str] = field(default_factory=dict)  # name -> module
     modules: set[str] = field(default_factory=set)  # all that it imports
+    import_paths: dict[str, str] = field(default_factory=dict)  # name -> all of what it stands for, dotted
+    called: set[Called] = field(default_factory=set)  # each path begins with a variable's name, or with a dot
+    strings: set[str] = field(default_factory=set)
     dotted: set[tuple[str, ...]] = field(default_factory=set)  # attribute chains, which may be submodules
     functions: dict[str, Facts] = field(default_factory=dict)  # and classes, defined here
     latent: list[Facts] = field(default_factory=list)  # all code that it defines

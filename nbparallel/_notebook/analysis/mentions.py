@@ -10,7 +10,7 @@ import ast
 import linecache
 from collections.abc import Iterable
 
-from .expressions import WORD
+from ..._values.library import WORD
 
 _DEFERRED = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.GeneratorExp
 

@@ -11,8 +11,9 @@ from collections.abc import Iterable, Sequence
 
 from ..._pickling.functions import global_reads
 from ..._values.libraries.standard import CONTAINER_CHANGES
+from ..._values.library import WORD
 from . import knowledge
-from .expressions import WORD, Expressions
+from .expressions import Expressions
 from .facts import NOTHING, SET_PART, Call, Facts, FileUse, Sources, stepped
 from .file_calls import called_name, literal_text
 
@@ -96,6 +97,7 @@ class _Walk(Expressions):
         facts.assigns.add(name)
         facts.aliases[name] = sources
         facts.imports.pop(name, None)
+        facts.import_paths.pop(name, None)
         self.defined.add(name)
 
     def assign(self, target: ast.expr, sources: Sources) -> None:
@@ -194,6 +196,8 @@ class _Walk(Expressions):
             else:
                 self._bind(name)
                 self.facts.imports[name] = module
+                whole = f"{module}.{alias.name}" if isinstance(node, ast.ImportFrom) else module
+                self.facts.import_paths[name] = whole if alias.asname or isinstance(node, ast.ImportFrom) else name
 
     def _define(self, name: str, inner: Facts, decorators: Sequence[ast.expr] = ()) -> None:
         for decorator in decorators:

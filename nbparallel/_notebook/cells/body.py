@@ -9,7 +9,7 @@ import sys
 import time
 import types
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ... import _reports
@@ -22,7 +22,8 @@ from ..transfer.baseline import Baseline
 from ..transfer.lineage import Inheritance, Lineage, flat, named
 from ..transfer.outcomes import Outcome, Packer
 from ..transfer.parcels import Parcel, Unpacking
-from . import interpreter, seeds
+from . import interpreter
+from .drawing import Start, drawing
 from .resident import Resident
 
 CHANGED_TOKENS = "_nbparallel_changed"  # on a failed cell's error
@@ -34,6 +35,7 @@ class Request:
     cell: int
     key: str  # equal when the same cell runs again
     lineage: Lineage
+    starts: dict[str, Start]  # of the global random generators, by package
     needs: set[str]
     assigns: set[str]
     definite: set[str]
@@ -45,7 +47,6 @@ class Request:
     in_place: bool  # whether changes to inputs go back
     count: int | None
     task: int = 1
-    seeds: seeds.Seeds = field(default_factory=dict)
     point: Parcel | None = None  # a sweep's loop variables
 
 
@@ -65,7 +66,6 @@ def run(request: Request | Gather, inputs: Parcel, *nearest: Outcome) -> Outcome
     try:
         return _Execution(request, namespace).run(inputs, nearest)
     finally:
-        seeds.scatter()
         runner.current.main.namespace = {}
 
 
@@ -79,12 +79,9 @@ def run_on(actor: object, request: Request | Gather, inputs: Parcel, *nearest: O
     if isinstance(request, Gather):
         return _gather(request.request, inputs, nearest, runner.new_namespace())
     if not isinstance(actor, Resident):
-        request.seeds = {}  # the actor's generators are part of its state
         return _Execution(request, runner.new_namespace()).run(inputs, nearest, given={"self": actor})
     runner.current.main.namespace = actor.namespace
     actor.admit(request.key, request.needs, request.assigns, request.absent)
-    if actor.cells_run > 1:
-        request.seeds = {}  # from then on its generators last, like its names
     return _Execution(request, actor.namespace, actor).run(inputs, nearest, given=actor.values())
 
 
@@ -106,7 +103,7 @@ class _Execution:
         sent = {n: v for n, v in before.items() if n in request.needs and n not in (given or ())}
         if self._resident is not None:
             self._resident.warn_of_copies(request.needs, request.changes)
-        seeds.plant(request.seeds)
+        drawing.begin(request.starts, request.task)
         try:
             interpreter.execute(request.program, namespace, request.uses_shell, request.count)
             output.flush_figures()
@@ -118,11 +115,14 @@ class _Execution:
             if isinstance(error, SystemExit):  # as in IPython, it ends the cell and not the process
                 raise RuntimeError(f"The cell called exit({error.code!r}).") from error
             raise
+        finally:
+            draws = drawing.end()
         if self._resident is None and os.getcwd() != folder:
             print("nbparallel: the change of folder stays on the engine.", file=sys.stderr)
         outcome = self._report(before, sent, baseline)
         if request.in_place:
             inheritance.hand_on(outcome)
+        outcome.draws = draws
         outcome.seconds = time.monotonic() - start
         return outcome
 

@@ -30,18 +30,20 @@ from ..outputs import Outputs
 from . import graph, results
 from .graph import Edges, Footprint, Graph, State
 from .names import Names
+from .outside import Outside
 from .remote_cell import RemoteCell
+from .streams import Stream, Streams
 from .work import Ending, Work, cancellation, failure
 
 _QUIET_WAIT = 0.1  # seconds for which a wait goes unmentioned
 
 
-def footprint_of(effects: Effects, facts: Facts) -> Footprint:
+def footprint_of(effects: Effects, facts: Facts, outside: Outside) -> Footprint:
     return Footprint(
         reads=effects.reads | effects.optional,
         read=effects.read,
         written=effects.written,
-        outside=effects.files,
+        outside=outside,
         assigns=effects.assigns,
         sure=effects.sure,
         spelled=facts.assigns,
@@ -60,6 +62,7 @@ class Dataflow:
         self.ids: itertools.count[int] = previous.ids if previous else itertools.count(1)
         self.version = 0  # goes up whenever an object that a pending cell was sent may have changed
         self.rests: Rests = {}  # long walks, which hold for as long as the same cells are pending
+        self.streams = Streams()
         self._mentions = Mentions()
         self._news: queue.SimpleQueue[tuple[int, Ending]] = queue.SimpleQueue()
         self._has_news = Flag()
@@ -79,6 +82,9 @@ class Dataflow:
         values = [value] if trace.keeps_older and value is not MISSING else []
         return Found(values, [self.cells[maker] for maker in trace.makers])
 
+    def is_claimed(self, name: str) -> bool:
+        return name in self.graph.writers
+
     def may_hide_reads(self) -> bool:
         """Whether a function, wherever it is kept, could read what is pending or has failed."""
         if any(remote.effects.written.objects for remote in self.pending):
@@ -97,12 +103,16 @@ class Dataflow:
         while not self.graph.is_quiet:
             effects = Analysis(self).run(facts)
             effects.optional |= facts.deletes
-            footprint = footprint_of(effects, facts)
+            randomness = effects.randomness()
+            opens = set(randomness.seeds - randomness.draws)
+            footprint = footprint_of(effects, facts, Outside(effects.files, self.streams.awaited_by(randomness, opens)))
             edges = self.graph.edges(footprint)
             if not (edges.needs or edges.after):
                 self.check_failures(effects, facts)
                 self.graph.ran_locally(footprint, f"cell [{self.outputs.latest.count}]")
                 self.version += bool(effects.read.objects)
+                for package in opens:
+                    self.streams.open(Stream(package))
                 break
             cells = [self.cells[cell] for cell in sorted(edges.needs | edges.after)]
             written = set().union(*(remote.effects.assigns | remote.effects.changes for remote in cells))
@@ -111,7 +121,7 @@ class Dataflow:
             self.namespace[name] = None
 
     def check_failures(self, effects: Effects, facts: Facts) -> None:
-        for name in sorted(effects.reads | facts.hinted):
+        for name in sorted(effects.reads | facts.hinted | effects.hinted - facts.assigns):
             if (failed := self.graph.trace(name).failed) is None:
                 continue
             remote, state = self.cells[failed], self.graph.cells[failed].state
@@ -153,12 +163,13 @@ class Dataflow:
 
     # Events from the notebook
 
-    def add(self, remote: RemoteCell, key: str, edges: Edges) -> None:
+    def add(self, remote: RemoteCell, key: str, footprint: Footprint, edges: Edges) -> None:
         """The edges must be from after the last `collect`."""
         with self._turn, stop.deferred():
             self.cells[remote.id] = remote
             remote.work.listeners.append(lambda work: self._post(remote.id, work))
-            self.graph.submitted(remote.id, key, footprint_of(remote.effects, remote.facts), edges, remote.label)
+            self.graph.submitted(remote.id, key, footprint, edges, remote.label)
+            self.streams.submitted(remote.shares, remote.work)
             self.rests = {}
             self._follow_instructions()
 
@@ -276,13 +287,16 @@ class Dataflow:
         remote = self.cells[cell]
         later = [self.cells[other.id] for other in self.graph.active.values() if other.id != cell]
         try:
-            with stop.allowed():
+            with self.streams.undisturbed(), stop.allowed():
                 arrival = results.load(remote, self.namespace)
             self.version += bool(arrival.changed())
             results.set_changes(remote, arrival, self.graph, self.names, self.namespace, later)
         except Exception as error:
             remote.work.end(failure(error))
             return
+        for package, share in remote.shares.items():
+            draws = [outcome.draws[package] for outcome in remote.work.outcomes if package in outcome.draws]
+            self.streams.apply(cell, remote.label, share, draws, lambda text: results.warn(remote, text))
         results.pass_on(remote, arrival, self.graph, later, self.version)
         self._arrived = arrival.values
         self.graph.applied(cell, arrival.values.keys(), arrival.missing.keys())
@@ -300,6 +314,7 @@ class Dataflow:
         self._release(remote)
 
     def _release(self, remote: RemoteCell) -> None:
+        self.streams.ended(remote.shares, remote.work, was_last=not self.graph.active)
         remote.release()
         self.rests = {}
         Clock.cells += 1  # large globals may have changed in place

@@ -19,6 +19,7 @@ from .spread import Spread
 
 class EngineGroup(InActors):
     keeps_names = True
+    shares_streams = True
     has_ranks = False
 
     def __init__(self, name: str, options: dict[str, Any]) -> None:

@@ -15,13 +15,15 @@ from .remote_cell import RemoteCell
 
 Launcher = Callable[[int, tuple[Any, ...], Sequence[ObjectRef]], ObjectRef]  # a task's number, arguments and `after`
 
-_TASK = RemoteFunction(body.run, {"max_retries": 0, "outlives_node": True})  # a crashed cell is not run again
+# A crashed cell is not run again, and its request says how to seed it.
+_TASK = RemoteFunction(body.run, {"max_retries": 0, "outlives_node": True, "own_streams": True})
 _WIDE_TASK = RemoteFunction(body.run, {**_TASK._options, "spare_threads": True})
 
 
 class Place(abc.ABC):
     keeps_names = False  # what a cell assigns stays there
     has_gpus = False
+    shares_streams = True  # of random numbers, with the notebook
 
     @property
     def own_names(self) -> Set[str]:
@@ -53,6 +55,8 @@ class AnyEngine(Place):
 
 class InActors(Place):
     """The tasks go to the actors in turn."""
+
+    shares_streams = False  # an actor's generators are part of its state
 
     def __init__(self, handles: list[ActorHandle]) -> None:
         self.handles = handles

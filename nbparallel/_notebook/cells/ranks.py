@@ -75,7 +75,7 @@ class RankGroup(EngineGroup):
         self._members: list[ActorHandle] = []  # the parameter servers too
         self._settled: list[ObjectRef] = []
         self._turns: list[_Turn] = []
-        self._closed = False
+        self._closed = self._has_run = False
         super().__init__(name, options)
 
     def _prepare(self) -> list[PreparedActor]:
@@ -93,7 +93,7 @@ class RankGroup(EngineGroup):
             raise
         except ValueError as error:
             raise ResourceError(f"{self.name} cannot start: --cpus and --gpus are for each rank. {error}") from None
-        self.handles, self._closed = self._members[: self._size], False
+        self.handles, self._closed, self._has_run = self._members[: self._size], False, False
         self._names, self._code, self._pending, self._turns = {"rank", "world_size"}, [], [], []
         members = list(zip(self._members, self._roles, strict=True))
         self._settled = [_group.call(member, str(role), _rank.label, role) for member, role in members[1:]]
@@ -111,6 +111,7 @@ class RankGroup(EngineGroup):
 
     def spread(self) -> Spread:
         self._make_ready()
+        self.shares_streams = not self._has_run  # from then on their generators last, like their names
         return Ranks(self._size)
 
     def _make_ready(self) -> None:
@@ -131,6 +132,7 @@ class RankGroup(EngineGroup):
 
     def submitted(self, remote: RemoteCell) -> None:
         super().submitted(remote)
+        self._has_run = True
         with _outside_any_cell():
             # The interrupt comes first, so that a rank does not also report its cut connection.
             standings = [rank.leave_cell.remote(remote.id, _GRACE + 0.5) for rank in self.handles]

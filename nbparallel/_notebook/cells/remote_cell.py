@@ -10,6 +10,7 @@ from ..analysis.facts import Facts
 from ..outputs import Cell
 from ..transfer.ledger import Ledger
 from .status import StatusLine
+from .streams import Share
 from .work import Work
 
 
@@ -24,6 +25,7 @@ class RemoteCell:
     shared: frozenset[str] | None  # if it yields lists: the names that are not lists
     binds: bool = True  # False if its outcomes are kept in a table, and not brought into the notebook
     ledger: Ledger = field(default_factory=Ledger)
+    shares: dict[str, Share] = field(default_factory=dict)  # in the streams of random numbers, by package
     missing: dict[str, BaseException] = field(default_factory=dict)  # for names that could not come back
     on_end: list[Callable[[RemoteCell], None]] = field(default_factory=list)  # called on the main thread
 
@@ -42,4 +44,4 @@ class RemoteCell:
         while self.on_end:
             self.on_end.pop(0)(self)
         self.work.release()
-        self.effects, self.ledger = Effects(), Ledger()
+        self.effects, self.ledger, self.shares = Effects(), Ledger(), {}

@@ -21,7 +21,6 @@ class Resident:
     def __init__(self, given: dict[str, Any] | None = None) -> None:
         self.namespace = {**runner.new_namespace(), **(given or {})}
         self.names = set(given or ())  # assigned here. The namespace's others are copies from the notebook.
-        self.cells_run = 0
         self._stale: dict[str, _Stale] = {}
         self._holding: dict[str, set[str]] = {}  # a name here -> the notebook's names that it holds a part of
 
@@ -35,7 +34,6 @@ class Resident:
             raise self._stale[name].error
         for name in absent - self.names:
             self.namespace.pop(name, None)
-        self.cells_run += 1
 
     def restore(self, names: Iterable[str] | None = None) -> list[str]:
         """Put back what names had before a failed cell."""

@@ -10,6 +10,7 @@ the names which it should have assigned do not look done.
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import dataclasses
 import types
@@ -21,7 +22,7 @@ from ... import _words
 from ..._api import frontend, lifecycle
 from ..._pickling import diagnose, dumps
 from ..._refs import ObjectRef
-from ..._values.library import library_of, rules_of
+from ..._values.library import generators, library_of, rules_of
 from ..._values.rules import Nature
 from ..._values.walker import Rests
 from ...exceptions import ResourceError
@@ -34,9 +35,11 @@ from ..transfer import parcels
 from ..transfer.ledger import INPUTS, POINT, Ledger
 from ..transfer.lineage import Ancestor, Lineage, flat
 from ..transfer.parcels import KERNEL, Origin, Packing, Parcel
-from . import body, seeds
+from . import body, streams
 from .dataflow import Dataflow, footprint_of
+from .drawing import Start
 from .interpreter import Program
+from .outside import Outside
 from .places import AnyEngine, Place
 from .remote_cell import RemoteCell
 from .spread import Spread, Table
@@ -52,6 +55,7 @@ class Job:
     """A remote cell as its user wrote it."""
 
     program: Program
+    statements: list[ast.stmt]
     facts: Facts
     key: str
     place: Place
@@ -59,6 +63,7 @@ class Job:
     waited: bool
     timeout: float | None = None
     out: list[str] | None = None
+    seed: int | None = None
 
 
 def submit(dataflow: Dataflow, router: Router, job: Job) -> RemoteCell:
@@ -97,6 +102,9 @@ class _WithPoints:
         if name in self._points[0]:
             return Found([point[name] for point in self._points], [])
         return self._dataflow.lookup(name)
+
+    def is_claimed(self, name: str) -> bool:
+        return False
 
     def may_hide_reads(self) -> bool:
         return False
@@ -137,7 +145,10 @@ class _Submission:
         self._functions = analysis.functions
         effects.assigns |= self._changed_variables
         self._assigns, self._changes = set(effects.assigns), effects.changes | self._changed_variables
-        self._edges = self._dataflow.graph.edges(footprint_of(effects, facts))
+        self._shares = self._share_streams()
+        reads = {share.stream for share in self._shares.values() if share.reads}
+        self._outside = Outside(effects.files, reads, {share.stream for share in self._shares.values() if share.writes})
+        self._edges = self._dataflow.graph.edges(footprint_of(effects, facts, self._outside))
         # From here on, its effects are only those that come back to the notebook.
         kept = sorted(effects.changes - set(job.out or ()) - facts.assigns)
         yields_lists = job.spread.shared(facts) is not None
@@ -147,6 +158,23 @@ class _Submission:
             effects.forget_assignments()
         self._remarks = [remark] if (remark := job.spread.narrow(effects, kept)) else []
         effects.mark_assignments(self._id)
+
+    @property
+    def _salt(self) -> str | None:
+        return None if self._job.spread.shared(self._job.facts) is None else self._job.program.source
+
+    def _share_streams(self) -> dict[str, streams.Share]:
+        job = self._job
+        if job.seed is not None or not job.place.shares_streams:
+            return {}
+        randomness = self._effects.randomness()
+        opens = streams.opening_seeds(job.statements, self._dataflow) if randomness.seeds else set()
+        return self._dataflow.streams.shares(randomness, opens, self._salt)
+
+    def _starts(self) -> dict[str, Start]:
+        if self._job.seed is not None:
+            return {package: Start(salt=self._salt, seed=self._job.seed) for package in generators()}
+        return {package: share.start for package, share in self._shares.items()}
 
     # 2. Pack
 
@@ -246,6 +274,7 @@ class _Submission:
             cell=self._id,
             key=job.key,
             lineage=lineage,
+            starts=self._starts(),
             needs=effects.reads | facts.reads | facts.hinted | values.keys() | set(job.out or ()) - self._assigns,
             assigns=self._assigns,
             definite=facts.definite,
@@ -269,7 +298,8 @@ class _Submission:
         status.sent, status.remarks = self._sent, self._remarks
         remote = RemoteCell(self._id, self._cell, job.facts, self._effects, work, status, job.spread.shared(job.facts))
         remote.binds, remote.ledger = not isinstance(job.spread, Table), self._ledger
-        dataflow.add(remote, job.key, self._edges)
+        remote.shares = self._shares
+        dataflow.add(remote, job.key, footprint_of(self._effects, job.facts, self._outside), self._edges)
         return remote
 
     def launch(self, remote: RemoteCell) -> None:
@@ -293,9 +323,9 @@ class _Submission:
             request, arguments, after = dataclasses.replace(request, lineage=Lineage()), list(work.helpers), []
         launch = job.place.launcher({"name": name, "timeout": job.timeout})
         muted = self._dataflow.outputs.fork(is_muted=True) if job.spread.is_muted(1) else self._cell
-        for task, seed in enumerate(seeds.draw(job.spread.count)):
+        for task in range(job.spread.count):
             with stop.allowed():  # between two tasks, since a sweep may have very many
-                own = dataclasses.replace(request, task=task + 1, seeds=seed)
+                own = dataclasses.replace(request, task=task + 1)
                 own.point = self._points[task] if self._points else None
             with self._on_behalf_of(muted if job.spread.is_muted(task) else self._cell):
                 work.refs.append(launch(task, (own, *arguments), after))

@@ -45,6 +45,12 @@ def count(text: str) -> int:
     return int(text)
 
 
+def seed(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**32:
+        raise ValueError("a whole number below 2**32")
+    return int(text)
+
+
 def positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise ValueError("a whole number, 1 or more")

@@ -28,6 +28,7 @@ _OPTIONS: dict[str, arguments.Converter] = {
     "--wait": None,
     "--background": None,
     "--out": arguments.names,
+    "--seed": arguments.seed,
     "--on": str,
     "--into": arguments.name,
 }
@@ -37,13 +38,14 @@ def magic(notebook: Notebook, line: str, body: str) -> None:
     """Run the cell on an engine, and keep working. Names go there and come back as if it had run here.
 
     %%remote [--cpus N] [--gpus N] [--timeout 10m] [--wait | --background] [--out a,b]
-             [--on NAME] [--into NAME] [for x in xs ...]
+             [--seed N] [--on NAME] [--into NAME] [for x in xs ...]
 
     --cpus, --gpus  what the cell holds while it runs
     --timeout       stop it after this long
     --wait          wait for it; this is the default under nbclient and papermill
     --background    do not wait, even there
     --out           bring back only these names
+    --seed          give it its own stream of random numbers, so that it overlaps in a seeded notebook
     --on            run inside this actor or `%engine`
     for ...         run once for each point; each assigned name comes back as a list
     --into          bind only this name, to a table of the points
@@ -62,8 +64,8 @@ def magic(notebook: Notebook, line: str, body: str) -> None:
     else:
         spread = Sweep(sweeps.evaluate_points(dataflow, loops), variables)
     waited = "wait" in found or not (latest.attended or "background" in found)
-    job = Job(program, facts_of(tree.body), key_of(latest, body), place, spread, waited)
-    job.timeout, job.out = found.get("timeout"), found.get("out")
+    job = Job(program, tree.body, facts_of(tree.body), key_of(latest, body), place, spread, waited)
+    job.timeout, job.out, job.seed = found.get("timeout"), found.get("out"), found.get("seed")
     dataflow.run_again(job.key, job.facts)
     _start(notebook, job, found.get("into"))
 

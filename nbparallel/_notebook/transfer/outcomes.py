@@ -50,6 +50,7 @@ class Outcome:
     parcels: dict[Token, Parcel] = field(default_factory=dict)  # by base, oldest first
     memory: dict[Token, Any] = field(default_factory=dict)  # the new content of blocks
     updates: list[Update] = field(default_factory=list)
+    draws: dict[str, Any] = field(default_factory=dict)  # what it did with each global generator, by package
     # For later cells that were submitted while this one was pending:
     inherited: list[Update] = field(default_factory=list)  # its ancestors' updates, but for those it outdates
     sources: dict[tuple[int, int], ObjectRef] = field(default_factory=dict)  # outcomes it refers to, by cell and task

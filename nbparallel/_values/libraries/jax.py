@@ -25,4 +25,5 @@ LIBRARY = Library(
     identity=array_identity,
     settings=[Config("jax.config")],
     setters=[Setters("jax", holders="config Config")],
+    is_heavy=True,
 )

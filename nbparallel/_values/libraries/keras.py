@@ -84,4 +84,5 @@ LIBRARY = Library(
         CustomObjects("keras.custom_objects", "keras.src.saving.object_registration", "GLOBAL_CUSTOM_OBJECTS"),
     ],
     setters=[SETTERS],
+    is_heavy=True,
 )

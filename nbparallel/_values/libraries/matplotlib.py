@@ -131,4 +131,5 @@ LIBRARY = Library(
         ),
     ],
     setters=SETTERS,
+    is_heavy=True,
 )

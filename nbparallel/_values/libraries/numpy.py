@@ -9,6 +9,7 @@ from typing import Any
 
 import xxhash
 
+from ..generators import NO_RANDOMNESS, Called, GlobalGenerator, Randomness, draws, seeds
 from ..library import Each, Library
 from ..memory import address_of, as_bytes
 from ..rules import Fixed, Hasher, MostlyRead, RandomGenerator, Snapshot, Step, words
@@ -114,6 +115,42 @@ def _on_error(kind: str) -> Option:
 
 _ERRORS = {kind: _on_error(kind) for kind in ("divide", "over", "under", "invalid")}
 
+
+class Generator(GlobalGenerator):
+    module_name = "numpy.random"
+
+    def is_seeded(self) -> bool:
+        """The old way of seeding leaves its bit generator with no seed sequence."""
+        return self.module.mtrand._rand._bit_generator._seed_seq is None
+
+    def seed(self, number: int) -> None:
+        self.module.seed(number)
+
+    def scatter(self) -> None:
+        self.module.set_bit_generator(self.module.MT19937())
+
+    def read(self) -> Any:
+        return _as_builtins(self.module.get_state(legacy=False))
+
+    def write(self, state: Any) -> None:
+        if not self.is_seeded() or type(self.module.get_bit_generator()).__name__ != state["bit_generator"]:
+            self.module.set_bit_generator(getattr(self.module, state["bit_generator"])(0))
+            self.module.seed(0)
+        self.module.set_state(state)
+
+
+def _as_builtins(state: Any) -> Any:
+    if isinstance(state, dict):
+        return {key: _as_builtins(part) for key, part in state.items()}
+    return state.tolist() if hasattr(state, "tolist") else state
+
+
+def _randomness(call: Called) -> Randomness:
+    if not call.path.startswith("numpy.random.") or call.name == "default_rng" or call.name[0].isupper():
+        return NO_RANDOMNESS
+    return seeds("numpy", call) if call.name in ("seed", "set_state") else draws("numpy")
+
+
 LIBRARY = Library(
     types={
         "ndarray": Array(),
@@ -130,4 +167,6 @@ LIBRARY = Library(
         Setters("numpy", "set_printoptions seterr seterrcall", scopes="printoptions errstate"),
         Setters("", "set_state setdiff1d"),
     ],
+    generator=Generator(),
+    randomness=_randomness,
 )

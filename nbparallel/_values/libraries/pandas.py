@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from typing import Any
 
-from ..library import Each, Library
+from ..generators import NO_RANDOMNESS, Called, Randomness, draws
+from ..library import WORD, Each, Library
 from ..rules import ASSIGN, Extent, Hasher, MostlyRead, Snapshot, Step, words
 from ..settings import ABSENT, Additions, Items, Setters, Settings, comes_from
 from .numpy import array_identity
@@ -103,10 +105,20 @@ _CALLS = """
     register_index_accessor
 """
 
+_AT_NAME = re.compile(r"@([^\W\d]\w*)")
+
+
+def _randomness(call: Called) -> Randomness:
+    return draws("numpy") if call.path == ".sample" and "random_state" not in call.keywords else NO_RANDOMNESS
+
+
 LIBRARY = Library(
     dict.fromkeys(("DataFrame", "Series"), Frame()),
     default=MostlyRead(),
     identity=_identity,
     settings=[PandasOptions("pandas.options"), Extensions("pandas.extensions", _EXTENDED)],
     setters=[Setters("pandas", _CALLS, holders="options"), Setters("", "register_matplotlib_converters")],
+    randomness=_randomness,
+    is_heavy=True,
+    names_in_strings={".query": _AT_NAME, ".eval": _AT_NAME, "eval": WORD},
 )

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..library import Library
+from ..library import WORD, Library
 from ..rules import MostlyRead
 from ..settings import ABSENT, Items, Setters, Settings
+from ..threads import Pool
 
 _CALLS = """
     Config load load_from_file restore_defaults set_ascii_tables set_auto_structify set_decimal_separator
@@ -42,5 +43,10 @@ class Config(Settings):
 
 
 LIBRARY = Library(
-    default=MostlyRead(), settings=[Config("polars.Config")], setters=[Setters("polars", _CALLS, scopes="Config")]
+    default=MostlyRead(),
+    settings=[Config("polars.Config")],
+    setters=[Setters("polars", _CALLS, scopes="Config")],
+    pool=Pool("polars", "POLARS_MAX_THREADS", fixed=True),
+    is_heavy=True,
+    names_in_strings={"sql": WORD},
 )

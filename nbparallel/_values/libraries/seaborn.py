@@ -5,4 +5,7 @@ from ..settings import Setters
 
 _CALLS = "set set_theme set_style set_context set_palette set_color_codes reset_defaults reset_orig"
 
-LIBRARY = Library(setters=[Setters("matplotlib", _CALLS)])
+LIBRARY = Library(
+    setters=[Setters("matplotlib", _CALLS)],
+    is_heavy=True,
+)

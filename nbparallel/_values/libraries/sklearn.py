@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Set
+from typing import Any
+
+from ..generators import NO_RANDOMNESS, Called, Randomness, draws
 from ..library import Library
 from ..rules import Model
 from ..settings import ABSENT, Items, Setters, Settings
@@ -17,8 +22,33 @@ class Config(Settings):
         self.module.set_config(**{name: value for name, value in changes.items() if value is not ABSENT})
 
 
+class Estimator(Model):
+    may_draw = True
+
+    def randomness(self, value: Any, called: Set[str]) -> Randomness:
+        attributes = getattr(value, "__dict__", {})
+        is_unseeded = attributes.get("random_state", 0) is None and attributes.get("shuffle", True)
+        is_fitted_now = any(name.startswith(("fit", "partial_fit", "cross_val", "split", "sample")) for name in called)
+        is_random = "shuffle" in attributes or _RANDOM.search(type(value).__name__)
+        return draws("numpy") if is_unseeded and is_fitted_now and is_random else NO_RANDOMNESS
+
+
+# Those that draw from numpy's generator unless they are given a `random_state`.
+_RANDOM = re.compile(
+    "^make_(?!pipeline|union|scorer|column)|^train_test_split|^shuffle|^resample|^permutation_|Shuffle|Random|Repeated"
+    "|Tree|Boost|Bagging|Forest|KMeans|Mixture|MLP|SGD|Perceptron|SV[CRD]|TSNE|MDS|ICA|Spectral|RANSAC|Dirichlet"
+)
+
+
+def _randomness(call: Called) -> Randomness:
+    does = not call.path.startswith(".") and (_RANDOM.search(call.name) or "shuffle" in call.keywords)
+    return draws("numpy") if does and "random_state" not in call.keywords else NO_RANDOMNESS
+
+
 LIBRARY = Library(
-    default=Model(),
+    default=Estimator(),
     settings=[Config("sklearn.config")],
     setters=[Setters("sklearn", "set_config", scopes="config_context")],
+    randomness=_randomness,
+    is_heavy=True,
 )

@@ -14,7 +14,6 @@ import logging
 import marshal
 import pathlib
 import pickle
-import random
 import re
 import sys
 import types
@@ -24,7 +23,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from .. import exceptions, python_settings
-from ..library import Each, Library, rules_of
+from ..library import Library, rules_of
 from ..rules import ASSIGN, Extent, Fixed, Frozen, Hasher, Nature, RandomGenerator, Rules, Snapshot, Step, words
 
 CONTAINER_CHANGES = words("""
@@ -262,11 +261,6 @@ def attribute_of(module: str, name: str) -> Any:
     return getattr(importlib.import_module(module), name)
 
 
-def _identity(value: Any, each: Each) -> object:
-    """A generator's state moves on by itself."""
-    return "Random" if type(value) is random.Random else None
-
-
 _FIXED = (
     *(type(None), bool, int, float, complex, range, slice, type(...), type(NotImplemented), memoryview, weakref.ref),
     *(types.FrameType, types.TracebackType, types.GenericAlias, types.UnionType, types.WrapperDescriptorType),
@@ -298,8 +292,6 @@ LIBRARY = Library(
         type(functools.lru_cache(len)): CachedFunction(),
         functools.cached_property: CachedProperty(),
         weakref.WeakKeyDictionary: WeakKeys(),
-        random.Random: GlobalOrOwnGenerator("random", "_inst"),
     },
-    identity=_identity,
     settings=python_settings.GROUPS,
 )

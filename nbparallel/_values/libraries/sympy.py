@@ -18,4 +18,5 @@ LIBRARY = Library(
         Setters("sympy IPython", "init_printing init_session init_vprinting mechanics_printing"),
         Setters("sympy", "pprint_use_unicode"),
     ],
+    is_heavy=True,
 )

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..library import Library
 from ..settings import Option, Options, Setters, functions
+from ..threads import Pool
 from . import keras
 from .numpy import array_identity
 
@@ -35,4 +36,6 @@ LIBRARY = Library(
         Setters("logging", "setLevel", holders="get_logger"),
         keras.SETTERS,
     ],
+    pool=Pool("tensorflow", "TF_NUM_INTRAOP_THREADS", fixed=True),
+    is_heavy=True,
 )

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import os
 import pickle
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import Any
 
+from ..generators import NO_RANDOMNESS, Called, GlobalGenerator, Randomness, draws, seeds
 from ..library import Each, Library
 from ..memory import raw_bytes
 from ..objects import set_attributes
 from ..rules import PREDICTIONS, Hasher, Model, Snapshot, words
 from ..settings import Option, Options, Setters, attribute, functions
+from ..threads import Pool
 from .numpy import Array, Scalar, array_identity
 from .standard import GlobalOrOwnGenerator
 
@@ -172,10 +176,73 @@ _CALLS = """
     set_warn_always set_printoptions
 """
 
+
+class Generator(GlobalGenerator):
+    """The CPU's. A seed also reaches the generators of an engine's cards, whose states stay there."""
+
+    module_name = "torch"
+
+    def is_seeded(self) -> bool:
+        """Its own seeds have 64 random bits, and people's are short."""
+        return bool(self.module.default_generator.initial_seed() < 1 << 40)
+
+    def seed(self, number: int) -> None:
+        self.module.default_generator.manual_seed(number)
+        self._seed_cards(number)
+
+    def scatter(self) -> None:
+        self.seed(int.from_bytes(os.urandom(8), "big") | 1 << 63)
+
+    def read(self) -> Any:
+        return self.module.get_rng_state().numpy().tobytes()
+
+    def write(self, state: Any) -> None:
+        self.module.set_rng_state(self.module.frombuffer(bytearray(state), dtype=self.module.uint8))
+
+    def _seed_cards(self, number: int) -> None:
+        if os.environ.get("CUDA_VISIBLE_DEVICES"):
+            self.module.cuda.manual_seed_all(number)
+
+
+_DRAWING = words("""
+    rand rand_like randn randn_like randint randint_like randperm normal bernoulli multinomial poisson dropout
+    random_split DataLoader svd_lowrank pca_lowrank
+""")
+_DRAWING_METHODS = words("normal_ uniform_ bernoulli_ random_ exponential_ multinomial rsample reset_parameters")
+_HAS_WEIGHTS = re.compile("Linear|Conv|Embedding|RNN|LSTM|GRU|Transformer|Attention|Dropout")
+
+
+def _randomness(call: Called) -> Randomness:
+    if call.path in ("torch.manual_seed", "torch.random.manual_seed") or call.name == "set_rng_state":
+        return seeds("torch", call)
+    if call.path.startswith("."):
+        does = call.name in _DRAWING_METHODS or (call.name == "sample" and not call.keywords)
+    else:
+        does = call.name in _DRAWING or ".init." in call.path or bool(_HAS_WEIGHTS.search(call.name))
+    return draws("torch") if does and "generator" not in call.keywords else NO_RANDOMNESS
+
+
+class Drawer(Network):
+    """Dropout draws while it trains, and a data loader whenever it is gone through."""
+
+    may_draw = True
+
+    def randomness(self, value: Any, called: Set[str]) -> Randomness:
+        is_on = getattr(value, "training", True) or "train" in called
+        return draws("torch") if is_on and getattr(value, "generator", None) is None else NO_RANDOMNESS
+
+
+def _physical_cores() -> int:
+    import psutil
+
+    return psutil.cpu_count(logical=False) or sys.maxsize
+
+
 LIBRARY = Library(
     types={
         "Tensor": Tensor(),
         **dict.fromkeys(("dtype", "device", "layout", "Size"), Scalar()),
+        **dict.fromkeys(("_DropoutNd", "DataLoader"), Drawer()),
         "Generator": GlobalOrOwnGenerator("torch", "default_generator"),
     },
     default=Network(),
@@ -183,4 +250,14 @@ LIBRARY = Library(
     identity=_identity,
     settings=[Options("torch.options", _OPTIONS), Options("torch.modes", _MODES, per_thread=True)],
     setters=[Setters("torch", _CALLS), Setters("", "set_num_threads set_num_interop_threads set_rng_state")],
+    generator=Generator(),
+    randomness=_randomness,
+    is_heavy=True,
+    pool=Pool(
+        "torch",
+        "MKL_NUM_THREADS",
+        falls_back=True,
+        resize=lambda torch, count: torch.set_num_threads(count),
+        own_limit=_physical_cores,
+    ),
 )

@@ -1,0 +1,104 @@
+"""The global random generators in tasks.
+
+Where a generator is seeded, each task gets a stream of its own that does not depend on its engine. Its seed comes
+from the generator's state and the number of tasks submitted since that state last changed. The submitter's own
+numbers are not disturbed. Whatever a task seeds ends with it.
+
+Seeding takes about as long as a short task, so a function that cannot draw is spared it.
+"""
+
+from __future__ import annotations
+
+import dis
+import itertools
+import sys
+import types
+from typing import Any
+
+from .._execution import context
+from .._execution.imports import after_import
+from .._pickling.watch import Clock, Watch
+from .._values.generators import derived_seed
+from .._values.libraries import random as pythons
+from .._values.library import generators
+from .._values.settings import is_imported
+
+_IMPORT = dis.opmap["IMPORT_NAME"]
+
+
+def may_draw(watch: Watch) -> bool:
+    """False only for functions that use nothing but builtins, numbers and Python's other modules."""
+    if not watch.functions or watch.hashes or watch.classes:
+        return True
+    ours = {id(function): function for function, *_ in watch.functions}
+    for value in (*(value for *_, value in watch.bindings), *(value for _, value in watch.cells)):
+        if isinstance(value, types.ModuleType):
+            if value.__name__ == "random" or value.__name__.partition(".")[0] not in sys.stdlib_module_names:
+                return True
+        elif callable(value) and id(value) not in ours:
+            return True
+    return any(_imports(function.__code__) for function in ours.values())
+
+
+def _imports(code: types.CodeType) -> bool:
+    inner = (constant for constant in code.co_consts if isinstance(constant, types.CodeType))
+    return _IMPORT in code.co_code[::2] or any(map(_imports, inner))
+
+
+class _Seeds:
+    """Among a call's arguments. Loading it seeds the engine."""
+
+    def __init__(self, seeds: dict[str, int]) -> None:
+        self._seeds = seeds
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _plant, (self._seeds,)
+
+
+class TaskStreams:
+    def __init__(self) -> None:
+        self._roots: dict[str, bytes] = {}  # the digests of the seeded generators
+        self._count = itertools.count()
+        self._looked_at = -1, -1
+        self.waiting: dict[str, int] = {}  # in an engine: seeds for modules that the task has not imported yet
+
+    def restart(self) -> None:
+        """The generators may have been given the very state that they had."""
+        self._roots, self._looked_at = {}, (-1, -1)
+
+    def next_seeds(self) -> _Seeds | None:
+        seeded = {p: g for p, g in generators().items() if is_imported(g.module_name) and g.is_seeded()}
+        if not seeded:
+            return None
+        if self._looked_at != (Clock.waits, Clock.cells) or seeded.keys() != self._roots.keys():
+            roots = {package: generator.digest() for package, generator in seeded.items()}
+            if roots != self._roots:
+                self._roots, self._count = roots, itertools.count()
+            self._looked_at = Clock.waits, Clock.cells
+        number = next(self._count)
+        return _Seeds({package: derived_seed(root, number) for package, root in self._roots.items()})
+
+    def seed_module(self, module: types.ModuleType) -> None:
+        package = module.__name__.partition(".")[0]
+        if package in self.waiting:
+            generators()[package].seed(self.waiting.pop(package))
+
+    def after_call(self) -> None:
+        """An actor's generators are part of its state."""
+        if context.place is not None and context.place.actor is None:
+            self.waiting = {}
+            for generator in generators().values():
+                if generator.module_name in sys.modules and generator.is_seeded():
+                    generator.scatter()
+                    self.restart()
+
+
+def _plant(seeds: dict[str, int]) -> None:
+    streams.waiting = seeds
+    for package in list(seeds):
+        after_import(generators()[package].module_name, streams.seed_module)
+
+
+streams = TaskStreams()
+pythons.GENERATOR.forget_seed()
+context.after_call.append(streams.after_call)

@@ -1,0 +1,6 @@
+"""joblib. LightGBM and scikit-learn ask it how many CPUs there are."""
+
+from ..library import Library
+from ..threads import Pool
+
+LIBRARY = Library(pool=Pool("joblib", "LOKY_MAX_CPU_COUNT"))
