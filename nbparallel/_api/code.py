@@ -60,6 +60,7 @@ class Shipper:
                 ref, watch, packed.classes, generator_states(packed), seeding.may_draw(watch)
             )
             _shippers.add(self)
+            frontend.active.look_at(self.value, self._name)
         return version
 
 

@@ -41,6 +41,9 @@ class Frontend:
     def stopped(self, runtime: Source) -> None:
         """The user has interrupted a wait."""
 
+    def look_at(self, function: object, name: str) -> None:
+        """Called with each version of a function that tasks are going to run."""
+
     def note(self, text: str) -> None:
         print(f"nbparallel: {text}", file=sys.stderr)
 

@@ -18,6 +18,7 @@ from ..exceptions import TaskError
 from . import context, frames
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_SAID = "_nbparallel_message"  # on an error that can no longer say it itself
 _LONGEST_CHAIN = 8
 _LONGEST_TEXT = 20_000
 
@@ -63,7 +64,7 @@ def without_our_frames(
 
 def _message(error: BaseException) -> str:
     try:
-        return str(error)[:_LONGEST_TEXT]
+        return str(vars(error).get(_SAID) or error)
     except Exception:
         return reprlib.repr(error.args)
 
@@ -108,13 +109,15 @@ def pack_error(error: BaseException, name: str) -> PackedError:
         link = link.__cause__ if explicit or link.__suppress_context__ else link.__context__
     listed = [(_place(f), f.line, f.function, linecache.getline(f.filename, f.line)) for f in chain[0].frames]
     lines = ["Traceback (most recent call last):\n", *traceback.format_list(listed)] if listed else []
-    text = f"{''.join(lines)[-_LONGEST_TEXT:]}{chain[0].class_name}: {chain[0].message}"
+    text = f"{''.join(lines)[-_LONGEST_TEXT:]}{chain[0].class_name}: {chain[0].message[:_LONGEST_TEXT]}"
     return PackedError(name, text, chain)
 
 
 def _original(link: _Link) -> BaseException:
     with contextlib.suppress(Exception):
         if link.error is not None and isinstance(error := loads(link.error), BaseException):
+            if _message(error) != link.message:  # it needs a part that could not travel
+                vars(error)[_SAID] = link.message
             return error
     stand_in: Exception = type(link.class_name, (Exception,), {"__module__": "builtins"})(link.message)
     return stand_in

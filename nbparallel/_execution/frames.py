@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 from .._pickling import Packed, Pickler, loads
 from .._pickling.functions import global_reads
-from .._values.library import describe
+from .._values.library import describe, package_of, rules_of
+from .modules import is_own_file
 
 _MOST_FRAMES = 60
 _VALUE_SIZE = 20_000  # bytes; a larger local is only described
@@ -21,12 +22,23 @@ _TOTAL_SIZE = 80_000
 _MOST_ITEMS = 5_000  # a longer container is not even tried
 
 
+def _is_harmless(value: object) -> bool:
+    """A library's own object may be half built, or around a C pointer that is not valid. To touch it can crash."""
+    package = package_of(type(value))
+    return package == "__main__" or package in sys.stdlib_module_names or rules_of(value).is_data or package == "numpy"
+
+
+class _CautiousRepr(reprlib.Repr):
+    def repr_instance(self, x: Any, level: int) -> str:
+        return super().repr_instance(x, level) if _is_harmless(x) else f"<{type(x).__name__}>"
+
+
 class Described:
     """Stands in for a value that stayed on the engine."""
 
-    def __init__(self, value: object) -> None:
+    def __init__(self, value: object, is_cautious: bool = False) -> None:
         try:
-            shown = reprlib.repr(value)
+            shown = (_CautiousRepr() if is_cautious else reprlib.aRepr).repr(value)
         except Exception:
             shown = "?"
         self.text = f"<{describe(value)}, left on the engine: {shown}>"
@@ -53,13 +65,13 @@ class _TooLarge(Exception):
 class _SmallPickler(Pickler):
     """Gives up early on a large value."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_cautious: bool) -> None:
         super().__init__()
-        self._objects = 0
+        self._objects, self._is_cautious = 0, is_cautious
 
     def persistent_id(self, obj: object) -> None:
         self._objects += 1
-        if self._objects > _MOST_ITEMS:
+        if self._objects > _MOST_ITEMS or (self._is_cautious and not _is_harmless(obj)):
             raise _TooLarge
 
 
@@ -70,11 +82,12 @@ def capture(entries: list[types.TracebackType], with_values: bool) -> list[Frame
     for entry in reversed(entries):  # the innermost frame has first claim on the room
         frame, values = entry.tb_frame, {}
         code = frame.f_code
+        is_cautious = frame.f_globals.get("__name__") != "__main__" and not is_own_file(code.co_filename)
         for name, value in _variables(frame).items() if with_values else ():
-            packed = _small(value) if room > 0 else None
+            packed = _small(value, is_cautious) if room > 0 else None
             room -= packed.size if packed else 0
             package = value.__name__ if isinstance(value, types.ModuleType) else type(value).__module__
-            values[name] = Described(value), str(package).partition(".")[0], packed
+            values[name] = Described(value, is_cautious), str(package).partition(".")[0], packed
         module = str(frame.f_globals.get("__name__", ""))
         names, line = (code.co_name, getattr(code, "co_qualname", code.co_name)), entry.tb_lineno or 1
         first = min(code.co_firstlineno, line)
@@ -95,11 +108,11 @@ def _variables(frame: types.FrameType) -> dict[str, Any]:
     return {name: value for name, value in list(found.items())[-200:] if not name.startswith("__")}
 
 
-def _small(value: object) -> Packed | None:
+def _small(value: object, is_cautious: bool) -> Packed | None:
     if isinstance(value, Described):
         value = value.text
     try:
-        packed = _SmallPickler().pack(value)
+        packed = _SmallPickler(is_cautious).pack(value)
     except Exception:
         return None
     # A ref in a traceback would keep its object, or its actor, alive.

@@ -8,7 +8,7 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from .._pickling import Packed, classes, diagnose, dumps, loads
+from .._pickling import Packed, classes, diagnose, dumps, functions, loads
 from .._pickling.packed import from_bytes
 from .._pickling.watch import Clock
 from .._runtime import STREAM, Plan
@@ -42,7 +42,7 @@ class _Main(types.ModuleType):
 
     def __getattr__(self, name: str) -> Any:
         try:
-            return self.namespace[name]
+            return self.namespace[name] if name in self.namespace else functions.arrived[name]
         except KeyError:
             raise AttributeError(f"module '__main__' has no attribute {name!r}") from None
 

@@ -57,6 +57,10 @@ class Notebook(frontend.Frontend):
         finally:
             self.session = Session(self.outputs, previous=self.session)
 
+    def look_at(self, function: object, name: str) -> None:
+        if text := self.session.dropped_changes.note_on(function, name):
+            self.note(text)
+
     def origin(self, runtime: _runtime.Runtime) -> int:
         return self.session.router.announce(self.outputs.latest, runtime)
 

@@ -12,6 +12,7 @@ from .._runtime import Runtime
 from .analysis.facts import Facts
 from .cells.dataflow import Dataflow
 from .cells.engines import EngineGroup
+from .dropped import DroppedChanges
 from .outputs import Outputs
 from .routing import Router
 from .warming import Warmer
@@ -23,6 +24,7 @@ class Session:
         self.shell = outputs.shell
         self.router = Router(outputs)
         self.dataflow: Dataflow = Dataflow(outputs, previous.dataflow if previous else None)
+        self.dropped_changes = DroppedChanges(self.dataflow.namespace)
         self.engines: dict[str, EngineGroup] = {}
         self._warmer: Warmer | None = None
 

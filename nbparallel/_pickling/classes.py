@@ -15,6 +15,8 @@ from typing import Any
 
 from cloudpickle.cloudpickle import _DYNAMIC_CLASS_TRACKER_BY_CLASS, _DYNAMIC_CLASS_TRACKER_BY_ID
 
+from .functions import remember
+
 Definition = tuple[type, tuple[Any, Any]]
 
 _defined: weakref.WeakSet[type] = weakref.WeakSet()
@@ -42,6 +44,7 @@ def _find_or_make(make: Any, arguments: tuple[Any, ...], name: str) -> Any:
 
 def _define(cls: type, definition: tuple[Any, Any]) -> None:
     if cls in _defined:
+        remember(cls)
         return
     set_state, state = definition
     # What the last definition had and this one lacks must go, and so must what a task has added.
@@ -50,6 +53,7 @@ def _define(cls: type, definition: tuple[Any, Any]) -> None:
         with contextlib.suppress(AttributeError):
             delattr(cls, name)
     set_state(cls, state)
+    remember(cls)
     _applied[cls] = id(definition), inherent
     _defined.add(cls)
     if _recorded is not None:
@@ -88,5 +92,6 @@ def restore(definitions: list[Definition]) -> None:
     for cls, definition in definitions:
         if _applied.get(cls, (0,))[0] == id(definition):
             _defined.add(cls)
+            remember(cls)
         else:
             _define(cls, definition)

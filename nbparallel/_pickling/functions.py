@@ -10,14 +10,17 @@ import linecache
 import re
 import sys
 import types
+import weakref
 from collections.abc import Callable, Container, Iterator
 from typing import Any
 
 from .._values.libraries.standard import cell_value
-from .._values.library import every_library
+from .._values.library import every_library, library_of
 from .._values.walker import strings_in
 
 _target: contextvars.ContextVar[dict[str, Any]] = contextvars.ContextVar("namespace")
+# The notebook's classes and functions that came last, for plain pickle to find also where no name leads to them.
+arrived: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 _NAME = re.compile(r"[^\W\d]\w*")
 _PANDAS_NAME = re.compile(r"@([^\W\d]\w*)")
 
@@ -44,25 +47,33 @@ def _all_code(code: types.CodeType) -> list[types.CodeType]:
     return [code, *(found for constant in inner for found in _all_code(constant))]
 
 
-def names_in_strings(function: types.FunctionType) -> set[str]:
-    """The globals that a library may look up for it, as DuckDB does a table in SQL. The text may be a variable."""
+def hidden_reads(function: types.FunctionType) -> set[str]:
+    """The globals that a library may look up for it, as DuckDB does a table in SQL, or pickle a class in a file."""
     parts, scope = _all_code(function.__code__), function.__globals__
     used = {name for part in parts for name in part.co_names}
     read = [scope[name] for name in global_reads(function.__code__) if name in scope]
-    patterns = set()
+    patterns, found = set[re.Pattern[str]](), set[str]()
+    for package in {*map(_home_of, read), *(name.partition(".")[0] for name in used)}:
+        library = library_of(package)
+        names = used.union(getattr(value, "__name__", "") for value in read if _home_of(value) == package)
+        patterns.update(pattern for call, pattern in library.names_in_strings.items() if call in names)
+        if not library.unpicklers.isdisjoint({*names, *(f"{package}.{name}" for name in names)}):
+            found = definitions_in(scope)
     for package, library in every_library().items():
-        if library.names_in_strings and (package in sys.modules or package in used):
-            own = [value for value in read if _home_of(value) == package]
-            is_named = bool(own) or any(name.partition(".")[0] == package for name in used)
-            names = used.union(getattr(value, "__name__", "") for value in own)
-            for call, pattern in library.names_in_strings.items():
-                if call.removeprefix(".") in names and (is_named or call.startswith(".")):
-                    patterns.add(pattern)
+        if package in sys.modules or package in used:
+            methods = library.names_in_strings.items()
+            patterns.update(pattern for call, pattern in methods if call[0] == "." and call[1:] in used)
     if not patterns:
-        return set()
+        return found
     held = [function.__defaults__, function.__kwdefaults__, *map(cell_value, function.__closure__ or ())]
     texts = strings_in([*read, *held, *(part.co_consts for part in parts)])
-    return {name for pattern in patterns for text in texts for name in pattern.findall(text)} & scope.keys()
+    return found | ({name for pattern in patterns for text in texts for name in pattern.findall(text)} & scope.keys())
+
+
+def definitions_in(scope: dict[str, Any]) -> set[str]:
+    """The names of the notebook's own classes and functions."""
+    code = ((name, value) for name, value in list(scope.items()) if isinstance(value, type | types.FunctionType))
+    return {name for name, value in code if value.__module__ == "__main__" and value.__qualname__ == name}
 
 
 def _home_of(value: object) -> str:
@@ -100,7 +111,7 @@ def adapt(
     carried = slots["__globals__"]
     carried.update((name, scope[name]) for name in global_reads(code) if name in scope)
     if scope.get("__name__") == "__main__":  # a word in a string may be no name at all, so it must not fail the task
-        hinted = [name for name in names_in_strings(function) - carried.keys() if scope is not home or name not in omit]
+        hinted = [name for name in hidden_reads(function) - carried.keys() if scope is not home or name not in omit]
         carried.update((name, scope[name]) for name in sorted(hinted) if can_travel(scope[name]))
     if scope is home:
         make, base_globals = _make_on_target, make
@@ -113,6 +124,11 @@ def adapt(
     return make, (code, base_globals, *rest), state, None, None, _set_state
 
 
+def remember(code: Any) -> None:
+    if code.__module__ == "__main__":
+        arrived[code.__qualname__] = code
+
+
 def _make_on_target(code: types.CodeType, make: Any, *rest: Any) -> Any:
     return make(code, _target.get(), *rest)
 
@@ -123,5 +139,6 @@ def _set_state(function: types.FunctionType, state: tuple[Any, ...]) -> None:
     set_state(function, inner)
     if builtins is not None:
         function.__globals__["__builtins__"] = builtins
+    remember(function)
     if source is not None:
         linecache.cache.setdefault(function.__code__.co_filename, source)

@@ -16,7 +16,7 @@ from .._refs import ObjectRef
 from .._values.libraries.nbparallel import Handle
 from .._values.libraries.standard import EMPTY, cell_value
 from .._values.library import rules_of_type
-from .functions import global_reads, names_in_strings
+from .functions import global_reads, hidden_reads
 from .packed import digest
 from .pickler import ATOMS, Pickler
 
@@ -76,7 +76,7 @@ class Watch:
         bindings = {
             (id(f.__globals__), name): (f.__globals__, name, f.__globals__.get(name, MISSING))
             for f in pickler.functions
-            for name in (*global_reads(f.__code__), *sorted(names_in_strings(f)))
+            for name in (*global_reads(f.__code__), *sorted(hidden_reads(f)))
         }
         self.bindings: list[tuple[Mapping[str, Any], str, object]] = list(bindings.values())
         values = [root, *(value for *_, value in self.bindings), *(value for _, value in self.cells)]

@@ -22,7 +22,8 @@ from typing import Any
 
 from .generators import NO_RANDOMNESS, Called, GlobalGenerator, Randomness
 from .python_settings import SETTERS
-from .rules import Nature, Rules
+from .rules import Nature, Rules, Singleton
+from .sentinels import names_in_own_module
 from .settings import Setters, Settings
 from .threads import Pool
 
@@ -49,6 +50,7 @@ class Library:
     # Its calls that look up their caller's variables: a function's name, or a method's after a dot. With each,
     # how to find the variables' names in a string.
     names_in_strings: Mapping[str, re.Pattern[str]] = field(default_factory=dict)
+    unpicklers: frozenset[str] = frozenset()  # its functions that may look for the notebook's classes in a file
     pool: Pool | None = None
     is_heavy: bool = False  # slow to import, and does nothing else then. So an engine imports it ahead.
 
@@ -110,6 +112,8 @@ def _rules_of_type(cls: type) -> Rules:
     adds_attributes = not own.knows_values and cls.__dictoffset__ != 0
     if found and not (adds_attributes and found[0].nature in (Nature.FIXED, Nature.FROZEN)):
         return found[0]
+    if own.default is UNKNOWN and (sentinels := names_in_own_module(cls)):
+        return Singleton(sentinels)
     return own.default
 
 

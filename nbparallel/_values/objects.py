@@ -152,3 +152,10 @@ def restore_reduced(value: Any, present: Recipe, new: ReducedState) -> None:
 
 def set_attributes(value: Any, attributes: dict[str, Any]) -> None:
     vars(value).update(attributes)
+
+
+def with_attributes(cls: type, attributes: dict[str, Any]) -> Any:
+    """An instance that its constructor has had no part in."""
+    value: Any = object.__new__(cls)
+    set_attributes(value, attributes)
+    return value

@@ -13,11 +13,13 @@ from __future__ import annotations
 import enum
 import inspect
 import operator
+import sys
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, Literal, NamedTuple, Protocol
 
 from . import objects
 from .generators import NO_RANDOMNESS, Randomness
+from .sentinels import attribute_of
 
 # A step from a value into it, as the analysis of a cell sees one:
 #   attr, key   the attribute or the constant key
@@ -78,7 +80,9 @@ class Rules:
     covers_subclasses = False  # for an immutable type: also those that add attributes
     is_container = False  # a builtin one
     is_data = False  # an array or a frame, which a model that holds it hardly ever writes
-    is_generator = False  # of random numbers: merely using it changes it
+    is_generator = False  # of random numbers
+    changes_when_used = False  # whatever the code does with it
+    caches: frozenset[str] = frozenset()  # attributes that only remember what can be computed again
     may_draw = False  # from a global generator, when it is used. `randomness` says whether it does.
     is_opaque = False  # `parts` says what it leads to. For all others the garbage collector does, far faster.
     is_leaf = False  # it leads to nothing, and the walker need not look at it
@@ -104,6 +108,14 @@ class Rules:
     def object_array(self, value: Any) -> Any:
         """If it is an array of Python objects and no more, a flat copy of it. Otherwise None."""
         return None
+
+    def hidden_memory(self, value: Any) -> list[Any]:
+        """For one that travels apart: arrays over memory that it may share with others, and will not when it has."""
+        return []
+
+    def file(self, value: Any) -> str:
+        """The path of the file that it is a window on, or ""."""
+        return ""
 
     def device(self, value: Any) -> str:
         return "cpu"
@@ -153,13 +165,15 @@ class Rules:
             recipe = self._recipe(value)
         except Exception:
             return Snapshot(frame="it cannot be reduced")
-        names = sorted(map(str, getattr(value, "__dict__", ())))
+        names = sorted(set(map(str, getattr(value, "__dict__", ()))) - self.caches)
+        if self.caches and isinstance(recipe.state, dict):
+            recipe = recipe._replace(state={key: part for key, part in recipe.state.items() if key not in self.caches})
         frame = hasher.shallow((recipe.build, recipe.arguments, recipe.items, recipe.pairs))
         return Snapshot(values=(hasher.shallow(recipe.state), names), frame=frame)
 
     def is_cache(self, value: Any, name: str, is_new: bool) -> bool:
         """Whether an attribute may have been set by merely reading the value, as SciPy does to a matrix."""
-        return is_new and name.startswith("_") and type(value).__module__ != "__main__"
+        return name in self.caches or (is_new and name.startswith("_") and type(value).__module__ != "__main__")
 
     def state(self, value: Any) -> Any:
         if (base := self._plain_base(type(value))) is not None:
@@ -210,6 +224,25 @@ class Frozen(Rules):
         return Extent.NONE
 
 
+class Singleton(Rules):
+    """For a class whose module holds stateless instances of it. Those travel by name."""
+
+    def __init__(self, names: dict[int, str]) -> None:
+        self._names = names
+
+    def reduce(self, value: Any) -> Any:
+        name = self._names.get(id(value))
+        is_still = name is not None and getattr(sys.modules.get(type(value).__module__), name, None) is value
+        return (
+            (attribute_of, (type(value).__module__, name))
+            if is_still and not objects.attributes_of(value)
+            else NotImplemented
+        )
+
+    def _plain_base(self, cls: Any) -> Any:
+        return objects.plain_base(cls)
+
+
 class MostlyRead(Rules):
     """Its methods only read it, but for `changing`, and those that end in an underscore."""
 
@@ -233,4 +266,4 @@ class Model(Rules):
 
 
 class RandomGenerator(Rules):
-    is_generator = True
+    is_generator = changes_when_used = True

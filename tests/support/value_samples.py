@@ -35,6 +35,8 @@ SAMPLES = {
             ("x.mean()",),
             ("x[1] = 5", "x[0] = np.ma.masked"),
         ),
+        Sample("import numpy as np\nx = np.vectorize(lambda n: 2 * n, otypes=[int]); x([1])", "x([4]).tolist()"),
+        Sample("import numpy as np\nx = np.frompyfunc(max, 2, 1)", "x.reduce([1, 3])", has_digest=False),
         Sample(
             "import numpy as np\nx = np.random.default_rng(1)",
             "x.bit_generator.state",
@@ -48,6 +50,19 @@ SAMPLES = {
             "x.to_dict()",
             ("x.describe()", "x.groupby('s').sum()", "x.sort_values('a')"),
             ("x['b'] = 1", "x.pop('a')", "x.loc[0, 's'] = 'w'"),
+        ),
+        Sample(
+            "import pandas as pd\nx = pd.DataFrame({'s': ['u', 'v', 'u'], 'n': [1, 2, 3]}).groupby('s')",
+            "x.sum().to_dict()",
+            ("x.sum()", "x.size()", "x.describe()", "x.apply(len)"),
+            has_digest=False,
+        ),
+        Sample(
+            "import pandas as pd\nx = pd.period_range('2000', periods=3, freq='M')",
+            "x.astype(str).tolist(), x.name",
+            ("x.to_timestamp()", "x.get_loc(x[1])"),
+            ("x.name = 'month'",),
+            has_digest=False,
         ),
         Sample("import pandas as pd\nx = pd.Series([[1], [2]])", "x.tolist()", ("x.head()",), ("x[0].append(3)",)),
     ],
@@ -68,7 +83,14 @@ SAMPLES = {
         )
     ],
     "pyarrow": [Sample("import pyarrow\nx = pyarrow.table({'a': [1, 2]})", "x.to_pydict()", ("x.slice(1)",))],
-    "polars": [Sample("import polars\nx = polars.DataFrame({'a': [2, 1]})", "x.rows()", ("x.head()",))],
+    "polars": [
+        Sample(
+            "import polars\nx = polars.DataFrame({'a': [2, 1]})",
+            "x.rows()",
+            ("x.head()", "x.sort('a')", "x.group_by('a')"),
+            ("x.extend(x.clone())",),
+        )
+    ],
     "torch": [
         Sample("import torch\nx = torch.ones(3)", "x.tolist()", ("x.sum()",), ("x.add_(1)", "x[0] = 5")),
         Sample(
@@ -87,6 +109,39 @@ SAMPLES = {
             has_digest=False,
         )
     ],
+    "patsy": [
+        Sample(
+            "import patsy\nx = patsy.dmatrix('a + C(b)', {'a': [1, 2], 'b': ['u', 'v']})",
+            "x.tolist(), x.design_info.column_names",
+            ("x.sum()",),
+            has_digest=False,
+        )
+    ],
+    "statsmodels": [
+        Sample(
+            "import pandas as pd, statsmodels.formula.api as smf\n"
+            "table = pd.DataFrame({'y': [1, 2, 4, 9], 'a': [0, 0, 1, 1], 'b': [1, 2, 2, 7]})\n"
+            "x = smf.ols('y ~ C(a) + b', table).fit()",
+            "x.predict({'a': [1], 'b': [3]}).tolist()",
+            ("x.conf_int()", "x.predict()"),
+            has_digest=False,
+        )
+    ],
+    "matplotlib": [
+        Sample(
+            "from matplotlib.figure import Figure\nx = Figure().subplots()",
+            "x.get_xticks().tolist(), x.get_title(), len(x.lines), x.figure.get_figwidth()",
+            changes=("x.set_xticks([0, 2])", "x.plot([1, 2])", "x.figure.set_figwidth(3)"),
+            has_digest=False,
+        )
+    ],
+    "loguru": [Sample("from loguru import logger\nx = logger.bind(a=1)", "x._options[-1]", has_digest=False)],
+    "rich": [
+        Sample("import rich.console\nx = rich.console.Console(width=33)", "x.width", ("x.line(0)",), has_digest=False)
+    ],
+    "_io": [Sample("import os\nx = open(os.__file__)", "x.tell(), x.name", (), ("x.readline()",), has_digest=False)],
+    "ipywidgets": [],  # a widget refuses to travel
+    "ipykernel": [],  # its streams exist only in a kernel
     "IPython": [],  # its shell is in each process, and never travels
     "nbparallel": [Sample("import nbparallel\nx = nbparallel.remote(abs)", "repr(x)")],
 }

@@ -25,8 +25,9 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from ..._pickling.functions import definitions_in
 from ..._values.generators import Called, Randomness
-from ..._values.libraries.standard import CONTAINER_CHANGES, cell_value
+from ..._values.libraries.standard import CONTAINER_CHANGES, cell_value, is_builtin_container
 from ..._values.library import package_of, rules_of
 from ..._values.rules import ASSIGN, Extent, Step
 from ..._values.walker import Region, Rests, only, reach, strings_in
@@ -53,6 +54,7 @@ class Effects:
     assigns: set[str] = field(default_factory=set)
     sure: set[str] = field(default_factory=set)  # assigned or deleted whenever it succeeds
     changes: set[str] = field(default_factory=set)  # names through which it writes in place
+    certain: set[str] = field(default_factory=set)  # of those, the ones that are no mere precaution
     read: Region = field(default_factory=Region)
     written: Region = field(default_factory=Region)
     direct: Region = field(default_factory=Region)  # the written objects, without what they hold
@@ -129,6 +131,7 @@ class Analysis:
         self.functions: set[types.FunctionType] = set()  # the notebook's, that it has followed
         self._glanced: set[str] = set()
         self._code: list[Facts] = []  # all that it has taken
+        self._is_guessing = False  # what it follows from now on may never run
         self._constructors: list[Facts] = []
         self.effects = Effects()
         self._things: dict[str, list[Any]] = {}
@@ -158,6 +161,7 @@ class Analysis:
             self._take_library_calls(facts)
         for name in set(outputs) & self._things.keys() & effects.changes:
             effects.outputs.update(self._region_of(self._things[name], deep=True))
+        self._take_files()
         effects.code += facts.latent
         for name in effects.assigns:
             own = Region([(self._mark, name)])
@@ -206,6 +210,17 @@ class Analysis:
                 if any(self._world.lookup(name)) or self._world.is_claimed(name):
                     effects.hinted.add(name)
                     self._global(name, optional=True)
+        if library_calls.unpickles(effects.called):
+            self._is_guessing = True
+            for name in definitions_in(self._world.namespace) | {n for p in self._pending for n in p.facts.functions}:
+                self._global(name, optional=True)
+
+    def _take_files(self) -> None:
+        """A memory map is not copied, so it is its file that must be read and written in order."""
+        effects = self.effects
+        for region, paths in ((effects.read, effects.files.read), (effects.written, effects.files.written)):
+            if region.spans:
+                paths.update(filter(None, (rules_of(obj).file(obj) for obj in region.objects.values())))
 
     def _is_constructor(self, code: Facts) -> bool:
         return any(code is constructor for constructor in self._constructors)
@@ -276,8 +291,8 @@ class Analysis:
         things += [Unsettled(unsettled)] if unsettled and not changers else []
         things += [maker.facts.functions[name] for maker in makers if name in maker.facts.functions]
         for value in values:  # merely using one of these advances it
-            if rules_of(value).is_generator or isinstance(value, Iterator):
-                self._write([value], name, deep=rules_of(value).is_generator)
+            if rules_of(value).changes_when_used or isinstance(value, Iterator):
+                self._write([value], name, deep=rules_of(value).changes_when_used)
         return things
 
     def _include(self, code: Iterable[Facts], optional: bool, scope: dict[str, list[Any]] | None = None) -> None:
@@ -296,7 +311,7 @@ class Analysis:
                     self._constructors.append(facts)
                 if function.__closure__:  # the same code, but on other variables
                     self._taken.discard(id(facts))
-                self._include([facts], optional=False, scope=_enclosed(function))
+                self._include([facts], optional=self._is_guessing, scope=_enclosed(function))
 
     # From sources to things: real objects, `Unsettled` ones, or the `Facts` of a function yet to be defined.
 
@@ -339,11 +354,22 @@ class Analysis:
 
     def _write(self, things: list[Any], name: str, deep: bool) -> bool:
         region = self._region_of(things, deep)
+        if deep and any(hasattr(type(thing), "fit") and type(thing).__module__ != "__main__" for thing in things):
+            region = self._without_named_data(region)
         self.effects.written.update(region)
         self.effects.direct.update(self._region_of(things, deep=False) if deep else region)
         if region and name in self._things:
             self.effects.changes.add(name)
         return bool(region)
+
+    def _without_named_data(self, region: Region) -> Region:
+        """A library's model keeps the data that it was fitted on, but does not write it."""
+        named = {id(value) for value in self._world.namespace.values() if rules_of(value).is_data}
+        if named.isdisjoint(region.objects):
+            return region
+        rest = only(obj for key, obj in region.objects.items() if key not in named)
+        rest.marks, rest.rests = region.marks, region.rests
+        return rest
 
     def _call(self, call: Call, facts: Facts, scope: dict[str, list[Any]], depth: int) -> None:
         stores = call.method in (SET_PART, IN_PLACE) or call.method in CONTAINER_CHANGES
@@ -355,6 +381,8 @@ class Analysis:
             name = scope.get(f"<{source.root}>", [name])[0]
             for thing, method in self._receivers(source, call.method, facts, scope):
                 extent = _extent(thing, method)
+                if extent is not Extent.NONE and name in self._things and _is_certain(thing, method):
+                    self.effects.certain.add(name)
                 if extent is not Extent.NONE and self._write([thing], name, deep=extent is Extent.DEEP) and stores:
                     for sources in call.arguments:
                         self.effects.inflow.update(self._region(sources, scope, facts))
@@ -425,6 +453,12 @@ def _extent(thing: Any, method: str) -> Extent:
     if isinstance(thing, Facts):
         return Extent.NONE
     return rules_of(thing).extent(thing, ASSIGN if method in (SET_PART, IN_PLACE, "__iadd__") else method)
+
+
+def _is_certain(thing: Any, method: str) -> bool:
+    """An unknown method of an unknown type counts as a change, but most are none."""
+    is_known = not isinstance(thing, Unsettled) and (is_builtin_container(thing) or rules_of(thing).is_data)
+    return is_known or method in (SET_PART, IN_PLACE, "__iadd__", "fit", "partial_fit", "step")
 
 
 def _callee(thing: Any, method: str) -> tuple[Any, bool]:

@@ -70,6 +70,7 @@ class Facts:
     presumed: set[str] = field(default_factory=set)  # read after a loop that assigns them
     glances: Glances = field(default_factory=dict)  # of a local statement
     deletes: set[str] = field(default_factory=set)
+    unbinds: set[str] = field(default_factory=set)  # by `except ... as name`, if that handler runs
     assigns: set[str] = field(default_factory=set)
     definite: set[str] = field(default_factory=set)  # assigned or deleted on every path
     aliases: dict[str, Sources] = field(default_factory=dict)  # what each assigned name may be

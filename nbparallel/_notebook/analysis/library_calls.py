@@ -57,3 +57,12 @@ def name_patterns(calls: set[Called], modules: Iterable[str]) -> set[re.Pattern[
             if (pattern := library_of(package).names_in_strings.get(key)) is not None:
                 patterns.add(pattern)
     return patterns
+
+
+def unpickles(calls: set[Called]) -> bool:
+    """A file may then name any of the notebook's classes and functions."""
+    return any(
+        not library_of(package).unpicklers.isdisjoint((call.name, call.path))
+        for call in calls
+        if (package := call.path.partition(".")[0])
+    )

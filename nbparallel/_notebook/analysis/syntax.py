@@ -168,6 +168,8 @@ class _Walk(Expressions):
     def _try(self, node: ast.Try) -> None:
         def handler(clause: ast.ExceptHandler) -> list[ast.stmt]:
             self.value(clause.type)
+            if clause.name:
+                self.facts.unbinds.add(clause.name)
             bound = [ast.Assign([ast.Name(clause.name)], ast.Constant(None))] if clause.name else []
             return [*bound, *clause.body]
 

@@ -211,7 +211,7 @@ class _Submission:
     def _values(self) -> dict[str, Any]:
         effects, lookup = self._effects, self._dataflow.lookup
         values = {name: found[0] for name in sorted(effects.reads | effects.optional) if (found := lookup(name).values)}
-        for name in self._job.facts.deletes - effects.reads - effects.optional:
+        for name in (self._job.facts.deletes | self._job.facts.unbinds) - effects.reads - effects.optional:
             if lookup(name).values or name in self._dataflow.graph.writers:
                 values[name] = None  # it only has to exist
         return values

@@ -120,6 +120,7 @@ class Baseline:
         self._kept: list[Any] = []
         self._batches: list[_Batch] = []
         self._singles: list[Any] = []
+        self._unwatched: set[int] = set()
         with without_collector():
             found = list(table.values())
             self._sort(list(dict(zip(map(id, found), found, strict=True)).values()) if synonyms else found)
@@ -136,12 +137,25 @@ class Baseline:
                 members = by_class[type(obj)] = []
             members.append(obj)
         for members in by_class.values():
-            if rules_for(members[0]).nature not in (Nature.MUTABLE, Nature.CODE):
+            self._note_unwatched(members)
+        for members in by_class.values():
+            if self._unwatched:
+                members = [obj for obj in members if id(obj) not in self._unwatched]
+            if not members or rules_for(members[0]).nature not in (Nature.MUTABLE, Nature.CODE):
                 continue
             if (base := _batch_base(members[0])) is None:
                 self._singles += members
             else:
                 self._batches += [_Batch(members[i : i + _BATCH], base) for i in range(0, len(members), _BATCH)]
+
+    def _note_unwatched(self, members: list[Any]) -> None:
+        """A cache is no state. A dict that an object has taken for its `__dict__` is that object's state."""
+        rules, cls = rules_for(members[0]), type(members[0])
+        if rules.nature is Nature.MUTABLE and hasattr(members[0], "__dict__"):
+            if not rules.has_plain_state(cls):
+                self._unwatched.update(id(vars(obj)) for obj in members)
+            for name in rules.caches:
+                self._unwatched.update(id(cache) for obj in members if type(cache := vars(obj).get(name)) is dict)
 
     @functools.cached_property
     def tokens(self) -> dict[int, Token]:
@@ -149,6 +163,8 @@ class Baseline:
         table = self._table
         tokens = dict(zip(map(id, table.values()), table, strict=True))
         tokens.update((id(table[oldest]), oldest) for oldest in self._synonyms.values() if oldest in table)
+        for key in self._unwatched:
+            tokens.pop(key, None)
         return tokens
 
     def token_of(self, obj: object) -> Token:
@@ -184,7 +200,7 @@ class Baseline:
             old, new = before.attributes, after.attributes
             names = [name for name in {**old, **new} if old.get(name, MISSING) is not new.get(name, MISSING)]
             if names and all(rules.is_cache(obj, name, is_new=name not in old) for name in names):
-                changes.caches.append((obj, [name for name in names if name not in old]))
+                changes.caches.append((obj, [name for name in names if name not in old and name not in rules.caches]))
             else:
                 changes.objects.append(obj)
 
@@ -192,6 +208,7 @@ class Baseline:
         """Whatever holds a replaced object must be given the new one, and a tuple can only be made anew."""
         replaced, listed = set(map(id, changes.replaced)), set(map(id, changes.all()))
         watched = {id(obj): obj for obj in self._table.values() if rules_for(obj).nature is not Nature.FROZEN}
+        watched = {key: obj for key, obj in watched.items() if key not in self._unwatched}
         for key, obj in watched.items():
             if key not in listed and not rules_for(obj).is_block(obj):
                 with contextlib.suppress(Exception):

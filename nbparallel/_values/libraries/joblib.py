@@ -3,4 +3,4 @@
 from ..library import Library
 from ..threads import Pool
 
-LIBRARY = Library(pool=Pool("joblib", "LOKY_MAX_CPU_COUNT"))
+LIBRARY = Library(pool=Pool("joblib", "LOKY_MAX_CPU_COUNT"), unpicklers=frozenset({"load"}))

@@ -3,19 +3,68 @@
 from __future__ import annotations
 
 import sys
+import types
+from collections.abc import Iterable
 from typing import Any
 
-from ..library import Library
-from ..rules import Hasher, Rules, Snapshot
+from ..library import Library, package_of
+from ..rules import Extent, Hasher, Rules, Snapshot, words
 from ..settings import ABSENT, Items, Option, Options, Setters, Table, functions
 from .numpy import array_identity
 
 
 class Saveable(Rules):
+    """A walk through its attributes would lead into the backend, where all models meet."""
+
+    is_opaque = True
+
+    def parts(self, value: Any) -> Iterable[Any]:
+        layers = value._flatten_layers(include_self=False) if hasattr(value, "_flatten_layers") else ()
+        return [*layers, getattr(value, "optimizer", None), *_notebooks_own(value).values()]
+
+    def extent(self, value: Any, method: str) -> Extent:
+        return Extent.NONE if method in _READING else Extent.DEEP
+
+    def reduce(self, value: Any) -> Any:
+        """Its archive has only the names of the notebook's layers and losses, so they go beside it."""
+        own = _notebooks_own(value)
+        return (_load, (own, value.__reduce__()[1][0])) if own else NotImplemented
+
     def snapshot(self, value: Any, hasher: Hasher) -> Snapshot:
         """Its archive has the time in it, and so says nothing of a change."""
         weights = hasher.deep([variable.numpy() for variable in value.variables])
         return Snapshot(frame=(weights, id(getattr(value, "optimizer", None)), getattr(value, "trainable", None)))
+
+
+_READING = words("predict predict_on_batch summary get_weights get_config count_params save save_weights to_json")
+_DEEPEST = 6
+
+
+def _notebooks_own(model: Any) -> dict[str, Any]:
+    """By name, the classes and functions from the notebook that it is made of or compiled with."""
+    found: dict[str, Any] = {}
+    layers = model._flatten_layers() if hasattr(model, "_flatten_layers") else [model]
+    layer, seen = list(layers), set[int]()
+    for _ in range(_DEEPEST):
+        following: list[Any] = []
+        for part in (part for part in layer if id(part) not in seen):
+            seen.add(id(part))
+            code = part if isinstance(part, type | types.FunctionType) else type(part)
+            if code.__module__ == "__main__":
+                found[code.__name__] = code
+            if isinstance(part, list | tuple | dict):
+                following += part.values() if isinstance(part, dict) else part
+            elif code is not part and package_of(type(part)) in ("keras", "__main__"):
+                following += getattr(part, "__dict__", {}).values()
+        layer = following
+    return found
+
+
+def _load(own: dict[str, Any], archive: Any) -> Any:
+    import keras
+
+    with keras.saving.custom_object_scope(own):
+        return keras.src.saving.keras_saveable.KerasSaveable._unpickle_model(archive)
 
 
 class CustomObjects(Table):
@@ -77,6 +126,7 @@ SETTERS = Setters(
 LIBRARY = Library(
     dict.fromkeys(("Layer", "BaseOptimizer", "Metric"), Saveable()),
     uses_gpus=True,
+    unpicklers=words("load_model"),
     identity=array_identity,
     settings=[
         Options("keras.options", _OPTIONS),

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import copy
 import pickle
+import sys
 import types
 from typing import Any
 
 from .. import logs
 from ..library import Library
+from ..rules import Fixed
+from ..sentinels import attribute_of
 from ..settings import ABSENT, Items, Setters, Settings
 
 _OPTIONS = ("handlers_count", "extra", "patcher", "activation_list", "activation_none")
@@ -100,7 +103,21 @@ def _release(handler: Any) -> None:
         handler._sink._close_file()
 
 
+class Logger(Fixed):
+    """Its sinks are settings. One from `bind` or `opt` is only options on those."""
+
+    def reduce(self, value: Any) -> Any:
+        return (attribute_of, ("loguru", "logger")) if value is sys.modules["loguru"].logger else NotImplemented
+
+
+class Sinks(Fixed):
+    def reduce(self, value: Any) -> Any:
+        is_global = value is sys.modules["loguru"].logger._core
+        return (attribute_of, ("loguru", "logger._core")) if is_global else NotImplemented
+
+
 LIBRARY = Library(
+    {"Logger": Logger(), "Core": Sinks()},
     settings=[Core("loguru.logger")],
     setters=[Setters("loguru", "add remove configure enable disable level", holders="Logger")],
 )

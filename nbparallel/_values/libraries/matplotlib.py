@@ -7,6 +7,7 @@ import os
 from typing import Any
 
 from ..library import Library
+from ..rules import Rules
 from ..settings import ABSENT, Items, Option, Options, Setters, Settings, Table, comes_from
 
 _FILE_BACKENDS = ("agg", "cairo", "pdf", "pgf", "ps", "svg", "template")
@@ -99,7 +100,22 @@ SETTERS = [
     Setters("", "setp"),
 ]
 
+
+class Artist(Rules):
+    """To show a figure is to lay it out and to fill its caches."""
+
+    changes_when_used = True
+
+
+class Figure(Artist):
+    def restore(self, value: Any, state: Any) -> None:
+        """Its own `__setstate__` is for a new figure: it would give it another canvas, and open it again."""
+        kept = ("__mpl_version__", "_restore_to_pylab", "_canvas_callbacks")
+        vars(value).update((name, part) for name, part in state.state.items() if name not in kept)
+
+
 LIBRARY = Library(
+    {"Artist": Artist(), "Figure": Figure()},
     settings=[
         RcParams("matplotlib.rcParams"),
         Table("matplotlib.colours", "matplotlib.colors", "_colors_full_map", _is_added_colour),

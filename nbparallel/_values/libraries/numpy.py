@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+import functools
+import gc
+import io
+import mmap
+import os
 import pickle
 import sys
 from collections.abc import Iterable
@@ -11,8 +16,8 @@ import xxhash
 
 from ..generators import NO_RANDOMNESS, Called, GlobalGenerator, Randomness, draws, seeds
 from ..library import Each, Library
-from ..memory import address_of, as_bytes
-from ..rules import Fixed, Hasher, MostlyRead, RandomGenerator, Snapshot, Step, words
+from ..memory import address_of, as_bytes, span_of
+from ..rules import Extent, Fixed, Frozen, Hasher, MostlyRead, RandomGenerator, Rules, Snapshot, Step, words
 from ..settings import ABSENT, Items, Option, Options, Setters, Settings, functions
 from .standard import GlobalOrOwnGenerator
 
@@ -151,10 +156,90 @@ def _randomness(call: Called) -> Randomness:
     return seeds("numpy", call) if call.name in ("seed", "set_state") else draws("numpy")
 
 
+class MemoryMap(Array):
+    """While its file is there, it travels as its place in that file. Writes then go straight to the file."""
+
+    def file(self, value: Any) -> str:
+        is_shared = value._mmap is not None and value.mode != "c" and value.size and value.filename
+        return os.fspath(value.filename) if is_shared and os.path.isfile(value.filename) else ""
+
+    def reduce(self, value: Any) -> Any:
+        if not (path := self.file(value)):
+            return NotImplemented
+        whole = value
+        while not isinstance(whole.base, mmap.mmap):
+            whole = whole.base
+        low, high = span_of(value)
+        place = whole.offset + low - address_of(whole), high - low, address_of(value) - low
+        return _memory_map, (path, value.mode, value.flags.writeable, *place, value.dtype, value.shape, value.strides)
+
+    def snapshot(self, value: Any, hasher: Hasher) -> Snapshot:
+        return Snapshot(values=value.shape) if self.file(value) else super().snapshot(value, hasher)
+
+    def state(self, value: Any) -> Any:
+        return (value.shape, value.flags.writeable) if self.file(value) else super().state(value)
+
+
+def _memory_map(
+    path: str, mode: Any, writable: bool, offset: int, size: int, first: int, dtype: Any, *layout: Any
+) -> Any:
+    import numpy
+
+    shape, strides = layout
+    whole = numpy.memmap(path, "u1", "r" if mode == "r" else "r+", offset, size)
+    view: Any = numpy.ndarray.__new__(numpy.memmap, shape, dtype, whole, first, strides)
+    view.__array_finalize__(whole)
+    view.mode, view.flags.writeable = mode, writable
+    return view
+
+
+class Archive(Frozen):
+    """What `np.load` gives for a .npz file, which it keeps open."""
+
+    is_leaf = True
+
+    def reduce(self, value: Any) -> Any:
+        if value.zip is None:
+            raise pickle.PicklingError("it is an archive that has been closed")
+        source = value.zip.fp
+        if isinstance(name := getattr(source, "name", None), str) and os.path.isfile(name):
+            return _archive, (name, os.path.abspath(name), value.allow_pickle)
+        source.seek(0)
+        return _archive, ("", io.BytesIO(source.read()), value.allow_pickle)
+
+
+def _archive(name: str, source: Any, allow_pickle: bool) -> Any:
+    import numpy
+
+    return numpy.load(name if name and os.path.abspath(name) == source else source, allow_pickle=allow_pickle)
+
+
+class Ufunc(Scalar):
+    """One from `frompyfunc` has no name to be found by, and only the garbage collector knows its function."""
+
+    def reduce(self, value: Any) -> Any:
+        functions = [part for part in gc.get_referents(value) if callable(part)]
+        if not (value.__name__.endswith(" (vectorized)") and functions):
+            return NotImplemented
+        identity = {} if value.identity is None else {"identity": value.identity}
+        return functools.partial(sys.modules["numpy"].frompyfunc, **identity), (functions[0], value.nin, value.nout)
+
+
+class Vectorized(Rules):
+    caches = frozenset({"_ufunc"})
+
+    def extent(self, value: Any, method: str) -> Extent:
+        return Extent.DEEP if method else Extent.NONE
+
+
 LIBRARY = Library(
     types={
         "ndarray": Array(),
-        **dict.fromkeys(("dtype", "generic", "ufunc"), Scalar()),
+        "memmap": MemoryMap(),
+        "NpzFile": Archive(),
+        **dict.fromkeys(("dtype", "generic"), Scalar()),
+        "ufunc": Ufunc(),
+        "vectorize": Vectorized(),
         "RandomState": GlobalOrOwnGenerator("numpy.random.mtrand", "_rand"),
         **dict.fromkeys(("Generator", "SeedSequence"), RandomGenerator()),
     },

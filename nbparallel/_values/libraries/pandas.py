@@ -7,10 +7,10 @@ import warnings
 from typing import Any
 
 from ..generators import NO_RANDOMNESS, Called, Randomness, draws
-from ..library import WORD, Each, Library
+from ..library import WORD, Each, Library, rules_of
 from ..rules import ASSIGN, Extent, Hasher, MostlyRead, Snapshot, Step, words
 from ..settings import ABSENT, Additions, Items, Setters, Settings, comes_from
-from .numpy import array_identity
+from .numpy import Scalar, array_identity
 
 
 class Frame(MostlyRead):
@@ -26,6 +26,10 @@ class Frame(MostlyRead):
     def step(self, value: Any, step: Step) -> list[Any] | None:
         how, key = step
         return [value] if how == "attr" and key in self._parts else []
+
+    def hidden_memory(self, value: Any) -> list[Any]:
+        arrays = (block.values for block in value._mgr.blocks)
+        return [array for array in arrays if rules_of(array).is_block(array)]
 
     def describe(self, value: Any) -> str:
         return f"{super().describe(value)} {value.dtype}" if value.ndim == 1 else super().describe(value)
@@ -112,9 +116,36 @@ def _randomness(call: Called) -> Randomness:
     return draws("numpy") if call.path == ".sample" and "random_state" not in call.keywords else NO_RANDOMNESS
 
 
+class Part(MostlyRead):
+    """An index, a group-by, a window. Using one fills its caches."""
+
+    caches = words("_cache _item_cache _selection")
+    changing = frozenset[str]()
+
+
+class Index(Part):
+    """Frames share it, and each takes its own copy along."""
+
+    is_opaque = travels_apart = True
+
+    def snapshot(self, value: Any, hasher: Hasher) -> Snapshot:
+        return Snapshot(values=list(value.names))
+
+    def state(self, value: Any) -> Any:
+        return list(value.names)
+
+    def restore(self, value: Any, state: Any) -> None:
+        value.names = state
+
+
 LIBRARY = Library(
-    dict.fromkeys(("DataFrame", "Series"), Frame()),
-    default=MostlyRead(),
+    {
+        **dict.fromkeys(("DataFrame", "Series"), Frame()),
+        "Index": Index(),
+        **dict.fromkeys(("ExtensionDtype", "BaseOffset", "Period", "Interval", "NAType"), Scalar()),
+    },
+    default=Part(),
+    unpicklers=words("read_pickle"),
     identity=_identity,
     settings=[PandasOptions("pandas.options"), Extensions("pandas.extensions", _EXTENDED)],
     setters=[Setters("pandas", _CALLS, holders="options"), Setters("", "register_matplotlib_converters")],

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..library import WORD, Library
-from ..rules import MostlyRead
+from ..rules import Hasher, MostlyRead, Snapshot, words
 from ..settings import ABSENT, Items, Setters, Settings
 from ..threads import Pool
 
@@ -42,8 +42,28 @@ class Config(Settings):
             self._core.config_reload_env_vars()
 
 
+class Query(MostlyRead):
+    """Nearly all of its methods return something new."""
+
+    changing = words("extend append insert_column replace_column drop_in_place scatter clear_in_place")
+
+
+class Frame(Query):
+    is_data = is_opaque = True
+
+    def snapshot(self, value: Any, hasher: Hasher) -> Snapshot:
+        return Snapshot(values=hasher.deep(value))
+
+    def state(self, value: Any) -> Any:
+        return value.clone()
+
+    def restore(self, value: Any, state: Any) -> None:
+        vars(value).update(vars(state))
+
+
 LIBRARY = Library(
-    default=MostlyRead(),
+    dict.fromkeys(("DataFrame", "Series"), Frame()),
+    default=Query(),
     settings=[Config("polars.Config")],
     setters=[Setters("polars", _CALLS, scopes="Config")],
     pool=Pool("polars", "POLARS_MAX_THREADS", fixed=True),

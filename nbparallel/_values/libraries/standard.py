@@ -8,7 +8,6 @@ import decimal
 import enum
 import fractions
 import functools
-import importlib
 import inspect
 import logging
 import marshal
@@ -25,6 +24,7 @@ from typing import Any
 from .. import exceptions, python_settings
 from ..library import Library, rules_of
 from ..rules import ASSIGN, Extent, Fixed, Frozen, Hasher, Nature, RandomGenerator, Rules, Snapshot, Step, words
+from ..sentinels import attribute_of, bare_objects
 
 CONTAINER_CHANGES = words("""
     append appendleft extend extendleft insert remove pop popleft popitem clear sort reverse rotate add discard
@@ -112,6 +112,11 @@ class Constant(Frozen):
 
     def step(self, value: Any, step: Step) -> list[Any] | None:
         return []
+
+
+class Bare(Constant):
+    def reduce(self, value: Any) -> Any:
+        return bare_objects.reduce(value)
 
 
 class Method(Frozen):
@@ -207,6 +212,9 @@ class Error(Rules):
 
 
 class CachedFunction(Rules):
+    def extent(self, value: Any, method: str) -> Extent:
+        return Extent.NONE
+
     def reduce(self, value: Any) -> Any:
         found: Any = sys.modules.get(value.__module__)
         for part in value.__qualname__.split("."):
@@ -257,10 +265,6 @@ class GlobalOrOwnGenerator(RandomGenerator):
         return (attribute_of, self._place) if self._is_global(value) else NotImplemented
 
 
-def attribute_of(module: str, name: str) -> Any:
-    return getattr(importlib.import_module(module), name)
-
-
 _FIXED = (
     *(type(None), bool, int, float, complex, range, slice, type(...), type(NotImplemented), memoryview, weakref.ref),
     *(types.FrameType, types.TracebackType, types.GenericAlias, types.UnionType, types.WrapperDescriptorType),
@@ -268,7 +272,7 @@ _FIXED = (
     *(datetime.tzinfo, pickle.PickleBuffer),
 )
 _CONSTANTS = (
-    *(object, datetime.date, datetime.time, datetime.timedelta, decimal.Decimal, fractions.Fraction),
+    *(datetime.date, datetime.time, datetime.timedelta, decimal.Decimal, fractions.Fraction),
     *(pathlib.PurePath, uuid.UUID),
 )
 
@@ -284,6 +288,7 @@ LIBRARY = Library(
         types.BuiltinFunctionType: BuiltinFunction(),
         **dict.fromkeys((tuple, frozenset), FrozenContainer()),
         **dict.fromkeys((list, dict, set, collections.deque), Container()),
+        object: Bare(),
         bytearray: Bytes(),
         types.FunctionType: Function(),
         type: Class(),
@@ -293,5 +298,6 @@ LIBRARY = Library(
         functools.cached_property: CachedProperty(),
         weakref.WeakKeyDictionary: WeakKeys(),
     },
+    unpicklers=words("pickle.load pickle.loads pickle.Unpickler _pickle.load _pickle.loads shelve.open"),
     settings=python_settings.GROUPS,
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import pickle
 import re
@@ -79,8 +80,9 @@ class Tensor(Array):
     def reduce_in_cell(self, value: Any) -> Any:
         if (memory := self.memory(value)) is None:
             return self.reduce(value)
-        # A tensor loses its graph. Were it still to require gradients, `backward` would do nothing.
-        arguments = memory, value.dtype, _is_parameter(value), value.requires_grad and value.is_leaf
+        arguments = memory, value.dtype, _is_parameter(value), value.requires_grad
+        if not value.is_leaf:
+            return _severed, (memory, value.dtype, type(value.grad_fn).__name__)
         return _tensor_on, arguments, (_grad(value), dict(vars(value))), None, None, _finish
 
     def snapshot(self, value: Any, hasher: Hasher) -> Snapshot:
@@ -115,6 +117,28 @@ def _tensor_on(memory: Any, dtype: Any, is_parameter: bool, requires_grad: bool)
 
     tensor = torch.from_numpy(memory).view(dtype)
     return torch.nn.Parameter(tensor, requires_grad) if is_parameter else tensor.detach().requires_grad_(requires_grad)
+
+
+def _severed(memory: Any, dtype: Any, step: str) -> Any:
+    """A graph cannot travel. Without one `backward` would quietly leave this part out, so it gets one that raises."""
+    import torch
+
+    with torch.inference_mode(False), torch.enable_grad():
+        return _dead_end(step).apply(torch.zeros((), requires_grad=True), [torch.from_numpy(memory).view(dtype)])
+
+
+@functools.cache
+def _dead_end(step: str) -> Any:
+    def backward(context: Any, gradient: Any) -> None:
+        raise RuntimeError(
+            "This tensor has travelled to or from a remote cell, and its graph could not. Call backward() in the "
+            "cell that computes it, or use .detach() if no gradient is to flow through it."
+        )
+
+    members = {"forward": staticmethod(lambda context, _, held: held[0]), "backward": staticmethod(backward)}
+    function: Any = type("DeadEnd", (sys.modules["torch"].autograd.Function,), members)
+    function._backward_cls.__name__ = step  # it prints as it did
+    return function
 
 
 def _finish(tensor: Any, state: tuple[Any, dict[str, Any]]) -> None:
@@ -247,6 +271,7 @@ LIBRARY = Library(
     },
     default=Network(),
     uses_gpus=True,
+    unpicklers=words("load"),
     identity=_identity,
     settings=[Options("torch.options", _OPTIONS), Options("torch.modes", _MODES, per_thread=True)],
     setters=[Setters("torch", _CALLS), Setters("", "set_num_threads set_num_interop_threads set_rng_state")],

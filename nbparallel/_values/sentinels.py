@@ -1,0 +1,78 @@
+"""Sentinels: objects that have no state, and are told by `is`. A copy of one is of no use.
+
+One that a module holds travels as its name there, like `dataclasses.MISSING`. One that the notebook holds has no
+such name in an engine, so it is given a key, under which each process keeps its one copy.
+"""
+
+from __future__ import annotations
+
+import importlib
+import operator
+import sys
+import types
+import uuid
+from typing import Any
+
+
+def attribute_of(module: str, path: str) -> Any:
+    return operator.attrgetter(path)(importlib.import_module(module))
+
+
+def _members(module: object) -> dict[str, Any]:
+    if not isinstance(module, types.ModuleType):
+        return {}
+    return dict(object.__getattribute__(module, "__dict__"))  # it does not wake a lazy module
+
+
+def names_in_own_module(cls: type) -> dict[int, str]:
+    """By id, the stateless instances of a class that its own module has at its top."""
+    if cls.__basicsize__ > _Plain.__basicsize__ or vars(cls).get("__slots__") or cls.__module__ == "__main__":
+        return {}
+    members = _members(sys.modules.get(str(cls.__module__)))
+    return {id(v): name for name, v in members.items() if type(v) is cls and not getattr(v, "__dict__", None)}
+
+
+class _Plain:
+    pass
+
+
+class BareObjects:
+    """Those made by `object()`."""
+
+    def __init__(self) -> None:
+        self._places: dict[int, tuple[object, str, str]] = {}  # by id: itself, its module and its name
+        self._searched: set[str] = set()
+        self._keys: dict[int, str] = {}
+        self._by_key: dict[str, object] = {}
+
+    def reduce(self, value: object) -> Any:
+        if id(value) not in self._keys and id(value) not in self._places:
+            self._search_new_modules()
+        if id(value) in self._places:
+            return attribute_of, self._places[id(value)][1:]
+        if id(value) not in self._keys and any(value is held for held in _members(sys.modules["__main__"]).values()):
+            self._keep(value, uuid.uuid4().hex)
+        return (_by_key, (self._keys[id(value)],)) if id(value) in self._keys else NotImplemented
+
+    def _search_new_modules(self) -> None:
+        # In the order in which they finished loading, so one that only imports a sentinel comes after its home.
+        for name in [name for name in list(sys.modules) if name not in self._searched and name != "__main__"]:
+            self._searched.add(name)
+            for attribute, value in _members(sys.modules.get(name)).items():
+                if type(value) is object and attribute.isidentifier() and name not in ("builtins", "__mp_main__"):
+                    self._places.setdefault(id(value), (value, name, attribute))
+
+    def _keep(self, value: object, key: str) -> None:
+        self._keys[id(value)], self._by_key[key] = key, value
+
+    def by_key(self, key: str) -> object:
+        if key not in self._by_key:
+            self._keep(object(), key)
+        return self._by_key[key]
+
+
+bare_objects = BareObjects()
+
+
+def _by_key(key: str) -> object:
+    return bare_objects.by_key(key)
