@@ -105,6 +105,69 @@ def test_an_input_that_a_pending_result_holds_is_the_notebooks_own_as_it_is_now(
     assert "<True>" in book.finish(f"print(f'<{{{expression.replace(chr(39), chr(34))}}}>')").text
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["rows.append(2)", "for i in range(2)\ny = len(rows) + i", "rows.append(max(y)); ok = rows == [1, 2, 3]"],
+        ["view[0] = 14", "box = keep(grid)", "ok = box['thing'].sum() == 29"],
+        ["class Unit: size = 1", "Unit.size = 5", "ok = Unit.size == 5"],
+        ["def f(): pass\nf.calls = []", "f.calls.append(1)", "f.calls.append(2)", "ok = f.calls == [1, 2]"],
+        ["--out box\nrows.append(3); box = keep(rows)", "ok = box == {'thing': [1, 3]}"],
+        ["made = {}", *(f"made[{n}] = [{n}]" for n in range(14)), "ok = sum(n for (n,) in made.values()) == 91"],
+    ],
+)
+def test_a_change_reaches_the_end_of_a_pending_chain(book, cells):
+    book.run(f"{HELD}\ngrid = np.arange(6.0).reshape(2, 3); view = grid[0]")
+    for source in cells:
+        book.hold(f"%%remote {source}" if source.startswith(("for i", "--")) else f"%%remote\n{source}")
+    assert "<True>" in book.finish("print(f'<{ok}>')").text
+
+
+@pytest.mark.parametrize("reader", ["len(rows)", "len(box['thing'])"])
+@pytest.mark.parametrize("magic", ["", "%%remote --wait\n"])
+def test_an_input_that_was_changed_beyond_pickling_is_never_read_as_it_was(book, reader, magic):
+    book.run(f"{HELD}\nimport threading; box = keep(rows)")
+    book.hold("%%remote\nrows.append(threading.Lock()); k = 1")
+    book.run("%%remote\nk += 1")
+    cell = book.start(f"{magic}{reader} + k")
+    book.release()
+    assert book.until(lambda: cell.done, 60) and cell.error == "MissingResultError"
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+def test_a_change_to_what_a_pending_result_holds_is_reported_whichever_ends_first(book, order):
+    book.run(HELD)
+    cells = {
+        "a": book.run("%%remote\ngate.wait('a'); box = keep(rows)"),
+        "b": book.run("%%remote\ngate.wait('b'); rows.append(2)"),
+        "c": book.run("%%remote\nseen = list(box['thing'])"),
+    }
+    for gate in order:
+        book.open(gate)
+        book.shows(cells[gate], "done in")
+        book.run("pass")
+    book.run("%nbparallel wait")
+    assert book.until(lambda: any("already used the old value" in cell.text for cell in cells.values()), 60)
+
+
+def test_local_code_does_not_make_a_pending_cells_other_inputs_travel_again(book, loads):
+    book.run("given, other = noted.Noted('given'), [1]")
+    book.hold("%%remote\nk = len(given.name)")
+    book.run("print(other)")
+    book.run("%%remote\nk += len(other)")
+    assert "6" in book.finish("k").text and book.value("noted.dumps") == ["given"]
+
+
+def test_a_rolling_chain_lets_go_of_its_earlier_values(book):
+    book.run("import gc, weakref\nx = np.zeros(200_000); first = weakref.ref(x)")
+    book.run("%%remote\ngate.wait('0'); x = x + 1")
+    for link in range(1, 6):
+        cell = book.run(f"%%remote\ngate.wait('{link}'); x = x + 1")
+        book.open(link - 1)
+        book.reached(link)
+    assert book.until(lambda: book.value("gc.collect() * 0 or first() is None"), 30) and "done" not in cell.text
+
+
 @pytest.mark.parametrize("change", ["held['new'] = 1", "held['list'].reverse()", "held['list'].insert(0, held.pop(1))"])
 def test_what_a_changed_container_holds_keeps_its_identity(book, change):
     book.run("""

@@ -48,7 +48,7 @@ def run_remotely(namespace, code):
     """The steps of a remote cell, in one process. Returns the arrival, and the objects that were replaced."""
     ledger, sent = Ledger(), []
     packing = parcels.pack([namespace["x"]], parcels.Origin(1, parcels.KERNEL, INPUTS).base, {})
-    ledger.send(packing, 0, sent.append)
+    ledger.send(packing, walker.Region(), 0, sent.append)
     unpacking = parcels.Unpacking(stored(sent[0]), {}, {})
     baseline, inputs = Baseline(unpacking.objects, {}), {"x": unpacking.values[0]}
     exec(code, {**namespace, **inputs})

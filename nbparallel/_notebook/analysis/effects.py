@@ -45,6 +45,11 @@ class Unsettled(NamedTuple):
     """All that is known of it is where it may lead."""
 
     region: Region
+    sources: Region  # the same, but with a pending cell's mark in place of all that the mark may lead to
+
+    @classmethod
+    def within(cls, region: Region) -> Unsettled:
+        return cls(region, region)
 
 
 @dataclass
@@ -96,6 +101,7 @@ class Effects:
 class Promise(Protocol):
     """A cell that has not come back yet."""
 
+    id: int
     facts: Facts
     effects: Effects
 
@@ -128,7 +134,9 @@ class Analysis:
     def __init__(self, world: World, mark: int = 0, hidden: Iterable[str] = ()) -> None:
         self._world, self._mark, self._hidden = world, mark, set(hidden)
         self._pending = world.pending
+        self._pending_effects = {promise.id: promise.effects for promise in self._pending}
         self.functions: set[types.FunctionType] = set()  # the notebook's, that it has followed
+        self._definitions: dict[int, Region] = {}  # the mark of each pending function, by its facts' id
         self._glanced: set[str] = set()
         self._code: list[Facts] = []  # all that it has taken
         self._is_guessing = False  # what it follows from now on may never run
@@ -272,28 +280,49 @@ class Analysis:
         region = self._reach(values) if region is None else region
         for piece in region.pieces() if region.rests and self._world.may_hide_reads() else [region]:
             self._follow(piece.functions)
-        unsettled = Region()
+        sources = Region()
         for maker in makers:
-            if name not in maker.facts.imports and name not in maker.facts.functions:
-                unsettled.update(maker.effects.holds.get(name, Region()))
+            if name in maker.facts.functions:
+                self._definitions[id(maker.facts.functions[name])] = definition = Region([(maker.id, name)])
+                region.update(definition)
+            elif name not in maker.facts.imports:
+                sources.marks.add((maker.id, name))
             effects.modules.update(filter(None, [maker.facts.imports.get(name)]))
-        changers = []
+        unsettled, changers = self._spelled_in_full(sources), []
         for promise in self._pending:  # oldest first, so what flows in is seen by the next
             if promise.effects.written.overlaps(region) or promise.effects.written.overlaps(unsettled):
                 changers.append(promise)
-                unsettled.update(promise.effects.inflow)
+                sources.marks.add((promise.id, ""))
+                self._spelled_in_full(Region([(promise.id, "")]), into=unsettled)
         for promise in (*makers, *changers):
             self._include(promise.effects.code, optional=True)
-        region.update(unsettled)
-        effects.read.update(region)
+        effects.read.update(region).update(unsettled)
         effects.modules.update(package for value in values for package in _packages(value))
-        things = [Unsettled(unsettled.update(self._reach(values, with_code=False)))] if changers else [*values]
-        things += [Unsettled(unsettled)] if unsettled and not changers else []
+        if changers:
+            held = self._reach(values, with_code=False)
+            things: list[Any] = [Unsettled(unsettled.update(held), sources.update(held))]
+        else:
+            things = [*values, Unsettled(unsettled, sources)] if unsettled else [*values]
         things += [maker.facts.functions[name] for maker in makers if name in maker.facts.functions]
         for value in values:  # merely using one of these advances it
             if rules_of(value).changes_when_used or isinstance(value, Iterator):
                 self._write([value], name, deep=rules_of(value).changes_when_used)
         return things
+
+    def _spelled_in_full(self, region: Region, into: Region | None = None) -> Region:
+        """With all that its marks may lead to.
+
+        A cell's own effects keep only the marks. Otherwise each link of a chain would keep alive the values of
+        all the links before it.
+        """
+        full, waiting = Region() if into is None else into, [region]
+        while waiting:
+            part = waiting.pop()
+            for cell, name in part.marks - full.marks:
+                if (effects := self._pending_effects.get(cell)) is not None:
+                    waiting.append(effects.holds.get(name, Region()) if name else effects.inflow)
+            full.update(part)
+        return full
 
     def _include(self, code: Iterable[Facts], optional: bool, scope: dict[str, list[Any]] | None = None) -> None:
         for facts in code:
@@ -317,7 +346,7 @@ class Analysis:
 
     def _root(self, name: str, facts: Facts, scope: dict[str, list[Any]]) -> list[Any]:
         if name[0] == "#":
-            return [] if facts.own else [Unsettled(Region([(self._mark, name)]))]
+            return [] if facts.own else [Unsettled.within(Region([(self._mark, name)]))]
         if name in scope or name in facts.own:
             return scope.get(name, [])
         return self._things.get(name, [])
@@ -329,8 +358,13 @@ class Analysis:
         return things
 
     def _region(self, sources: Sources, scope: dict[str, list[Any]], facts: Facts | None = None) -> Region:
+        """What something that is given these may come to hold."""
         things = [thing for source in sources for thing in self._resolve(source, facts or Facts(), scope)]
-        return self._region_of(things, deep=True)
+        held = self._region_of([thing for thing in things if not isinstance(thing, Unsettled)], deep=True)
+        for thing in things:
+            if isinstance(thing, Unsettled):
+                held.update(thing.sources)
+        return held
 
     def _region_of(self, things: list[Any], deep: bool) -> Region:
         real = [thing for thing in things if not isinstance(thing, Unsettled | Facts)]
@@ -338,6 +372,8 @@ class Analysis:
         for thing in things:
             if isinstance(thing, Unsettled):
                 region.update(thing.region)
+            elif isinstance(thing, Facts):
+                region.update(self._definitions.get(id(thing), Region()))
         return region
 
     def _step(self, thing: Any, step: Step) -> list[Any]:
@@ -345,12 +381,14 @@ class Analysis:
         if isinstance(thing, Unsettled):
             copies = how == "call" and key in knowledge.READ_ONLY - knowledge.VIEWS
             return [] if copies or how == "model" else [thing]
+        if isinstance(thing, Facts) and how == "attr" and id(thing) in self._definitions:
+            return [Unsettled.within(self._definitions[id(thing)])]
         if isinstance(thing, Facts) or (rules := rules_of(thing)).is_leaf:
             return []
         if how == "model":
             return [thing] if any(hasattr(type(thing), method) for method in knowledge.TRAINABLE) else []
         found = rules.step(thing, step)
-        return [Unsettled(self._reach([thing], with_code=False))] if found is None else found
+        return [Unsettled.within(self._reach([thing], with_code=False))] if found is None else found
 
     def _write(self, things: list[Any], name: str, deep: bool) -> bool:
         region = self._region_of(things, deep)
@@ -451,7 +489,7 @@ def _extent(thing: Any, method: str) -> Extent:
     if isinstance(thing, Unsettled):
         return Extent.NONE if method in knowledge.READ_ONLY else Extent.DEEP
     if isinstance(thing, Facts):
-        return Extent.NONE
+        return Extent.SHALLOW if method == SET_PART else Extent.NONE
     return rules_of(thing).extent(thing, ASSIGN if method in (SET_PART, IN_PLACE, "__iadd__") else method)
 
 

@@ -156,7 +156,8 @@ class _Execution:
             resident.finished(list(assigned), deleted, sent)
             assigned, deleted = {}, []
         if request.out is not None:
-            changed = changed.only(outcomes.inside(reach(sent[n] for n in request.out if n in sent), changed.all()))
+            wanted = [values[name] for values in (sent, namespace) for name in request.out if name in values]
+            changed = changed.only(outcomes.inside(reach(wanted), changed.all()))
             assigned = {name: namespace[name] for name in request.out if name in namespace}
             deleted = [name for name in deleted if name in request.out]
         outcome = Packer(request.cell, request.task, namespace, baseline).outcome(assigned, changed, sent)

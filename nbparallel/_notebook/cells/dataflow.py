@@ -20,7 +20,7 @@ from ... import _words
 from ..._api import waiting
 from ..._pickling.watch import MISSING, Clock
 from ..._threads import Flag
-from ..._values.walker import Rests
+from ..._values.walker import Region, Rests, only
 from .. import stop
 from ..analysis.effects import Analysis, Effects, Found
 from ..analysis.facts import Facts
@@ -60,7 +60,7 @@ class Dataflow:
         self.names: Names = previous.names if previous else Names(self.namespace)
         self.cells: dict[int, RemoteCell] = previous.cells if previous else {}  # all that the graph has
         self.ids: itertools.count[int] = previous.ids if previous else itertools.count(1)
-        self.version = 0  # goes up whenever an object that a pending cell was sent may have changed
+        self.touched: list[Region] = []  # what may have changed while cells were pending, in order
         self.rests: Rests = {}  # long walks, which hold for as long as the same cells are pending
         self.streams = Streams()
         self._mentions = Mentions()
@@ -110,7 +110,8 @@ class Dataflow:
             if not (edges.needs or edges.after):
                 self.check_failures(effects, facts)
                 self.graph.ran_locally(footprint, f"cell [{self.outputs.latest.count}]")
-                self.version += bool(effects.read.objects)
+                if self.graph.active and effects.read.objects:
+                    self.touched.append(effects.read)
                 for package in opens:
                     self.streams.open(Stream(package))
                 break
@@ -289,7 +290,8 @@ class Dataflow:
         try:
             with self.streams.undisturbed(), stop.allowed():
                 arrival = results.load(remote, self.namespace)
-            self.version += bool(arrival.changed())
+            if later and (changed := arrival.changed()):
+                self.touched.append(only(changed))
             results.set_changes(remote, arrival, self.graph, self.names, self.namespace, later)
         except Exception as error:
             remote.work.end(failure(error))
@@ -297,7 +299,7 @@ class Dataflow:
         for package, share in remote.shares.items():
             draws = [outcome.draws[package] for outcome in remote.work.outcomes if package in outcome.draws]
             self.streams.apply(cell, remote.label, share, draws, lambda text: results.warn(remote, text))
-        results.pass_on(remote, arrival, self.graph, later, self.version)
+        results.pass_on(remote, arrival, self.graph, later, len(self.touched))
         self._arrived = arrival.values
         self.graph.applied(cell, arrival.values.keys(), arrival.missing.keys())
         self._release(remote)
@@ -317,4 +319,6 @@ class Dataflow:
         self.streams.ended(remote.shares, remote.work, was_last=not self.graph.active)
         remote.release()
         self.rests = {}
+        if not self.graph.active:
+            self.touched = []
         Clock.cells += 1  # large globals may have changed in place

@@ -64,6 +64,7 @@ class Footprint(NamedTuple):
     sure: Set[str] = frozenset()  # of those, the ones that it assigns or deletes whenever it succeeds
     spelled: Set[str] = frozenset()  # the names that its own text assigns
     assigns_anything: bool = False
+    hands_on: bool = True  # its outcome tells later cells what its ancestors changed
 
 
 class Edges(NamedTuple):
@@ -209,13 +210,15 @@ class Graph:
         return frozenset(found & self.active.keys())
 
     def nearest(self, needs: Iterable[int]) -> list[int]:
-        """Those of them that no other one needs. To wait for these is to wait for all."""
+        """The fewest ancestors whose ends imply the ends of all, and whose outcomes tell of all their changes."""
         kept: list[int] = []
-        implied: set[int] = set()
-        for need in sorted(needs, reverse=True):
-            if need not in implied:
-                kept.append(need)
-                implied |= self.cells[need].ancestors
+        awaited, told = set[int](), set[int]()
+        for cell in (self.cells[ancestor] for ancestor in sorted(self.ancestors(needs), reverse=True)):
+            if cell.id not in (told if cell.footprint.hands_on else awaited):
+                kept.append(cell.id)
+                awaited |= cell.ancestors
+                if cell.footprint.hands_on:
+                    told |= cell.ancestors
         return kept[::-1]
 
     def uses_of(self, cell: int, changed: Area) -> list[Use]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from ..._values.walker import Region
 from ..analysis.effects import Effects
 from ..analysis.facts import Facts
 from ..outputs import Cell
@@ -27,6 +28,7 @@ class RemoteCell:
     ledger: Ledger = field(default_factory=Ledger)
     shares: dict[str, Share] = field(default_factory=dict)  # in the streams of random numbers, by package
     missing: dict[str, BaseException] = field(default_factory=dict)  # for names that could not come back
+    missed: list[tuple[RemoteCell, Region]] = field(default_factory=list)  # earlier changes that it did not wait for
     on_end: list[Callable[[RemoteCell], None]] = field(default_factory=list)  # called on the main thread
 
     @property
@@ -44,4 +46,4 @@ class RemoteCell:
         while self.on_end:
             self.on_end.pop(0)(self)
         self.work.release()
-        self.effects, self.ledger, self.shares = Effects(), Ledger(), {}
+        self.effects, self.ledger, self.shares, self.missed = Effects(), Ledger(), {}, []

@@ -39,6 +39,10 @@ def load(remote: RemoteCell, namespace: dict[str, Any]) -> Arrival:
 def set_changes(
     remote: RemoteCell, arrival: Arrival, graph: Graph, names: Names, namespace: dict[str, Any], later: list[RemoteCell]
 ) -> None:
+    for objects, reason in arrival.lost:
+        present, lost = names.public_values().items(), only(objects)
+        aliases = (name for name, value in present if name not in arrival.values and reach([value]).overlaps(lost))
+        arrival.missing = {**dict.fromkeys(aliases, reason), **arrival.missing}
     remote.missing = {name: outcomes.missing_result(name, reason) for name, reason in arrival.missing.items()}
     if unloaded := arrival.missing.keys() - {name for outcome in remote.work.outcomes for name in outcome.missing}:
         remote.status.unloaded = sorted(unloaded)
@@ -79,24 +83,33 @@ def _spared(remote: RemoteCell, arrival: Arrival, graph: Graph) -> set[int]:
     return spared
 
 
-def pass_on(remote: RemoteCell, arrival: Arrival, graph: Graph, later: list[RemoteCell], version: int) -> None:
+def pass_on(remote: RemoteCell, arrival: Arrival, graph: Graph, later: list[RemoteCell], touches: int) -> None:
     """Let the cells that needed this one know the objects that its marks and tokens stood for."""
     heirs = [other for other in later if remote.id in graph.cells[other.id].ancestors]
+    if changed := arrival.changed():
+        for other in later:
+            if other.id > remote.id and other not in heirs and other.effects.read.marks:
+                other.missed.append((remote, only(changed)))
     if not heirs:
         return
-    made: dict[Mark, Region] = {(remote.id, ""): reach(arrival.changed(), with_code=False)}
+    made: dict[Mark, Region] = {(remote.id, ""): reach(changed, with_code=False)}
     for name, region in remote.effects.holds.items():
         actual = reach([arrival.values.get(name)], with_code=False)
         for mark in region.marks:
             if mark[0] == remote.id:
                 made.setdefault(mark, Region()).update(actual)
-    arrival.stored_as_of(version)
+    arrival.stored_as_of(touches)
     for heir in heirs:
         taken = heir.effects.reads | heir.effects.optional if remote.id in graph.cells[heir.id].edges.needs else ()
         heir.ledger.keep([*arrival.update_sheets, *(arrival.sheets[name] for name in arrival.sheets.keys() & taken)])
         for region in heir.effects.regions():
             for mark in made.keys() & region.marks:
                 region.update(made[mark])
+        # Only now can it be seen that a value which the heir took holds what another cell changed.
+        for entry in [entry for entry in heir.missed if entry[1].overlaps(heir.effects.read)]:
+            heir.missed.remove(entry)
+            text = f"{entry[0].label} changed an object that {remote.label}'s results hold, which could not be foreseen"
+            warn(heir, f"{text}, and {_again([heir.label])}")
 
 
 def spoilt_names(remote: RemoteCell, names: Names) -> set[str]:

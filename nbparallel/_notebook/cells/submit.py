@@ -193,8 +193,8 @@ class _Submission:
             if not self._unfollowed(functions := functions + packing.functions):
                 break
         self._check_gpus(packing, values)
-        lenders = self._ledger.lend(self._id, dataflow.version, dataflow.namespace, self._store)
-        self._inputs = self._ledger.send(packing, dataflow.version, self._store)
+        lenders = self._ledger.lend(self._id, dataflow.touched, dataflow.namespace, self._store)
+        self._inputs = self._ledger.send(packing, self._effects.read, len(dataflow.touched), self._store).stored
         self._request = self._make_request(values, self._lineage(lenders))
         if data := [name for name, value in values.items() if body.is_data(name, value)]:
             self._sent = f"sent {_words.listed(data)} ({_words.size(packing.parcel.packed.size)})"
@@ -299,7 +299,8 @@ class _Submission:
         remote = RemoteCell(self._id, self._cell, job.facts, self._effects, work, status, job.spread.shared(job.facts))
         remote.binds, remote.ledger = not isinstance(job.spread, Table), self._ledger
         remote.shares = self._shares
-        dataflow.add(remote, job.key, footprint_of(self._effects, job.facts, self._outside), self._edges)
+        footprint = footprint_of(self._effects, job.facts, self._outside)._replace(hands_on=remote.shared is None)
+        dataflow.add(remote, job.key, footprint, self._edges)
         return remote
 
     def launch(self, remote: RemoteCell) -> None:

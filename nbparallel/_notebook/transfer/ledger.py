@@ -6,13 +6,15 @@ cell's ledger has it.
 
 A cell is sent only what it reads. But a value that it takes from a pending cell may hold one of that cell's
 inputs, which nobody can know in advance. So those are *lent*: the cell is told where they are stored, and
-loads them only if it meets their tokens. While the notebook stands still, the parcel that went to the pending
-cell serves for this. Once local code may have changed anything, they are pickled afresh, as a *loan*.
+loads them only if it meets their tokens. At first the parcel that went to the pending
+cell serves for this. Once local code has touched any of them, they are pickled afresh, as a *loan*.
+
+An object in several parcels has several tokens. The oldest counts, and the others are its *synonyms*.
 """
 
 from __future__ import annotations
 
-import contextlib
+import functools
 import itertools
 from collections.abc import Callable, Container, Iterable
 from typing import Any
@@ -22,23 +24,27 @@ from ..._refs import ObjectRef
 from ..._values.library import rules_of
 from ..._values.memory import span_of
 from ..._values.rules import Nature
-from ..._values.walker import Region
+from ..._values.walker import Region, reach
 from . import outcomes, parcels
 from .outcomes import Outcome, States, Update
 from .parcels import GATHERED, KERNEL, Objects, Origin, Packing, Parcel, Token, Unpacking, base_of
 
 Store = Callable[[Parcel], ObjectRef]
+Lenders = dict[Token, list[ObjectRef]]  # by base
+_LONG = 1 << 20  # bytes of pickle, past which it takes a while to read a memo
 INPUTS, POINT = 2, 3  # the numbers of the kernel's parcels for a cell, after those of its two loans
 
 
 class Sheet:
-    def __init__(self, base: Token, read: Callable[[], Objects], size: int = 0, on_gpu: bool = False) -> None:
-        self.base, self.size, self.on_gpu = base, size, on_gpu
+    def __init__(self, base: Token, read: Callable[[], Objects], reach: Callable[[], Region]) -> None:
+        self.base = base
         self._read: Callable[[], Objects] | Objects = read
+        self.reach = functools.cache(reach)  # about the same objects, but cheaper to have when they are many
+        self.is_long = self.on_gpu = False
         self.refers: list[Sheet] = []
-        self.copies: list[ObjectRef] = []  # where its objects are stored, newest first
-        self.loan: Sheet | None = None  # of the newest, if that is a loan
-        self.copied_at: int | None = None  # the notebook's version when the newest was made
+        self.stored: ObjectRef | None = None  # its parcel, or the outcome with that
+        self.loan: Sheet | None = None  # a later parcel with its objects, if they have been touched
+        self.fresh_until = 0  # how many of the touches the newer of those two has taken in
 
     @property
     def objects(self) -> Objects:
@@ -46,14 +52,21 @@ class Sheet:
             self._read = self._read()
         return self._read
 
+    def is_stale(self, touched: list[Region]) -> bool:
+        if self.stored is None and self.loan is None:
+            return True
+        return any(touch.overlaps(self.reach()) for touch in touched[self.fresh_until :])
+
     def drop(self, tokens: Iterable[Token]) -> None:
         """For objects that an older sheet has too."""
         for token in tokens:
             self.objects.pop(token, None)
 
 
-def _sheet_of(source: Packing | Unpacking, parcel: Parcel) -> Sheet:
-    return Sheet(parcel.base, lambda: source.objects, parcel.packed.size, parcel.on_gpu)
+def _sheet_of(source: Packing | Unpacking, parcel: Parcel, reach: Callable[[], Region]) -> Sheet:
+    sheet = Sheet(parcel.base, lambda: source.objects, reach)
+    sheet.is_long, sheet.on_gpu = sum(map(len, parcel.packed.stream)) > _LONG, parcel.on_gpu
+    return sheet
 
 
 class Ledger:
@@ -96,38 +109,43 @@ class Ledger:
         """The inherited arrays that share memory with the region. Only in one parcel do they go on sharing it."""
         if not region.spans:
             return []
-        found = (obj for sheet in self.sheets.values() for obj in sheet.objects.values())
+        sheets = (sheet for sheet in self.sheets.values() if not sheet.is_long or sheet.reach().overlaps(region))
+        found = (obj for sheet in sheets for obj in sheet.objects.values())
         return [obj for obj in found if rules_of(obj).is_block(obj) and region.covers_part_of(span_of(obj))]
 
-    def lend(self, cell: int, version: int, home: dict[str, Any], store: Store) -> dict[Token, list[ObjectRef]]:
-        """Where the objects of each inherited sheet can be loaded from, as they are now."""
-        stale = [sheet for sheet in self.sheets.values() if sheet.copied_at != version]
-        for number, on_gpu in enumerate((False, True)):
+    def lend(self, cell: int, touched: list[Region], home: dict[str, Any], store: Store) -> Lenders:
+        """Where the objects of each inherited sheet can be loaded from, as they are now. The first place wins."""
+        inherited = list(self.sheets.values())
+        stale = [sheet for sheet in inherited if sheet.is_stale(touched)]
+        for number, on_gpu in enumerate((False, True)):  # apart, so that a cell with no GPU can borrow the rest
             sheets = [sheet for sheet in stale if sheet.on_gpu == on_gpu]
-            found = [obj for sheet in sheets for obj in sheet.objects.values() if _is_worth_lending(obj)]
-            loan = []
-            if found:
-                with contextlib.suppress(Exception):  # a cell that does need it will say so
+            if found := [obj for sheet in sheets for obj in sheet.objects.values() if _is_worth_lending(obj)]:
+                try:
                     packing = parcels.pack(found, Origin(cell, KERNEL, number).base, home)
-                    loan = [self.send(packing, version, store)]
-            for sheet in sheets:
-                sheet.copies = loan + sheet.copies[-1:] if loan or not found else []
-                sheet.copied_at = version
-                sheet.loan = self._own[-1] if loan else None
-        self.keep([sheet.loan for sheet in self.sheets.values() if sheet.loan is not None])
-        return {base: sheet.copies for base, sheet in self.sheets.items()}
+                except Exception:  # a cell that does need one of them will say so
+                    inherited = [sheet for sheet in inherited if sheet not in sheets]
+                    continue
+                loan = self.send(packing, reach(found), len(touched), store)
+                for sheet in sheets:
+                    sheet.loan = loan
+        for sheet in inherited:
+            sheet.fresh_until = len(touched)
+        self.keep([sheet.loan for sheet in inherited if sheet.loan is not None])
+        return {
+            sheet.base: [copy.stored for copy in (sheet.loan, sheet) if copy is not None and copy.stored is not None]
+            for sheet in (*inherited, *self._own)
+        }
 
-    def send(self, packing: Packing, version: int, store: Store) -> ObjectRef:
+    def send(self, packing: Packing, region: Region, touches: int, store: Store) -> Sheet:
         """Enter a parcel of the kernel's, and store it with the older tokens of its objects."""
-        sheet = _sheet_of(packing, packing.parcel)
-        sheets = sorted([*self.sheets.values(), sheet], key=lambda each: each.base)
-        synonyms = _synonyms(sheets)
+        sheet = _sheet_of(packing, packing.parcel, lambda: region)
+        synonyms = _synonyms(sorted([*self.sheets.values(), sheet], key=lambda each: each.base))
         own = {token: oldest for token, oldest in synonyms.items() if base_of(token) == sheet.base}
         sheet.drop(own)
         sheet.refers = [self.sheets[base] for base in set(map(base_of, own.values()))]
-        sheet.copies, sheet.copied_at = [store(packing.parcel._replace(synonyms=synonyms))], version
+        sheet.stored, sheet.fresh_until = store(packing.parcel._replace(synonyms=synonyms)), touches
         self.keep([sheet])
-        return sheet.copies[0]
+        return sheet
 
 
 def _is_worth_lending(obj: object) -> bool:
@@ -136,8 +154,13 @@ def _is_worth_lending(obj: object) -> bool:
 
 
 def _synonyms(sheets: list[Sheet]) -> dict[Token, Token]:
-    """The largest sheet is read only if another has any object."""
-    if not any(sheet.objects for sheet in sorted(sheets, key=lambda sheet: sheet.size)[:-1]):
+    """A long sheet is read only if it may share an object with another."""
+
+    def shares(sheet: Sheet) -> bool:
+        return any(other is not sheet and other.reach().overlaps(sheet.reach()) for other in sheets)
+
+    sheets = [sheet for sheet in sheets if not sheet.is_long or shares(sheet)]
+    if len(sheets) < 2:
         return {}
     oldest: dict[int, Token] = {}
     synonyms = {}
@@ -160,17 +183,20 @@ class Arrival:
         loaded: dict[Token, Any] = {}
         failures: dict[Token, str] = {}
         for base, parcel in outcome.parcels.items():
-            refers = set(map(base_of, parcel.refers))
+            refers = parcel.bases
             try:
-                if lost := refers & failures.keys():
+                if lost := failures.keys() & refers:
                     failures[base] = failures[min(lost)]
                     continue
                 unpacking = Unpacking(parcel, namespace, ledger, copy=True)
             except Exception as error:
                 failures[base] = outcomes.load_failure(error)
                 continue
-            loaded[base], sheet = unpacking.values[0], _sheet_of(unpacking, parcel)
-            sheet.refers, sheet.copies = [ledger.sheets[other] for other in refers], [ref] if ref else []
+            loaded[base], sheet = (
+                unpacking.values[0],
+                _sheet_of(unpacking, parcel, functools.partial(reach, unpacking.values)),
+            )
+            sheet.refers, sheet.stored = [ledger.sheets[other] for other in refers], ref
             ledger.sheets[base] = sheet
             self._made.append(sheet)
         self.values = {**dict.fromkeys(outcome.deleted, MISSING), **outcome.plain}
@@ -181,15 +207,18 @@ class Arrival:
             else:
                 self.missing[name] = failures[base]
         self._updates: list[tuple[Update, States]] = [(u, loaded[u.base]) for u in outcome.updates if u.base in loaded]
+        self.lost: list[tuple[list[Any], str]] = []  # objects whose changes did not arrive, and why
         for update in outcome.updates:
-            if update.base in failures:
-                self.missing.update(dict.fromkeys(update.names, failures[update.base]))
+            if update.base not in loaded and update.names:
+                reason = update.failure or failures[update.base]
+                self.missing.update(dict.fromkeys(update.names, reason))
+                self.lost.append((list(map(ledger.find, update.objects | update.blocks)), reason))
         self.update_sheets = [ledger.sheets[update.base] for update, _ in self._updates]
 
-    def stored_as_of(self, version: int) -> None:
-        """Until the notebook is past this version, its objects are as the outcome in the store has them."""
+    def stored_as_of(self, touches: int) -> None:
+        """Until a touch after these, its objects are as the outcome in the store has them."""
         for sheet in self._made:
-            sheet.copied_at = version
+            sheet.fresh_until = touches
 
     def changed(self) -> list[Any]:
         tokens = (token for update, _ in self._updates for token in update.objects | update.blocks)
@@ -234,7 +263,7 @@ class Gathering(Arrival):
             values = [arrival.values.get(name) for arrival in arrivals]
             values = [None if value is MISSING else value for value in values]
             base = Origin(cell, GATHERED, number).base
-            self.sheets[name] = Sheet(base, {base: values}.copy)
+            self.sheets[name] = Sheet(base, {base: values}.copy, functools.partial(reach, [values]))
             self.sheets[name].refers = [arrival.sheets[name] for arrival in arrivals if name in arrival.sheets]
             self.values[name] = next((v for v in values if v is not None), None) if name in shared else values
         for name in self.missing:

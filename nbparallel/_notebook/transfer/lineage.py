@@ -7,8 +7,9 @@ they end, so the cell takes it from their outcomes in the store. It takes only w
 2. A token in there leads to another parcel, or to an object that the kernel has lent, and so on.
 3. An ancestor's update is loaded if it changes an object that is here by then.
 
-Each outcome lists the updates of its ancestors that it has not outdated, and has refs to the outcomes that it
-refers to. So the last cell of a long chain opens no more than the second does.
+The rule that this rests on: the *nearest* ancestors' outcomes tell of all that any ancestor changed. Each lists the
+updates of its own ancestors that it has not outdated, and has refs that lead to the outcomes that it refers to. So
+a link of a chain opens only the outcomes that made the objects which it uses, however long the chain is.
 """
 
 from __future__ import annotations
@@ -19,14 +20,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ... import _words
 from ..._api import objects
 from ..._pickling.watch import MISSING
 from ..._refs import ObjectRef
 from ..._values.library import rules_of
+from ..._values.memory import span_of
+from ..._values.walker import only
 from ...exceptions import MissingResultError
 from . import arrays, outcomes, parcels
 from .outcomes import Outcome, Update
 from .parcels import GATHERED, KERNEL, Objects, Origin, Parcel, Token, Unpacking, base_of, origin_of
+
+_MOST_SOURCES = 8
 
 
 class Ancestor(NamedTuple):
@@ -60,7 +66,8 @@ class _Loan:
     def __init__(self, found: Objects) -> None:
         self.objects = found
         self.tokens = dict(zip(map(id, found.values()), found, strict=True))
-        self.blocks = arrays.covering(obj for obj in found.values() if rules_of(obj).is_block(obj))
+        self.arrays = [obj for obj in found.values() if rules_of(obj).is_block(obj)]
+        self.blocks = arrays.covering(self.arrays)
 
 
 class Inheritance:
@@ -87,10 +94,6 @@ class Inheritance:
         values: dict[str, Any] = named(unpacking.values)
         if with_tokens or self._lineage.pending:
             self._enter(unpacking.objects)
-        for outcome in self._outcomes.values():
-            for name in (outcome.missing.keys() & needs) - self._lineage.suppliers.keys():
-                if name in values:  # an input that it changed beyond pickling
-                    raise outcomes.missing_result(name, outcome.missing[name])
         self._catch_up(values)
         for name, suppliers in self._lineage.suppliers.items():
             try:
@@ -110,11 +113,13 @@ class Inheritance:
             for update in self._updates.values()
             if not (changed >= self._oldest(update.objects) and outcome.memory.keys() >= self._oldest(update.blocks))
         ]
-        tokens = {base_of(token) for parcel in outcome.parcels.values() for token in parcel.refers}
+        tokens = {base for parcel in outcome.parcels.values() for base in parcel.bases}
         origins = set(map(origin_of, tokens.union(update.base for update in outcome.inherited)))
         lists = {origin.cell for origin in origins if origin.task == GATHERED}
         tasks = {(origin.cell, origin.task) for origin in origins}
         outcome.sources = {task: ref for task, ref in self._refs.items() if task in tasks or task[0] in lists}
+        if len(outcome.sources) > _MOST_SOURCES:  # each ref costs all who open it, and these lead to the rest
+            outcome.sources = {task: ref for task, ref in self._refs.items() if task[0] in self._lineage.ancestors}
 
     # Outcomes
 
@@ -124,10 +129,18 @@ class Inheritance:
 
     def _outcome(self, cell: int, task: int) -> Outcome:
         if (cell, task) not in self._outcomes:
+            self._find(cell, task)
             self._take_in((cell, task), objects.get(self._refs[cell, task]))
         return self._outcomes[cell, task]
 
+    def _find(self, cell: int, task: int) -> None:
+        """Open outcomes, newest first, until one has the ref."""
+        while (cell, task) not in self._refs:
+            self._outcome(*max(self._refs.keys() - self._outcomes.keys()))
+
     def _all_outcomes(self, cell: int) -> list[Outcome]:
+        if cell not in self._lineage.ancestors:
+            self._find(cell, 1)
         tasks = itertools.takewhile(lambda task: (cell, task) in self._refs, itertools.count(1))
         return [self._outcome(cell, task) for task in tasks]
 
@@ -188,11 +201,13 @@ class Inheritance:
 
     def _load(self, base: Token) -> Any:
         """An ancestor's parcel. It refers only to older ones, so those are loaded oldest first."""
-        wanted, waiting = set(), [base]
+        met, wanted, waiting = {base}, [], [base]
         while waiting:
-            if (next_base := waiting.pop()) not in wanted and next_base not in self._values:
-                wanted.add(next_base)
-                waiting += filter(self._is_of_ancestor, set(map(base_of, self._parcel(next_base).refers)))
+            if (next_base := waiting.pop()) not in self._values and self._is_of_ancestor(next_base):
+                wanted.append(next_base)
+                new = self._parcel(next_base).bases - met
+                met |= new
+                waiting += sorted(new)
         for parcel in map(self._parcel, sorted(wanted)):
             if parcel.base not in self._values:  # a list may have loaded it meanwhile
                 self._require(parcel.refers)
@@ -204,7 +219,8 @@ class Inheritance:
     def _require(self, tokens: list[Token]) -> None:
         """Have these in the table. Those of ancestors' parcels are there already."""
         absent: defaultdict[Token, list[Token]] = defaultdict(list)
-        for token in self._oldest(tokens) - self.table.keys():
+        tokens = list(itertools.filterfalse(self.table.__contains__, tokens))
+        for token in [token for token in self._oldest(tokens) if token not in self.table]:
             absent[base_of(token)].append(token)
         for base, wanted in absent.items():
             origin = origin_of(base)
@@ -242,6 +258,10 @@ class Inheritance:
 
         patterns = [loan.objects[token] for token in tokens if token in loan.objects]
         packing = parcels.pack(patterns, 0, self._namespace, ours, loan.blocks)
+        # An update may name any array on the same memory, so those come too.
+        memory = only(packing.arrays)
+        if views := [array for array in loan.arrays if memory.covers_part_of(span_of(array))]:
+            packing = parcels.pack(patterns + views, 0, self._namespace, ours, loan.blocks)
         made = Unpacking(packing.parcel, self._namespace, self.table).objects
         for number, pattern in packing.objects.items():
             if id(pattern) in loan.tokens and number in made:
@@ -259,6 +279,8 @@ class Inheritance:
         """Loading an update can bring objects that another one changes, so all are loaded before any is set."""
         while due := [u for u in self._updates.values() if u.base not in self._values and self._concerns_us(u)]:
             for update in due:
+                if update.failure:
+                    raise outcomes.missing_result(_words.listed(update.names) or "An input", update.failure)
                 self._load(update.base)
         for base, update in self._updates.items():
             if base in self._values:

@@ -33,6 +33,7 @@ class Update(NamedTuple):
     objects: frozenset[Token]  # whose state is set, or that are replaced
     blocks: frozenset[Token]  # whose memory is overwritten
     names: list[str]  # of the inputs that lead to them; none for caches
+    failure: str = ""  # why it could not be pickled. It then has no parcel, and whoever has its objects is told so.
 
 
 class States(NamedTuple):
@@ -186,7 +187,11 @@ class Packer:
                 packing = parcels.pack_once([value], base, self._namespace, layers, tokens.get if tokens else None)
             except Exception:
                 outcome.missing.update((name, _culprit(name, values)) for name in item.names or (item.name,) if name)
-                broken += item.changes.all() if item.changes else []
+                if item.changes is not None and item.changes.all():
+                    broken += item.changes.all()
+                    tokens_of = frozenset(map(self._baseline.token_of, item.changes.all()))
+                    reason = outcome.missing[item.names[0]] if item.names else "it cannot be pickled"
+                    outcome.updates.append(Update(base, tokens_of, frozenset(), list(item.names), reason))
                 continue
             packings.append(packing)
             found += packing.arrays

@@ -56,6 +56,7 @@ class Parcel(NamedTuple):
     base: Token
     packed: Packed
     refers: list[Token]  # that it names, and the receiver must have
+    bases: frozenset[Token]  # of those
     on_gpu: bool
     synonyms: dict[Token, Token]  # for an object that several parcels hold: from a token to its oldest
 
@@ -127,7 +128,8 @@ class Packing:
         self._code = [*pickler.functions, *pickler.classes]
         packed = pickler.pack(self._code)
         packed.generators = ()  # their state comes back
-        self.parcel = Parcel(base, packed, list(set(pickler.refers)), pickler.on_gpu, {})
+        refers = list(set(pickler.refers))
+        self.parcel = Parcel(base, packed, refers, frozenset(map(base_of, refers)), pickler.on_gpu, {})
 
     @functools.cached_property
     def objects(self) -> Objects:
