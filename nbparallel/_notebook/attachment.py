@@ -43,6 +43,8 @@ class Notebook(frontend.Frontend):
         shell.events.register("post_run_cell", self._after_cell)
         _shorten_tracebacks(shell)
         Clock.cells += 1
+        for source in shell.history_manager.input_hist_parsed:
+            self.session.before_cell(source)
         seeding.catch_up(shell.history_manager.input_hist_parsed, self.session.dataflow)
 
     def started(self, runtime: _runtime.Runtime) -> None:
@@ -91,6 +93,8 @@ class Notebook(frontend.Frontend):
             self._source = info.raw_cell or ""
             if seeding.visibly_seeds(self._source, self.session.dataflow):
                 task_streams.restart()
+        with contextlib.suppress(SyntaxError):
+            self.session.before_cell(self.outputs.shell.transform_cell(info.raw_cell or ""))
 
     def _after_cell(self, result: Any) -> None:
         runtime, error = _runtime.current, getattr(result, "error_in_exec", None)

@@ -23,7 +23,6 @@ _LARGEST_LOG = 1 << 30  # bytes
 _MOST_SCREENS = 1000
 _REMEMBERED_CELLS = 5000
 _PACE = 0.004  # seconds between messages in a flurry; Jupyter drops output past 1,000 a second
-_WIDGET = "application/vnd.jupyter.widget-view+json"
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -155,9 +154,6 @@ class Router:
             outlet.displays, outlet.lines = _Allowance(DISPLAYS), _Allowance(LINES)
             outlet.characters = _Allowance(CHARACTERS)
         if event.kind != "display_data" or outlet.displays.spend(1):
-            content = json.loads(event.content)
-            if content.get("data", {}).pop(_WIDGET, None) is not None:
-                outlet.write("stderr", "nbparallel: a widget works only in the kernel, so this one is shown as text.\n")
-            outlet.cell.send(event.kind, content)
+            outlet.cell.send(event.kind, json.loads(event.content))
         else:
             outlet.drop_display()

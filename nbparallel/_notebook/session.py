@@ -1,10 +1,14 @@
 """All that the kernel holds for one runtime.
 
 A session begins before its runtime, which the first use starts, and ends with it. Then the next session takes
-over only the names that its cells left unreadable, so that a shutdown never brings back an old value.
+over only what is true of the notebook itself: how its code has configured libraries, and the names that its cells
+left unreadable, so that a shutdown never brings back an old value.
 """
 
 from __future__ import annotations
+
+import ast
+import contextlib
 
 from .._api import actors, lifecycle
 from .._api.actors import ActorHandle
@@ -12,6 +16,8 @@ from .._runtime import Runtime
 from .analysis.facts import Facts
 from .cells.dataflow import Dataflow
 from .cells.engines import EngineGroup
+from .configuration.follower import Configuration
+from .configuration.setups import Setups
 from .dropped import DroppedChanges
 from .outputs import Outputs
 from .routing import Router
@@ -25,12 +31,19 @@ class Session:
         self.router = Router(outputs)
         self.dataflow: Dataflow = Dataflow(outputs, previous.dataflow if previous else None)
         self.dropped_changes = DroppedChanges(self.dataflow.namespace)
+        self.configuration: Configuration = previous.configuration if previous else Configuration(self.shell.user_ns)
+        self.setups = Setups(self.shell.user_ns)
         self.engines: dict[str, EngineGroup] = {}
         self._warmer: Warmer | None = None
 
     def started(self, runtime: Runtime) -> None:
         self._warmer = Warmer(runtime)
         self._warmer.after_cell()
+
+    def before_cell(self, source: str) -> None:
+        """`source` is a local cell's, after IPython's transforms."""
+        with contextlib.suppress(SyntaxError, ValueError):  # IPython will say so
+            self.configuration.before_local_cell(ast.parse(source))
 
     def after_cell(self) -> None:
         self.dataflow.rest()
@@ -40,6 +53,7 @@ class Session:
     def close(self) -> None:
         """The runtime is about to end."""
         self.dataflow.cancel(list(self.dataflow.pending), "the runtime was shut down")
+        self.setups.close()
 
     def find_actor(self, name: str) -> ActorHandle | None:
         """The actor with this name, or else the one that the variable holds."""

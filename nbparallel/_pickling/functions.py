@@ -130,7 +130,12 @@ def remember(code: Any) -> None:
 
 
 def _make_on_target(code: types.CodeType, make: Any, *rest: Any) -> Any:
-    return make(code, _target.get(), *rest)
+    namespace = _target.get()
+    builtins = namespace.get("__builtins__")  # a module in a notebook, where cloudpickle would put a dict
+    function = make(code, namespace, *rest)
+    if builtins is not None:
+        namespace["__builtins__"] = builtins
+    return function
 
 
 def _set_state(function: types.FunctionType, state: tuple[Any, ...]) -> None:

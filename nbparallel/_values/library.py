@@ -51,6 +51,7 @@ class Library:
     # how to find the variables' names in a string.
     names_in_strings: Mapping[str, re.Pattern[str]] = field(default_factory=dict)
     unpicklers: frozenset[str] = frozenset()  # its functions that may look for the notebook's classes in a file
+    builds_on: tuple[str, ...] = ()  # the packages whose settings also bear on its results
     pool: Pool | None = None
     is_heavy: bool = False  # slow to import, and does nothing else then. So an engine imports it ahead.
 

@@ -113,6 +113,10 @@ class Rules:
         """For one that travels apart: arrays over memory that it may share with others, and will not when it has."""
         return []
 
+    def copies_on_write(self, value: Any) -> bool:
+        """Whether a write to another value on its hidden memory leaves it as it is."""
+        return False
+
     def file(self, value: Any) -> str:
         """The path of the file that it is a window on, or ""."""
         return ""

@@ -1,7 +1,4 @@
-"""Libraries' settings go to tasks and actors, are undone after a task, and come back from a cell.
-
-`%%elsewhere` is a remote cell reduced to its settings, so that these tests hold them apart from the cell graph.
-"""
+"""Libraries' settings go to tasks and actors, are undone after a task, and come back from a cell."""
 
 import ast
 import itertools
@@ -16,64 +13,13 @@ from nbparallel._notebook.configuration.follower import Configuration
 
 _numbers = itertools.count()
 
-HARNESS = """
-import ast
-import nbparallel as nbp
-from nbparallel._execution.settings import changes
-from nbparallel._execution import output, showing
-from nbparallel._notebook.configuration.follower import Configuration
-from nbparallel._notebook.configuration.setups import Setups
-
-def run(source, watched, earlier):
-    names = {"__name__": "__main__"}
-    changes.apply(earlier)
-    mark = changes.watch(watched)
-    *statements, last = ast.parse(source).body
-    exec(compile(ast.Module(statements if isinstance(last, ast.Expr) else [*statements, last], []), "<cell>", "exec"), names)
-    value = eval(compile(ast.Expression(last.value), "<cell>", "eval"), names) if isinstance(last, ast.Expr) else None
-    if value is not None and not source.rstrip().endswith(";"):
-        output.publish("display_data", dict(zip(("data", "metadata"), showing.format_value(value))))
-    output.flush_figures()
-    return changes.changed_since(mark, names)
-
-def install(shell):
-    configuration, setups, held = Configuration(shell.user_ns), Setups(shell.user_ns), {}
-    task = nbp.remote(max_retries=0)(run)
-
-    def elsewhere(line, body):
-        source = shell.transform_cell(body)
-        foreseen = configuration.before_remote_cell(ast.parse(source))
-        found = nbp.get(task.remote(source, foreseen.watched, held))
-        held.update(found)
-        notes = configuration.take_notes()
-        notes += [f"unforeseen: {key.label}" for key in found if key.package not in foreseen.packages]
-        if line != "--hold":
-            notes += changes.apply(held, shell.user_ns)
-            held.clear()
-        print(*notes, sep="\\n", end="")
-
-    def setup(key, body):
-        source = shell.transform_cell(body)
-        configuration.before_setup_cell(ast.parse(source))
-        with setups.running(key, ast.parse(source), "<setup>", source):
-            exec(source, shell.user_ns)
-
-    def before(info):
-        configuration.before_local_cell(ast.parse(shell.transform_cell(info.raw_cell)))
-
-    shell.register_magic_function(elsewhere, "cell")
-    shell.register_magic_function(setup, "cell")
-    shell.events.register("pre_run_cell", before)
-"""  # noqa: E501
-
 
 class Kernel(Notebook):
     """It has one engine, so each task meets what the last one left."""
 
     def __init__(self, cwd):
-        (cwd / "harness.py").write_text(HARNESS)
         super().__init__(cwd)
-        self.run("import os, sys, harness, nbparallel as nbp\nnbp.init(num_cpus=1)\nharness.install(get_ipython())")
+        self.run("%load_ext nbparallel\nimport os, sys, nbparallel as nbp\nnbp.init(num_cpus=1);")
 
     def run(self, source, **options):
         return super().run(textwrap.dedent(source).strip(), **{"timeout": 120, **options})
@@ -84,10 +30,14 @@ class Kernel(Notebook):
         assert "nbparallel:" not in cell.text
         return self.value("result")
 
-    def elsewhere(self, source, line=""):
-        cell = self.run(f"%%elsewhere {line}\n{textwrap.dedent(source).strip()}")
-        assert "unforeseen" not in cell.text
+    def elsewhere(self, source, line="--wait"):
+        """The cell, without its status line."""
+        cell = self.run(f"%%remote {line}\n{textwrap.dedent(source).strip()}")
+        cell.outputs[:] = [output for output in cell.outputs if not str(output.get("data")).count("done in ")]
         return cell
+
+    def set_up(self, cell_id, source):
+        return self.run(f"%%remote --setup\n{textwrap.dedent(source).strip()}", cell_id=cell_id)
 
     def module(self, text):
         name = f"own{next(_numbers)}"
@@ -133,7 +83,7 @@ def test_a_setting_goes_out_ends_with_a_task_and_comes_back_from_a_cell(kernel, 
     assert kernel.in_task(probe) == 3
     assert kernel.in_task(probe, change.format(4)) == 4
     assert kernel.in_task(probe) == kernel.value(probe) == 3
-    kernel.elsewhere(f"{imports}\n{change.format(5)}", "--hold")
+    kernel.elsewhere(f"{imports}\n{change.format(5)}", "--background")
     assert kernel.in_task(probe) == kernel.value(probe) == 3
     assert kernel.elsewhere(f"{imports}\nprint(int({probe}))").text.strip() == "5"
     assert kernel.in_task(probe) == kernel.value(probe) == 5
@@ -153,7 +103,7 @@ def test_an_actor_keeps_its_own_and_gets_what_the_kernel_changes(kernel):
     kernel.run("del actor")
 
 
-def test_a_cells_change_leaves_what_the_kernel_set_meanwhile(kernel):
+def test_a_pending_cells_changes_and_later_local_ones_come_in_order(kernel):
     kernel.run("import matplotlib as mpl, warnings")
     source = """
         import matplotlib as mpl, os, sys, warnings
@@ -162,12 +112,11 @@ def test_a_cells_change_leaves_what_the_kernel_set_meanwhile(kernel):
         warnings.filterwarnings('error', 'remote')
         os.mkdir('below'); os.chdir('below')
     """
-    kernel.elsewhere(source, "--hold")
+    kernel.elsewhere(source, "--background")
     kernel.run("mpl.rcParams['grid.linewidth'] = 8; sys.path.append('local'); warnings.filterwarnings('error', 'here')")
-    kernel.elsewhere("pass")
     assert kernel.value("mpl.rcParams['lines.linewidth'], mpl.rcParams['grid.linewidth']") == (7, 8)
-    assert kernel.value("sys.path[0], sys.path[-2:], os.getcwd()[-5:]") == ("first", ["local", "last"], "below")
-    assert kernel.value("[entry[1].pattern for entry in warnings.filters[:2]]") == ["remote", "here"]
+    assert kernel.value("sys.path[0], sys.path[-2:], os.getcwd()[-5:]") == ("first", ["last", "local"], "below")
+    assert kernel.value("[entry[1].pattern for entry in warnings.filters[:2]]") == ["here", "remote"]
     kernel.run("os.chdir('..')")
 
 
@@ -353,28 +302,28 @@ def test_a_setup_runs_once_on_each_engine_and_is_replaced(new_kernel):
         with lock: own.set_mode(mode)
         logging.getLogger("kept").handlers[:] = [logging.StreamHandler(io.StringIO())]
     """
-    setup = "%%setup a\n" + textwrap.dedent(body)
-    new_kernel.run(setup)
+    new_kernel.set_up("a", body)
     probe = "own.calls, len(__import__('logging').getLogger('kept').handlers)"
     assert [new_kernel.in_task(probe) for _ in range(2)] == [(["fast"], 1)] * 2
     new_kernel.run("mode = 'exact'")
-    new_kernel.run(setup)
+    new_kernel.set_up("a", body)
     assert new_kernel.in_task(probe) == (["fast", "exact"], 1)
     cell = new_kernel.run("class Late:\n    def calls(self): return own.calls\nlate = nbp.remote(Late).remote()")
     assert new_kernel.value("nbp.get(late.calls.remote())") == ["exact"] and not cell.text
-    new_kernel.run(f"%%setup b\nassert os.getpid() == {new_kernel.value('os.getpid()')}, 'not here'")
+    new_kernel.set_up("b", f"assert os.getpid() == {new_kernel.value('os.getpid()')}, 'not here'")
     for call in "nbp.remote(abs).remote(1)", "late.calls.remote()", "late.calls.remote()":
         assert "failed on an engine" in new_kernel.run(f"nbp.get({call})", fails=True).message
-    new_kernel.run("%%setup b\npass")
+    new_kernel.set_up("b", "pass")
     assert new_kernel.in_task("1") == 1
 
 
 def test_a_setup_may_register_what_the_kernel_also_sends(new_kernel):
     new_kernel.run("import logging, matplotlib as mpl")
     new_kernel.in_task("mpl.__name__")
-    new_kernel.run(
-        "%%setup a\nmpl.colormaps.register(mpl.colormaps['jet'], name='mine')\n"
-        "logging.root.addHandler(logging.FileHandler('all.log'))"
+    new_kernel.set_up(
+        "a",
+        "mpl.colormaps.register(mpl.colormaps['jet'], name='mine')\n"
+        "logging.root.addHandler(logging.FileHandler('all.log'))",
     )
     assert [new_kernel.in_task("'mine' in mpl.colormaps, len(logging.root.handlers)") for _ in "ab"] == [(True, 1)] * 2
 
@@ -400,7 +349,7 @@ def test_values_and_figures_show_as_they_do_locally(new_kernel):
         assert shown(new_kernel.elsewhere(source)) == shown(new_kernel.run(source)), (change, source)
 
 
-@pytest.mark.parametrize("where", ["", "%%elsewhere\n"], ids=["kernel", "cell"])
+@pytest.mark.parametrize("where", ["", "%%remote --wait\n"], ids=["kernel", "cell"])
 def test_figure_formats_hold_before_the_kernel_has_drawn_anything(new_kernel, where):
     new_kernel.elsewhere(PLOT)
     new_kernel.run(f"{where}%config InlineBackend.figure_formats = ['svg']")
@@ -473,20 +422,23 @@ def test_foresight_names_the_packages_whose_settings_change(source):
 
 def test_foresight_looks_inside_the_notebooks_functions(kernel):
     kernel.run("import numpy as np\ndef inner(): np.seterr(all='warn')\nclass Outer:\n    def go(self): inner()")
-    kernel.run("import ast\nouter = Outer()")
-    foreseen = "harness.Configuration(globals()).before_remote_cell(ast.parse('outer.go()')).packages"
-    assert kernel.value(f"set({foreseen})") == {"numpy"}
+    kernel.run("outer = Outer(); np.seterr(all='ignore')")
+    kernel.run("%%remote\nimport time\nwhile not os.access('seen', os.F_OK): time.sleep(0.01)\nouter.go()")
+    reader = kernel.start("print(np.geterr())")
+    assert kernel.until(lambda: "waiting for" in reader.text, 60)
+    (kernel.cwd / "seen").touch()
+    assert kernel.until(lambda: reader.done, 60) and "'warn'" in reader.text and "'ignore'" not in reader.text
 
 
 @pytest.mark.slow
 def test_a_cluster_worker_follows_settings_and_setups(tmp_path):
-    (tmp_path / "harness.py").write_text(HARNESS)
     cluster = shared_cluster()
     with cluster.environment(), cluster.node(num_cpus=1), Notebook(tmp_path) as notebook:
-        notebook.run(f"import harness, nbparallel as nbp\nnbp.init(address={cluster.address!r})", timeout=120)
-        notebook.run("harness.install(get_ipython())")
-        notebook.run("%%setup a\nimport json\njson.SHADE = 1")
-        notebook.run("%%elsewhere\nimport numpy as np\nnp.set_printoptions(precision=3)", timeout=120)
+        notebook.run(
+            f"%load_ext nbparallel\nimport nbparallel as nbp\nnbp.init(address={cluster.address!r})", timeout=120
+        )
+        notebook.run("%%remote --setup\nimport json\njson.SHADE = 1")
+        notebook.run("%%remote --wait\nimport numpy as np\nnp.set_printoptions(precision=3)", timeout=120)
         notebook.run(
             "import numpy as np\n@nbp.remote\ndef spoil():\n    found = np.get_printoptions()['precision']\n"
             "    np.set_printoptions(precision=5)\n    return found, json.SHADE"

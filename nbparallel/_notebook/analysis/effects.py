@@ -69,6 +69,7 @@ class Effects:
     code: list[Facts] = field(default_factory=list)  # all that its results may later run
     files: Files = field(default_factory=Files)
     modules: set[str] = field(default_factory=set)  # that it uses, submodules included
+    inherited_packages: set[str] = field(default_factory=set)  # that pending values may be of
     called: set[Called] = field(default_factory=set)  # with libraries' paths spelled out
     hinted: set[str] = field(default_factory=set)  # words in strings that a library takes for names
     reads_anything: bool = False
@@ -288,6 +289,9 @@ class Analysis:
             elif name not in maker.facts.imports:
                 sources.marks.add((maker.id, name))
             effects.modules.update(filter(None, [maker.facts.imports.get(name)]))
+            if name not in maker.facts.imports:  # its value may be of any library that its maker uses
+                effects.inherited_packages.update(module.partition(".")[0] for module in maker.effects.modules)
+                effects.inherited_packages |= maker.effects.inherited_packages
         unsettled, changers = self._spelled_in_full(sources), []
         for promise in self._pending:  # oldest first, so what flows in is seen by the next
             if promise.effects.written.overlaps(region) or promise.effects.written.overlaps(unsettled):
@@ -471,6 +475,8 @@ class Analysis:
 def _packages(value: object) -> set[str]:
     if isinstance(value, types.ModuleType):
         return {value.__name__.partition(".")[0]}
+    if isinstance(value, types.FunctionType | types.MethodType | types.BuiltinFunctionType):
+        return {library_calls.path_of(value).partition(".")[0]}
     return set(map(package_of, (value if isinstance(value, type) else type(value)).__mro__))
 
 

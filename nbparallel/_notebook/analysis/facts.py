@@ -90,6 +90,7 @@ class Facts:
     reads_anything: bool = False
     writes_anything: bool = False
     inspects: bool = False  # it only looks at the namespace, as `%whos` does
+    shows_value: bool = False  # it ends a cell with an expression, which IPython's formatters will show
     uses_shell: bool = False
     submits_cells: bool = False
 

@@ -7,6 +7,7 @@ import sys
 import types
 from collections.abc import Iterable
 
+from ..._execution.modules import tracker
 from ..._values.generators import NO_RANDOMNESS, Called, Randomness
 from ..._values.library import PACKAGES, library_of, package_of, rules_of, rules_of_type
 from ..._values.walker import Region
@@ -66,3 +67,12 @@ def unpickles(calls: set[Called]) -> bool:
         for call in calls
         if (package := call.path.partition(".")[0])
     )
+
+
+def packages_used(modules: Iterable[str], read: Region) -> set[str]:
+    """Those of the code's modules and objects, and those that the user's own modules among them import."""
+    packages = {module.partition(".")[0] for module in modules}
+    packages.update(package_of(base) for cls in set(map(type, read.objects.values())) for base in cls.__mro__)
+    for name in [name for name in tracker.sources if name.partition(".")[0] in packages and name in sys.modules]:
+        packages.update(path_of(member).partition(".")[0] for member in list(vars(sys.modules[name]).values()))
+    return packages

@@ -298,6 +298,12 @@ def facts_of(statements: Iterable[ast.stmt]) -> Facts:
     return walk.facts
 
 
+def may_show_value(statement: ast.stmt) -> bool:
+    if not isinstance(statement, ast.Expr):
+        return False
+    return called_name(statement.value) not in ("print", "sleep", "run_cell_magic", "run_line_magic", "system")
+
+
 @functools.lru_cache(maxsize=64)
 def _functions_in(source: str) -> list[_Function]:
     try:

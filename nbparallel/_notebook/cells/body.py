@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import importlib
-import os
-import sys
 import time
 import types
 from collections.abc import Sequence
@@ -13,16 +11,19 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ... import _reports
+from ..._api import objects
 from ..._execution import output, runner
+from ..._execution.settings import changes
 from ..._pickling import classes
 from ..._pickling.watch import MISSING
+from ..._refs import ObjectRef
 from ..._values.walker import reach
 from ..transfer import outcomes, parcels
 from ..transfer.baseline import Baseline
 from ..transfer.lineage import Inheritance, Lineage, flat, named
 from ..transfer.outcomes import Outcome, Packer
 from ..transfer.parcels import Parcel, Unpacking
-from . import interpreter
+from . import history, interpreter
 from .drawing import Start, drawing
 from .resident import Resident
 
@@ -39,13 +40,15 @@ class Request:
     needs: set[str]
     assigns: set[str]
     definite: set[str]
-    changes: set[str]
+    changed: set[str]
     absent: set[str]  # read, but not in the notebook
     modules: list[str]
     uses_shell: bool
     out: list[str] | None
     in_place: bool  # whether changes to inputs go back
     count: int | None
+    watched: changes.Watched | None  # None if its settings stay where it runs
+    setters: list[ObjectRef]  # the outcomes of pending cells whose settings it starts from, oldest first
     task: int = 1
     point: Parcel | None = None  # a sweep's loop variables
 
@@ -86,6 +89,7 @@ def run_on(actor: object, request: Request | Gather, inputs: Parcel, *nearest: O
 
 
 def _gather(request: Request, inputs: Parcel, nearest: Sequence[Outcome], namespace: dict[str, Any]) -> Parcel:
+    changes.apply(of_the_process(_settings_of(request.setters)))
     values = Inheritance(inputs, request.lineage, nearest, namespace).values(request.needs, with_tokens=False)
     return parcels.pack(flat(values), inputs.base, namespace).parcel
 
@@ -99,13 +103,14 @@ class _Execution:
         request, namespace, start = self._request, self._namespace, time.monotonic()
         inheritance = self._load(inputs, nearest)
         namespace.update(given or {})
-        before, baseline, folder = dict(namespace), _baseline(inheritance, request), os.getcwd()
+        before, baseline = dict(namespace), _baseline(inheritance, request)
         sent = {n: v for n, v in before.items() if n in request.needs and n not in (given or ())}
         if self._resident is not None:
-            self._resident.warn_of_copies(request.needs, request.changes)
+            self._resident.warn_of_copies(request.needs, request.changed)
+        mark = None if request.watched is None else changes.watch(request.watched)
         drawing.begin(request.starts, request.task)
         try:
-            interpreter.execute(request.program, namespace, request.uses_shell, request.count)
+            last = interpreter.execute(request.program, namespace, request.uses_shell, request.count)
             output.flush_figures()
         except BaseException as error:
             if self._resident is not None:
@@ -117,9 +122,9 @@ class _Execution:
             raise
         finally:
             draws = drawing.end()
-        if self._resident is None and os.getcwd() != folder:
-            print("nbparallel: the change of folder stays on the engine.", file=sys.stderr)
-        outcome = self._report(before, sent, baseline)
+        settings = {} if mark is None else changes.changed_since(mark, namespace)
+        outcome = self._report(before, sent, baseline, last if request.in_place else None)
+        outcome.settings = settings
         if request.in_place:
             inheritance.hand_on(outcome)
         outcome.draws = draws
@@ -128,6 +133,8 @@ class _Execution:
 
     def _load(self, inputs: Parcel, nearest: Sequence[Outcome]) -> Inheritance:
         request, namespace = self._request, self._namespace
+        earlier = _settings_of(request.setters)
+        changes.apply(of_the_process(earlier))
         for name in request.modules:
             with contextlib.suppress(ImportError):
                 importlib.import_module(name)
@@ -136,9 +143,10 @@ class _Execution:
         if request.point is not None:
             self._point = named(Unpacking(request.point, namespace, {}).values)
             namespace.update(self._point)
+        changes.apply(earlier)
         return inheritance
 
-    def _report(self, before: dict[str, Any], sent: dict[str, Any], baseline: Baseline) -> Outcome:
+    def _report(self, before: dict[str, Any], sent: dict[str, Any], baseline: Baseline, last: object) -> Outcome:
         request, namespace, resident = self._request, self._namespace, self._resident
         assigned = {
             name: value
@@ -146,7 +154,7 @@ class _Execution:
             if (
                 value is not before.get(name, MISSING)
                 or name in request.definite
-                or name in request.changes & self._point.keys()
+                or name in request.changed & self._point.keys()
             )
             and not (name.startswith("__") and name.endswith("__"))
         }
@@ -160,7 +168,10 @@ class _Execution:
             changed = changed.only(outcomes.inside(reach(wanted), changed.all()))
             assigned = {name: namespace[name] for name in request.out if name in namespace}
             deleted = [name for name in deleted if name in request.out]
-        outcome = Packer(request.cell, request.task, namespace, baseline).outcome(assigned, changed, sent)
+        shown = {history.NAME: last} if _is_cheap(last, [*sent.values(), *assigned.values()]) else {}
+        outcome = Packer(request.cell, request.task, namespace, baseline).outcome({**assigned, **shown}, changed, sent)
+        outcome.has_last_value = last is not None
+        outcome.missing.pop(history.NAME, None)
         outcome.deleted = deleted
         for name in set(request.out or ()) - assigned.keys() - set(deleted):
             outcome.missing[name] = "the cell did not assign it"
@@ -171,6 +182,23 @@ class _Execution:
             outcome.scalars = {name: value for name, value in scalars if value is not None}
         outcome.resident = list(resident.names) if resident else []
         return outcome
+
+
+def _is_cheap(last: object, travelling: list[Any]) -> bool:
+    return last is not None and (any(last is value for value in travelling) or history.is_small(last))
+
+
+def _settings_of(refs: list[ObjectRef]) -> changes.Changes:
+    found: changes.Changes = {}
+    for ref in refs:
+        with contextlib.suppress(Exception):  # nothing of a cell that failed counts
+            found.update(objects.get(ref).settings)
+    return found
+
+
+def of_the_process(settings: changes.Changes) -> changes.Changes:
+    """The folder, the path and the environment, which loading a value may need."""
+    return {key: parcel for key, parcel in settings.items() if key.package in ("os", "sys")}
 
 
 def _baseline(inheritance: Inheritance, request: Request) -> Baseline:

@@ -27,10 +27,10 @@ from ..analysis.facts import Facts
 from ..analysis.mentions import Mentions
 from ..live import Live
 from ..outputs import Outputs
-from . import graph, results
+from . import graph, history, results
 from .graph import Edges, Footprint, Graph, State
-from .names import Names
-from .outside import Outside
+from .names import Names, may_be_called_back
+from .outside import Outside, topics_read
 from .remote_cell import RemoteCell
 from .streams import Stream, Streams
 from .work import Ending, Work, cancellation, failure
@@ -105,7 +105,8 @@ class Dataflow:
             effects.optional |= facts.deletes
             randomness = effects.randomness()
             opens = set(randomness.seeds - randomness.draws)
-            footprint = footprint_of(effects, facts, Outside(effects.files, self.streams.awaited_by(randomness, opens)))
+            topics = topics_read(effects, facts) | self.streams.awaited_by(randomness, opens)
+            footprint = footprint_of(effects, facts, Outside(effects.files, topics))
             edges = self.graph.edges(footprint)
             if not (edges.needs or edges.after):
                 self.check_failures(effects, facts)
@@ -123,6 +124,8 @@ class Dataflow:
 
     def check_failures(self, effects: Effects, facts: Facts) -> None:
         for name in sorted(effects.reads | facts.hinted | effects.hinted - facts.assigns):
+            if isinstance(value := self.namespace.get(name), history.LeftBehind):
+                raise value.error()
             if (failed := self.graph.trace(name).failed) is None:
                 continue
             remote, state = self.cells[failed], self.graph.cells[failed].state
@@ -219,7 +222,12 @@ class Dataflow:
         if not self.graph.is_quiet:
             with self._turn, stop.deferred():
                 self.collect()
-                self.names.show(set(self.graph.unreadable()))
+                self.names.show({*self.graph.unreadable(), *self._read_by_callbacks()})
+
+    def _read_by_callbacks(self) -> list[str]:
+        """A thread or a widget cannot wait for these. It must get a NameError, and not the older value."""
+        names = [name for name in self.graph.writers if self._mentions.any_of([name])]
+        return names if names and may_be_called_back() else []
 
     # Events from tasks
 
@@ -296,6 +304,8 @@ class Dataflow:
         except Exception as error:
             remote.work.end(failure(error))
             return
+        results.set_settings(remote, self.graph, self.namespace)
+        results.set_last_value(remote, arrival, self.graph)
         for package, share in remote.shares.items():
             draws = [outcome.draws[package] for outcome in remote.work.outcomes if package in outcome.draws]
             self.streams.apply(cell, remote.label, share, draws, lambda text: results.warn(remote, text))

@@ -79,6 +79,7 @@ class Use(NamedTuple):
     names: Set[str]
     read: Area | None  # None if the user gets the cell's changes anyway
     written: Area | None
+    outside: Area
 
 
 @dataclass(eq=False)
@@ -232,9 +233,9 @@ class Graph:
         for other in self.active.values():
             if other.id in cell.ancestors:
                 unseen = set() if other.footprint.assigns_anything else footprint.reads - other.footprint.assigns
-                other.uses.append(Use(label, unseen, None, None))
+                other.uses.append(Use(label, unseen, None, None, footprint.outside))
             else:
-                other.uses.append(Use(label, footprint.reads, footprint.read, footprint.written))
+                other.uses.append(Use(label, footprint.reads, footprint.read, footprint.written, footprint.outside))
         self.cells[cell_id] = self.active[cell_id] = cell
         for name in sorted(footprint.assigns):
             self._claim(name, cell)
@@ -242,7 +243,7 @@ class Graph:
     def ran_locally(self, footprint: Footprint, label: str) -> None:
         """A statement that had nothing to wait for."""
         for cell in self.active.values():
-            cell.uses.append(Use(label, footprint.reads, footprint.read, footprint.written))
+            cell.uses.append(Use(label, footprint.reads, footprint.read, footprint.written, footprint.outside))
 
     def assigned_locally(self, name: str) -> None:
         for writer in self.writers.pop(name, ()):

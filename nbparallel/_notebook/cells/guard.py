@@ -15,7 +15,7 @@ from typing import Any
 
 from ..analysis.facts import Facts
 from ..analysis.glances import glances_of
-from ..analysis.syntax import facts_of
+from ..analysis.syntax import facts_of, may_show_value
 from ..outputs import Cell
 from .dataflow import Dataflow
 
@@ -75,13 +75,13 @@ class Guard:
         if source is None or (dataflow.graph.is_quiet and "run_cell" not in source):
             return tree
         whole = facts_of(tree.body)
-        tree.body = self._guarded(tree.body)
+        tree.body = self._guarded(tree.body, ends_cell=True)
         if tree.body and not source.lstrip().startswith("%%remote"):  # that one first checks its own text
             rerun = functools.partial(Dataflow.run_again, key=key_of(dataflow.outputs.latest, source), facts=whole)
             tree.body.insert(0, self._call(rerun, tree.body[0]))
         return tree
 
-    def _guarded(self, statements: list[ast.stmt]) -> list[ast.stmt]:
+    def _guarded(self, statements: list[ast.stmt], ends_cell: bool = False) -> list[ast.stmt]:
         guarded = []
         for statement in statements:
             if isinstance(statement, ast.Try):  # so that its handlers can catch a remote cell's error
@@ -95,6 +95,7 @@ class Guard:
             else:
                 facts = facts_of([statement])
                 facts.glances = glances_of(statement)
+                facts.shows_value = ends_cell and statement is statements[-1] and may_show_value(statement)
             guarded += [self._call(functools.partial(Dataflow.require, facts=facts), statement), statement]
         return guarded
 

@@ -8,6 +8,7 @@ import inspect
 import linecache
 import marshal
 import re
+import sys
 import threading
 import types
 from collections.abc import Iterator
@@ -15,16 +16,15 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from ..._execution import output
-from ..._pickling.pickler import ATOMS
+from ..._execution.showing import format_value
 
 _ENDS_IN_SEMICOLON = re.compile(r";\s*(#[^\n]*\s*)*\Z")
 
 
 class Program(NamedTuple):
-    code: bytes  # marshalled: the statements, and the last expression or None
+    code: bytes  # marshalled: the statements, and then each whose value is shown
     filename: str
     source: str
-    shows_value: bool
     uses_shell: bool
 
 
@@ -36,14 +36,26 @@ def compile_cell(shell: Any, line: str, body: str) -> tuple[Program, ast.Module]
     filename = shell.compile.cache(source, count, raw_code=f"{source}# %%remote")
     flags = shell.compile.flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     tree = compile(source, filename, "exec", flags | ast.PyCF_ONLY_AST, dont_inherit=True)
-    last = tree.body[-1] if tree.body and isinstance(tree.body[-1], ast.Expr) else None
-    statements = ast.Module(tree.body[:-1] if last else tree.body, [])
-    parts: Any = (
-        compile(statements, filename, "exec", flags, dont_inherit=True),
-        last and compile(ast.Expression(last.value), filename, "eval", flags, dont_inherit=True),
-    )
-    shown = last is not None and not _ENDS_IN_SEMICOLON.search(source)
-    return Program(marshal.dumps(parts), filename, source, shown, "get_ipython" in source), tree
+    quiet, shown = _split(tree.body, "none" if _ENDS_IN_SEMICOLON.search(source) else shell.ast_node_interactivity)
+    parts = [compile(ast.Module(quiet, []), filename, "exec", flags, dont_inherit=True)]
+    parts += [compile(ast.Interactive([node]), filename, "single", flags, dont_inherit=True) for node in shown]
+    return Program(marshal.dumps(parts), filename, source, "get_ipython" in source), tree
+
+
+def _split(statements: list[ast.stmt], interactivity: str) -> tuple[list[ast.stmt], list[ast.stmt]]:
+    """Those that only run, and then those whose values are shown, by IPython's `ast_node_interactivity`."""
+    if interactivity == "all":
+        return [], statements
+    match statements[-1:] if interactivity != "none" else []:
+        case [ast.Expr()]:
+            return statements[:-1], statements[-1:]
+        case [_] if interactivity == "last":
+            return statements[:-1], statements[-1:]
+        case [ast.Assign(targets=[target]) | ast.AugAssign(target=target) | ast.AnnAssign(target=target)]:
+            if interactivity == "last_expr_or_assign" and isinstance(target, ast.Name):
+                value = ast.copy_location(ast.Name(target.id, ast.Load()), target)
+                return statements, [ast.copy_location(ast.Expr(value), target)]
+    return statements, []
 
 
 class _Module:
@@ -64,43 +76,63 @@ def _shell_on(namespace: dict[str, Any]) -> Iterator[None]:
         shell.user_module, shell.user_ns = before
 
 
-def execute(program: Program, namespace: dict[str, Any], uses_shell: bool, count: int | None) -> None:
-    """`count` is the number for an `Out[...]` prompt, where the cell is still open to take one."""
+def execute(program: Program, namespace: dict[str, Any], uses_shell: bool, count: int | None) -> object:
+    """Returns the last value that it showed, or None.
+
+    `count` is the number for an `Out[...]` prompt, where the cell is still open to take one.
+    """
     linecache.cache[program.filename] = len(program.source), None, program.source.splitlines(True), program.filename
-    parts: list[types.CodeType] = [part for part in marshal.loads(program.code) if part]
-    with _shell_on(namespace) if program.uses_shell or uses_shell else contextlib.nullcontext():
-        if any(part.co_flags & inspect.CO_COROUTINE for part in parts):
-            value = _run_async(parts, namespace)
-        else:
-            for part in parts:
-                value = eval(part, namespace)
-    if program.shows_value and value is not None:
-        _show(value, count)
+    parts: list[types.CodeType] = marshal.loads(program.code)
+    last, hook = None, sys.displayhook
+
+    def show(value: object) -> None:
+        nonlocal last
+        if value is not None:
+            last = value
+            _show(value, count)
+
+    sys.displayhook = show
+    try:
+        with _shell_on(namespace) if program.uses_shell or uses_shell else contextlib.nullcontext():
+            if any(part.co_flags & inspect.CO_COROUTINE for part in parts):
+                _run_async(parts, namespace)
+            else:
+                for part in parts:
+                    exec(part, namespace)
+    finally:
+        sys.displayhook = hook
+    return last
 
 
-def _run_async(parts: list[types.CodeType], namespace: dict[str, Any]) -> object:
+def run_here(program: Program, namespace: dict[str, Any]) -> None:
+    """In the kernel, whose own hook shows the values."""
+    parts: list[types.CodeType] = marshal.loads(program.code)
+    if any(part.co_flags & inspect.CO_COROUTINE for part in parts):
+        with ThreadPoolExecutor(1) as thread:  # the kernel's loop is running on this one
+            thread.submit(_run_async, parts, namespace).result()
+    else:
+        for part in parts:
+            exec(part, namespace)
+
+
+def _run_async(parts: list[types.CodeType], namespace: dict[str, Any]) -> None:
     import asyncio
 
-    async def run() -> object:
+    async def run() -> None:
         for part in parts:
             value = eval(part, namespace)
             if part.co_flags & inspect.CO_COROUTINE:
-                value = await value
-        return value
+                await value
 
     if threading.current_thread() is threading.main_thread():
-        return asyncio.run(run())
-    with ThreadPoolExecutor(1) as thread:  # an async actor's own loop is running on this one
-        return thread.submit(asyncio.run, run()).result()
+        asyncio.run(run())
+    else:
+        with ThreadPoolExecutor(1) as thread:  # an async actor's own loop is running on this one
+            thread.submit(asyncio.run, run()).result()
 
 
 def _show(value: object, count: int | None) -> None:
-    if type(value) in ATOMS or type(value) is str:
-        data, metadata = {"text/plain": repr(value)}, {}  # spares the engine IPython's import
-    else:
-        from ..._execution.shell import engine_shell
-
-        data, metadata = engine_shell().display_formatter.format(value)
+    data, metadata = format_value(value)
     if data and count is not None:
         output.publish("execute_result", {"data": data, "metadata": metadata, "execution_count": count})
     elif data:

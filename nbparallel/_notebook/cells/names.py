@@ -7,6 +7,8 @@ assigned anew. Between cells the old values are back, for completion and inspect
 
 from __future__ import annotations
 
+import sys
+import threading
 from collections.abc import Container
 from typing import Any
 
@@ -52,3 +54,15 @@ class Names:
         found = {**self._namespace, **self.aside}
         public = (name for name in found if name[0] != "_" and name not in ("In", "Out", "exit", "quit"))
         return {name: found[name] for name in public if found[name] is not MISSING}
+
+
+def may_be_called_back() -> bool:
+    """Whether the notebook's functions may run between cells: in a thread that it started, or from a widget."""
+    for thread in threading.enumerate():
+        runs = getattr(thread, "_target", None) or getattr(thread, "function", None) or type(thread)
+        if getattr(runs, "__module__", None) == "__main__":
+            return True
+    if (module := sys.modules.get("ipywidgets.widgets.widget")) is None:
+        return False
+    widgets = module._instances if hasattr(module, "_instances") else module.Widget.widgets  # before version 8
+    return any(hasattr(type(widget), "disabled") for widget in list(widgets.values()))  # one that takes input

@@ -27,6 +27,7 @@ class RemoteCell:
     binds: bool = True  # False if its outcomes are kept in a table, and not brought into the notebook
     ledger: Ledger = field(default_factory=Ledger)
     shares: dict[str, Share] = field(default_factory=dict)  # in the streams of random numbers, by package
+    sets: frozenset[str] = frozenset()  # the packages whose settings it is foreseen to change
     missing: dict[str, BaseException] = field(default_factory=dict)  # for names that could not come back
     missed: list[tuple[RemoteCell, Region]] = field(default_factory=list)  # earlier changes that it did not wait for
     on_end: list[Callable[[RemoteCell], None]] = field(default_factory=list)  # called on the main thread

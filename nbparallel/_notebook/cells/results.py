@@ -8,21 +8,28 @@ from collections.abc import Iterable
 from typing import Any
 
 from ... import _words
+from ..._execution.settings import changes
 from ..._values.library import rules_of
 from ..._values.walker import Mark, Region, only, reach
+from ..analysis.file_calls import Files
 from ..transfer import outcomes
 from ..transfer.ledger import Arrival, Gathering
 from ..transfer.outcomes import Outcome
-from .body import CHANGED_TOKENS
+from . import history
+from .body import CHANGED_TOKENS, of_the_process
+from .frames import SharedMemory
 from .graph import Graph, State
 from .names import Names
+from .outside import Outside
 from .remote_cell import RemoteCell
 
 
 def load(remote: RemoteCell, namespace: dict[str, Any]) -> Arrival:
-    """Unpickle its results. This changes nothing in the notebook."""
+    """Unpickle its results. Of the notebook, this changes only the folder, path and environment that they need."""
     if not remote.binds:
         return Arrival(Outcome(), None, remote.ledger, namespace)
+    for outcome in remote.work.outcomes:
+        changes.apply(of_the_process(outcome.settings), namespace)
     for module in remote.facts.modules:  # `import a.b` binds `a`, which alone would not have `b`
         if "." in module and remote.facts.imports.get(module.partition(".")[0]):
             with contextlib.suppress(ImportError):
@@ -39,6 +46,7 @@ def load(remote: RemoteCell, namespace: dict[str, Any]) -> Arrival:
 def set_changes(
     remote: RemoteCell, arrival: Arrival, graph: Graph, names: Names, namespace: dict[str, Any], later: list[RemoteCell]
 ) -> None:
+    arrival.missing.pop(history.NAME, None)
     for objects, reason in arrival.lost:
         present, lost = names.public_values().items(), only(objects)
         aliases = (name for name, value in present if name not in arrival.values and reach([value]).overlaps(lost))
@@ -47,7 +55,15 @@ def set_changes(
     if unloaded := arrival.missing.keys() - {name for outcome in remote.work.outcomes for name in outcome.missing}:
         remote.status.unloaded = sorted(unloaded)
         remote.status.refresh(remote.work)
+    changed = arrival.changed()
+    shared = SharedMemory(changed, names.public_values() if changed else {})
     replaced = arrival.set_changes(_spared(remote, arrival, graph))
+    if missed := shared.out_of_step(remote.effects.reads.union(*(use.names for use in graph.cells[remote.id].uses))):
+        warn(
+            remote,
+            f"{remote.label} wrote to memory that a data frame shares with {_words.listed(missed)}. A frame is one "
+            "value there, so the write was not seen on both sides. Make a copy, or run the cell locally.",
+        )
     if not replaced:
         return
     for other in later:
@@ -81,6 +97,23 @@ def _spared(remote: RemoteCell, arrival: Arrival, graph: Graph) -> set[int]:
         )
         spared |= lost
     return spared
+
+
+def set_settings(remote: RemoteCell, graph: Graph, namespace: dict[str, Any]) -> None:
+    for outcome in remote.work.outcomes:
+        for note in changes.apply(outcome.settings, namespace):
+            warn(remote, note)
+        unforeseen = [key for key in outcome.settings if key.package not in remote.sets]
+        topics = Outside(Files(), writes={key.package for key in unforeseen})
+        if users := [use.user for use in graph.cells[remote.id].uses if unforeseen and topics.overlaps(use.outside)]:
+            labels = _words.listed(key.label for key in unforeseen)
+            warn(remote, f"{remote.label} set {labels} in a way that could not be foreseen, and {_again(users)}")
+
+
+def set_last_value(remote: RemoteCell, arrival: Arrival, graph: Graph) -> None:
+    value = arrival.values.pop(history.NAME, history.LeftBehind(remote.label))
+    if any(outcome.has_last_value for outcome in remote.work.outcomes):
+        history.record(remote.cell.outputs.shell, remote.cell.count, value, graph.writers)
 
 
 def pass_on(remote: RemoteCell, arrival: Arrival, graph: Graph, later: list[RemoteCell], touches: int) -> None:

@@ -14,7 +14,7 @@ import ast
 import contextlib
 import dataclasses
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +29,7 @@ from ...exceptions import ResourceError
 from .. import stop
 from ..analysis.effects import Analysis, Found, Promise
 from ..analysis.facts import Facts
+from ..configuration.follower import Foreseen
 from ..outputs import Cell
 from ..routing import Router
 from ..transfer import parcels
@@ -39,7 +40,7 @@ from . import body, streams
 from .dataflow import Dataflow, footprint_of
 from .drawing import Start
 from .interpreter import Program
-from .outside import Outside
+from .outside import LAST_VALUES, Outside, topics_read
 from .places import AnyEngine, Place
 from .remote_cell import RemoteCell
 from .spread import Spread, Table
@@ -61,6 +62,7 @@ class Job:
     place: Place
     spread: Spread
     waited: bool
+    foreseen: Foreseen  # of its settings
     timeout: float | None = None
     out: list[str] | None = None
     seed: int | None = None
@@ -72,6 +74,9 @@ def submit(dataflow: Dataflow, router: Router, job: Job) -> RemoteCell:
     dataflow.rests = {}  # what this cell writes must be walked as it is now
     with stop.allowed():
         submission = _Submission(dataflow, router, job)
+        if writers := submission.history_writers():  # `_` and `Out` are made only in the kernel
+            dataflow.wait_for(writers)
+            submission = _Submission(dataflow, router, job)
     try:
         try:
             with stop.allowed():
@@ -146,8 +151,7 @@ class _Submission:
         effects.assigns |= self._changed_variables
         self._assigns, self._changes = set(effects.assigns), effects.changes | self._changed_variables
         self._shares = self._share_streams()
-        reads = {share.stream for share in self._shares.values() if share.reads}
-        self._outside = Outside(effects.files, reads, {share.stream for share in self._shares.values() if share.writes})
+        self._outside = self._find_outside()
         self._edges = self._dataflow.graph.edges(footprint_of(effects, facts, self._outside))
         # From here on, its effects are only those that come back to the notebook.
         kept = sorted(effects.changes - set(job.out or ()) - facts.assigns)
@@ -157,6 +161,8 @@ class _Submission:
         elif job.place.keeps_names:
             effects.forget_assignments()
         self._remarks = [remark] if (remark := job.spread.narrow(effects, kept)) else []
+        if yields_lists and job.foreseen.packages and not job.place.keeps_names:
+            self._remarks.append(f"settings of {_words.listed(sorted(job.foreseen.packages))} stay in each point")
         effects.mark_assignments(self._id)
 
     @property
@@ -175,6 +181,28 @@ class _Submission:
         if self._job.seed is not None:
             return {package: Start(salt=self._salt, seed=self._job.seed) for package in generators()}
         return {package: share.start for package, share in self._shares.items()}
+
+    @property
+    def _returns_settings(self) -> bool:
+        """An actor keeps its own, and those of a sweep's points would contradict each other."""
+        return isinstance(self._job.place, AnyEngine) and self._salt is None
+
+    def _find_outside(self) -> Outside:
+        job, shares = self._job, self._shares.values()
+        reads = topics_read(self._effects, job.facts).union(share.stream for share in shares if share.reads)
+        writes: set[Hashable] = {share.stream for share in shares if share.writes}
+        if self._returns_settings:
+            writes |= job.foreseen.packages
+        if job.facts.shows_value and self._salt is None:
+            writes.add(LAST_VALUES)
+        return Outside(self._effects.files, reads | job.foreseen.packages, writes)
+
+    def history_writers(self) -> list[RemoteCell]:
+        pending = self._dataflow.pending if LAST_VALUES in self._outside.reads else []
+        return [remote for remote in pending if remote.facts.shows_value]
+
+    def _setters(self) -> list[RemoteCell]:
+        return [remote for remote in self._dataflow.pending if not remote.sets.isdisjoint(self._outside.reads)]
 
     # 2. Pack
 
@@ -278,7 +306,9 @@ class _Submission:
             needs=effects.reads | facts.reads | facts.hinted | values.keys() | set(job.out or ()) - self._assigns,
             assigns=self._assigns,
             definite=facts.definite,
-            changes=self._changes,
+            changed=self._changes,
+            watched=job.foreseen.watched if self._returns_settings else None,
+            setters=[ref for setter in self._setters() for ref in setter.work.refs],
             absent=(effects.reads | effects.optional) - values.keys(),
             modules=sorted(name for name in effects.modules - facts.modules if "." in name),
             uses_shell=any(code.uses_shell for code in effects.code),
@@ -299,6 +329,7 @@ class _Submission:
         remote = RemoteCell(self._id, self._cell, job.facts, self._effects, work, status, job.spread.shared(job.facts))
         remote.binds, remote.ledger = not isinstance(job.spread, Table), self._ledger
         remote.shares = self._shares
+        remote.sets = job.foreseen.packages if self._returns_settings else frozenset()
         footprint = footprint_of(self._effects, job.facts, self._outside)._replace(hands_on=remote.shared is None)
         dataflow.add(remote, job.key, footprint, self._edges)
         return remote

@@ -9,12 +9,12 @@ from typing import Any
 from IPython.core.error import UsageError
 
 from .. import stop
-from ..analysis.syntax import facts_of
+from ..analysis.syntax import facts_of, may_show_value
 from ..attachment import Notebook
 from ..cells import sweeps
 from ..cells.engines import EngineGroup
 from ..cells.guard import key_of
-from ..cells.interpreter import compile_cell
+from ..cells.interpreter import compile_cell, run_here
 from ..cells.places import AnyEngine, InActors, Place
 from ..cells.spread import Spread, Sweep
 from ..cells.submit import Job, submit
@@ -25,6 +25,7 @@ _OPTIONS: dict[str, arguments.Converter] = {
     "--cpus": arguments.amount,
     "--gpus": arguments.gpus,
     "--timeout": arguments.duration,
+    "--setup": None,
     "--wait": None,
     "--background": None,
     "--out": arguments.names,
@@ -39,6 +40,7 @@ def magic(notebook: Notebook, line: str, body: str) -> None:
 
     %%remote [--cpus N] [--gpus N] [--timeout 10m] [--wait | --background] [--out a,b]
              [--seed N] [--on NAME] [--into NAME] [for x in xs ...]
+    %%remote --setup
 
     --cpus, --gpus  what the cell holds while it runs
     --timeout       stop it after this long
@@ -49,10 +51,16 @@ def magic(notebook: Notebook, line: str, body: str) -> None:
     --on            run inside this actor or `%engine`
     for ...         run once for each point; each assigned name comes back as a list
     --into          bind only this name, to a table of the points
+    --setup         run it here, and on every engine now and later
     """
     session = notebook.session
     found, rest = arguments.parse("%%remote", line, _OPTIONS)
     arguments.exclusive(found, ("wait", "background"), ("on", "cpus"), ("on", "gpus"))
+    if "setup" in found:
+        if len(found) > 1 or rest:
+            raise UsageError("--setup takes no other option, and no sweep: the cell runs here and on every engine.")
+        _set_up(session, line, body)
+        return
     loops, variables = _parse_sweep(rest, found)
     dataflow, latest = session.dataflow, session.outputs.latest
     program, tree = compile_cell(session.shell, line, body)
@@ -64,10 +72,24 @@ def magic(notebook: Notebook, line: str, body: str) -> None:
     else:
         spread = Sweep(sweeps.evaluate_points(dataflow, loops), variables)
     waited = "wait" in found or not (latest.attended or "background" in found)
-    job = Job(program, tree.body, facts_of(tree.body), key_of(latest, body), place, spread, waited)
+    foreseen = session.configuration.before_remote_cell(tree)
+    for note in session.configuration.take_notes():
+        notebook.note(note)
+    job = Job(program, tree.body, facts_of(tree.body), key_of(latest, body), place, spread, waited, foreseen)
+    job.facts.shows_value = any(map(may_show_value, tree.body[-1:]))
     job.timeout, job.out, job.seed = found.get("timeout"), found.get("out"), found.get("seed")
     dataflow.run_again(job.key, job.facts)
     _start(notebook, job, found.get("into"))
+
+
+def _set_up(session: Session, line: str, body: str) -> None:
+    program, tree = compile_cell(session.shell, line, body)
+    key, facts = key_of(session.outputs.latest, body), facts_of(tree.body)
+    session.dataflow.run_again(key, facts)
+    session.dataflow.require(facts)
+    session.configuration.before_setup_cell(tree)
+    with session.setups.running(key, tree, program.filename, program.source):
+        run_here(program, session.dataflow.namespace)
 
 
 def _target(session: Session, name: str) -> Place:

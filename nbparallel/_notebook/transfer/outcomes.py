@@ -51,6 +51,8 @@ class Outcome:
     parcels: dict[Token, Parcel] = field(default_factory=dict)  # by base, oldest first
     memory: dict[Token, Any] = field(default_factory=dict)  # the new content of blocks
     updates: list[Update] = field(default_factory=list)
+    settings: dict[Any, Any] = field(default_factory=dict)  # those that it changed
+    has_last_value: bool = False  # whether or not that is among the assigned names
     draws: dict[str, Any] = field(default_factory=dict)  # what it did with each global generator, by package
     # For later cells that were submitted while this one was pending:
     inherited: list[Update] = field(default_factory=list)  # its ancestors' updates, but for those it outdates

@@ -3,4 +3,7 @@
 from ..library import Library
 from .numpy import array_identity
 
-LIBRARY = Library(identity=array_identity)
+LIBRARY = Library(
+    identity=array_identity,
+    builds_on=("jax",),
+)

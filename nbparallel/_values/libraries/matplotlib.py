@@ -148,4 +148,5 @@ LIBRARY = Library(
     ],
     setters=SETTERS,
     is_heavy=True,
+    builds_on=("numpy",),
 )

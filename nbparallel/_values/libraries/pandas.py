@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 import warnings
 from typing import Any
 
@@ -30,6 +31,10 @@ class Frame(MostlyRead):
     def hidden_memory(self, value: Any) -> list[Any]:
         arrays = (block.values for block in value._mgr.blocks)
         return [array for array in arrays if rules_of(array).is_block(array)]
+
+    def copies_on_write(self, value: Any) -> bool:
+        pandas = sys.modules["pandas"]
+        return int(pandas.__version__.partition(".")[0]) >= 3 or pandas.get_option("mode.copy_on_write") is True
 
     def describe(self, value: Any) -> str:
         return f"{super().describe(value)} {value.dtype}" if value.ndim == 1 else super().describe(value)
@@ -152,4 +157,5 @@ LIBRARY = Library(
     randomness=_randomness,
     is_heavy=True,
     names_in_strings={".query": _AT_NAME, ".eval": _AT_NAME, "eval": WORD},
+    builds_on=("numpy",),
 )

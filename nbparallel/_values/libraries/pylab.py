@@ -3,4 +3,7 @@
 from ..library import Library
 from . import matplotlib, numpy
 
-LIBRARY = Library(setters=[*matplotlib.SETTERS, *numpy.LIBRARY.setters])
+LIBRARY = Library(
+    setters=[*matplotlib.SETTERS, *numpy.LIBRARY.setters],
+    builds_on=("matplotlib", "numpy"),
+)

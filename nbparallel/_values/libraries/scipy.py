@@ -21,4 +21,5 @@ LIBRARY = Library(
     default=MostlyRead(),
     randomness=_randomness,
     is_heavy=True,
+    builds_on=("numpy",),
 )

@@ -8,4 +8,5 @@ _CALLS = "set set_theme set_style set_context set_palette set_color_codes reset_
 LIBRARY = Library(
     setters=[Setters("matplotlib", _CALLS)],
     is_heavy=True,
+    builds_on=("matplotlib", "numpy", "pandas"),
 )

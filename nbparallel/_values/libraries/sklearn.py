@@ -51,4 +51,5 @@ LIBRARY = Library(
     setters=[Setters("sklearn", "set_config", scopes="config_context")],
     randomness=_randomness,
     is_heavy=True,
+    builds_on=("numpy",),
 )

@@ -37,4 +37,5 @@ LIBRARY = Library(
     {**dict.fromkeys(("Results", "ResultsWrapper"), Fitted()), "ModelData": ModelData()},
     names_in_strings=dict.fromkeys(_FORMULAS, WORD),
     is_heavy=True,
+    builds_on=("numpy", "pandas"),
 )

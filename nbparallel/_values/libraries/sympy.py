@@ -19,4 +19,5 @@ LIBRARY = Library(
         Setters("sympy", "pprint_use_unicode"),
     ],
     is_heavy=True,
+    builds_on=("mpmath",),
 )

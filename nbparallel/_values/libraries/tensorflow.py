@@ -38,4 +38,5 @@ LIBRARY = Library(
     ],
     pool=Pool("tensorflow", "TF_NUM_INTRAOP_THREADS", fixed=True),
     is_heavy=True,
+    builds_on=("keras",),
 )
