@@ -84,7 +84,6 @@ def test_a_setting_goes_out_ends_with_a_task_and_comes_back_from_a_cell(kernel, 
     assert kernel.in_task(probe, change.format(4)) == 4
     assert kernel.in_task(probe) == kernel.value(probe) == 3
     kernel.elsewhere(f"{imports}\n{change.format(5)}", "--background")
-    assert kernel.in_task(probe) == kernel.value(probe) == 3
     assert kernel.elsewhere(f"{imports}\nprint(int({probe}))").text.strip() == "5"
     assert kernel.in_task(probe) == kernel.value(probe) == 5
 
@@ -129,7 +128,7 @@ def test_no_process_imports_a_library_to_configure_it(new_kernel):
     new_kernel.run("import pandas as pd, seaborn as sns, logging\nsns.set_theme()\npd.set_option('display.width', 9)")
     assert new_kernel.in_task("[name for name in ('pandas', 'matplotlib', 'IPython') if name in sys.modules]") == []
     assert new_kernel.in_task("pandas.get_option('display.width')", "import pandas") == 9
-    new_kernel.elsewhere("import mpmath, wave\nmpmath.mp.dps = 40\nmpmath.libmp.SHADE = 1")
+    new_kernel.elsewhere("import mpmath, wave\nmpmath.mp.dps = 40\nmpmath.libmp.SHADE = 1\ndel mpmath")
     assert new_kernel.value("'mpmath' in sys.modules") is False
     assert new_kernel.in_task("mpmath.mp.dps, mpmath.libmp.SHADE", "import mpmath") == (40, 1)
     new_kernel.run("import mpmath")

@@ -217,11 +217,11 @@ class Dataflow:
             self.graph.reported([remote.id])
             self.collect()
 
-    def rest(self) -> None:
+    def rest(self, is_idle: bool = False) -> None:
         """No local code runs now, so the older values of pending names may be seen."""
         if not self.graph.is_quiet:
             with self._turn, stop.deferred():
-                self.collect()
+                self.collect(is_idle)
                 self.names.show({*self.graph.unreadable(), *self._read_by_callbacks()})
 
     def _read_by_callbacks(self) -> list[str]:
@@ -234,7 +234,7 @@ class Dataflow:
     def _post(self, cell: int, work: Work) -> None:
         def when_idle() -> None:
             if not self.outputs.depth:
-                self.rest()
+                self.rest(is_idle=True)
 
         if work.ending is not None:
             self._news.put((cell, work.ending))
@@ -242,21 +242,30 @@ class Dataflow:
             if (loop := getattr(self.outputs.kernel, "io_loop", None)) is not None:
                 loop.add_callback(when_idle)
 
-    def collect(self) -> None:
-        """Take in all news, and apply every cell that is due. It leaves the pending names hidden."""
+    def collect(self, is_idle: bool = False) -> None:
+        """Take in all news, and apply every cell that is due. It leaves the pending names hidden.
+
+        An idle kernel runs in another context than its cells, and some settings are context variables. So a cell
+        that has changed any is left for the next cell to apply.
+        """
         with self._turn, stop.deferred():
             for name in self.names.hide():
                 self.graph.assigned_locally(name)
             self._follow_instructions()
             self._has_news.clear()
             while self._due or not self._news.empty():
-                if self._news.empty():
+                if not self._news.empty():
+                    self._take_news(*self._news.get())
+                elif is_idle and self._has_settings(self._due[0]):
+                    break
+                else:
                     self._apply(self._due[0])
                     self._due.popleft()  # only now, as Stop may end the loading
-                else:
-                    self._take_news(*self._news.get())
                 self._follow_instructions()
                 self._arrived = {}
+
+    def _has_settings(self, cell: int) -> bool:
+        return cell in self.graph.active and any(outcome.settings for outcome in self.cells[cell].work.outcomes)
 
     def _take_news(self, cell: int, ending: Ending) -> None:
         """That a cell was skipped is no news: the graph skips it when it hears of the one that failed."""
