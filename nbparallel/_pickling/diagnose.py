@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import functools
 import itertools
+import pickle
 import types
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from .._values.library import rules_of
 from ..exceptions import NbparallelError, SerializationError
 from .functions import global_reads
 from .packed import Packed
@@ -41,6 +43,8 @@ def _search(value: object, name: str, path: str, seen: dict[int, object], depth:
         return None
     except Exception as error:
         reason = str(error) or type(error).__name__
+    if _refuses(value):
+        return [Culprit(name, path, reason)]
     if id(value) in seen:
         return []
     seen[id(value)] = value
@@ -55,6 +59,15 @@ def _search(value: object, name: str, path: str, seen: dict[int, object], depth:
         del seen[id(value)]  # so that each name for it is reported
         return [Culprit(name, path, reason)]
     return culprits
+
+
+def _refuses(value: object) -> bool:
+    """Its rules have a better reason than any of its parts would give."""
+    try:
+        rules_of(value).reduce(value)
+    except Exception as error:
+        return isinstance(error, pickle.PicklingError)
+    return False
 
 
 def _children(value: Any) -> Iterator[tuple[str, str, object]]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import copy
 import copyreg
 import functools
 import itertools
@@ -141,7 +142,7 @@ def restore_reduced(value: Any, present: Recipe, new: ReducedState) -> None:
     if new.set_state is not None:
         new.set_state(value, new.state)
     elif hasattr(value, "__setstate__"):
-        value.__setstate__(new.state)
+        value.__setstate__(copy.copy(new.state) if type(new.state) is dict else new.state)  # it may use it up
     else:
         attributes, slots = new.state if isinstance(new.state, tuple) else (new.state, None)
         if attributes:

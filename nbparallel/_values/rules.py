@@ -86,7 +86,7 @@ class Rules:
     may_draw = False  # from a global generator, when it is used. `randomness` says whether it does.
     is_opaque = False  # `parts` says what it leads to. For all others the garbage collector does, far faster.
     is_leaf = False  # it leads to nothing, and the walker need not look at it
-    travels_apart = False  # it shares nothing with the other values of a cell
+    travels_apart = False  # it shares no memory with the other values of a cell
 
     # What it leads to
 
@@ -151,6 +151,13 @@ class Rules:
     def reduce_in_cell(self, value: Any) -> Any:
         """The same, where the value goes on sharing its memory with the others that travel with it."""
         return self.reduce(value)
+
+    def split(self, value: Any) -> tuple[Any, list[Any]]:
+        """For one that travels apart: what does so, and the parts that it goes on sharing with other values."""
+        return value, []
+
+    def join(self, core: Any, shared: list[Any]) -> None:
+        """Give those parts back to a copy of the first."""
 
     def describe(self, value: Any) -> str:
         """A few words, found without running the user's code."""

@@ -4,16 +4,21 @@ Each notebook runs in a real kernel, and then plainly in this process. For more 
 time for, set NBPARALLEL_NOTEBOOKS.
 """
 
+import decimal
 import os
 import random
 import re
 import textwrap
 
+import numpy as np
 import pytest
 from support.driver import Notebook
 
 SET_UP = """
-import time, numpy as np
+import decimal, random, time, numpy as np
+random.seed(0); np.random.seed(0)
+np.set_printoptions(precision=8); decimal.getcontext().prec = 28
+END = object()
 class Box:
     def __init__(self, rows): self.rows, self.calls = rows, 0
     def add(self, n):
@@ -37,6 +42,7 @@ d0, d1 = {"rows": l2}, {"rows": [9]}
 b0, b1 = Box(l2), Box([7])
 f0, f1 = make_counter(0), make_counter(100)
 spare = 0
+marks = [END, (1, [2])]
 """
 
 # N, L, A, D, B and F stand for a name that holds a number, a list, an array, a dict, a Box and a function.
@@ -53,12 +59,24 @@ STATEMENTS = [
     *("if N % 2: N = K", "if N % 2: L = L", "for rows in (L, L): rows.append(K)", "for i in range(2): N += i"),
     *("spare = K", "spare = K; del spare", "N = sum(x for x in L)"),
 ]
+SHARED_STATE = [
+    *("N = random.randrange(99)", "N = int(np.random.randint(99))", "random.shuffle(L)", "np.random.seed(K)"),
+    *("random.seed(K)", "np.set_printoptions(precision=K % 5 + 1)", "decimal.getcontext().prec = K"),
+    *(
+        "N = len(str(np.array([1 / 3])))",
+        "N = len(str(decimal.Decimal(1) / 3))",
+        "marks.reverse()",
+        "marks.append(END)",
+    ),
+]
 READS = [
     *("N", "L", "A.tolist()", "D", "(B.rows, B.calls)", "F()", "scaled(1)", "L is L", "D['rows'] is L"),
-    *("B.rows is L", "F is F", "bool(np.shares_memory(A, A))", "spare"),
+    *("B.rows is L", "F is F", "bool(np.shares_memory(A, A))", "spare", "random.random()", "np.random.rand()"),
+    *("str(np.array([1 / 7]))", "[mark is END for mark in marks]"),
 ]
 EVERYTHING = ["n0", "n1", "n2", "l0", "l1", "l2", "a0.tolist()", "a1.tolist()", "a2.tolist()", "d0", "d1"]
 EVERYTHING += ["(b0.rows, b0.calls)", "(b1.rows, b1.calls)", "f0()", "f1()", "l0 is l1", "a0 is a1", "b0 is b1"]
+EVERYTHING += ["random.random()", "np.random.rand()", "str(decimal.Decimal(1) / 7)", "marks.count(END)"]
 
 
 def fill_in(template, rng):
@@ -70,17 +88,22 @@ def fill_in(template, rng):
 
 
 def generate(seed):
-    """A list of (kind, source), where the kind is "remote", "local" or "read"."""
-    rng, cells = random.Random(seed), []
+    """A list of (kind, source), where the kind is "remote", "sweep", "local" or "read"."""
+    rng, cells, may_fail = random.Random(seed), [], seed % 4 == 0
+    # A failed cell's draws and settings never arrive, where a plain run keeps those from before the error.
+    statements = STATEMENTS if may_fail else STATEMENTS + SHARED_STATE
     for _ in range(rng.randint(5, 14)):
         kind = rng.choices(["remote", "local", "read"], [6, 2, 2])[0]
         count = rng.randint(1, 3) if kind == "remote" else 1
-        lines = [fill_in(rng.choice(READS if kind == "read" else STATEMENTS), rng) for _ in range(count)]
-        if kind == "remote" and seed % 4 == 0 and rng.random() < 0.2:
+        lines = [fill_in(rng.choice(READS if kind == "read" else statements), rng) for _ in range(count)]
+        if kind == "remote" and may_fail and rng.random() < 0.2:
             lines.insert(rng.randint(0, count), "1 / 0")
         if kind == "remote":
             lines.insert(0, f"time.sleep({rng.choice([0, 0, 0.02, 0.08])})  # {seed}.{len(cells)}")
         cells.append((kind, "\n".join(lines)))
+        if rng.random() < 0.1:
+            cells.append(("sweep", fill_in("len(L) + N + point", rng)))
+            cells.append(("remote", fill_in("L.append(sum(swept))", rng)))
     return cells + [("read", expression) for expression in rng.sample(EVERYTHING, len(EVERYTHING))]
 
 
@@ -99,6 +122,16 @@ def kernel(tmp_path_factory):
         yield notebook
 
 
+@pytest.fixture(autouse=True)
+def own_settings():
+    """The plain run is in this process."""
+    states = random.getstate(), np.random.get_state()
+    with np.printoptions(), decimal.localcontext():
+        yield
+    random.setstate(states[0])
+    np.random.set_state(states[1])
+
+
 def run_to_end(kernel, source):
     cell = kernel.start(source)
     assert kernel.until(lambda: cell.done, 60), f"the cell hangs:\n{source}"
@@ -115,7 +148,12 @@ def test_remote_changes_no_value_that_is_read(kernel, seed):
     reference, has_failed, shown = {}, False, []
     run_plainly(SET_UP, reference)
     for kind, source in cells:
-        code = {"remote": f"%%remote\n{source}", "local": source, "read": f"print('<<', repr({source}), '>>')"}[kind]
+        code = {"remote": f"%%remote\n{source}", "local": source, "read": f"print('<<', repr({source}), '>>')"}.get(
+            kind
+        )
+        if kind == "sweep":
+            code = f"%%remote for point in range(2)\nswept = {source}"
+            kind, source = "remote", f"swept = [{source} for point in range(2)]"
         cell = run_to_end(kernel, code)
         shown.append(cell)
         has_failed |= "1 / 0" in source

@@ -228,7 +228,8 @@ def test_a_modules_state_is_followed_however_the_code_sets_it(kernel):
     kernel.run("factor = 2")
     assert kernel.in_task("own.hook()") == 2
     kernel.elsewhere(f"import {name}\nfactor = 0\n{name}.hook = lambda: -factor")
-    assert kernel.value("own.hook(), factor") == (-2, 2)
+    kernel.run("factor += 7")
+    assert kernel.value("own.hook(), factor") == (-7, 7)
 
 
 def test_an_edit_that_autoreload_sees_reaches_the_next_task(kernel):

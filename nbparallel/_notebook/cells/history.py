@@ -44,6 +44,11 @@ class LeftBehind:
     def __getattr__(self, name: str) -> NoReturn:
         raise AttributeError(name) if name.startswith("_") else self.error()
 
+    def _refuse(self, *_: object) -> NoReturn:
+        raise self.error()
+
+    __getitem__ = __iter__ = __len__ = __call__ = __add__ = __mul__ = _refuse
+
     def __repr__(self) -> str:
         return f"<the last value of {self._label}, left on its engine>"
 

@@ -92,7 +92,8 @@ class _ParcelPickler(Pickler):
         if rules.is_block(obj):
             return self._array(rules, obj)
         if rules.travels_apart:
-            return loads, (dumps(obj),)
+            core, shared = rules.split(obj)
+            return _joined, (dumps(core), *shared)
         self.on_gpu |= rules.device(obj) == "cuda"
         return rules.reduce_in_cell(obj)
 
@@ -105,6 +106,12 @@ class _ParcelPickler(Pickler):
             return int, ()  # it may be vast; the second pass sends only its block
         owning = array.nbytes < (_OWNING if self._owning else _IN_BAND)
         return arrays.whole, (*rules.reduce(array), owning, array.flags.writeable)
+
+
+def _joined(packed: Packed, *shared: Any) -> Any:
+    core = loads(packed)
+    rules_of_type(type(core)).join(core, list(shared))
+    return core
 
 
 class _ReferringPickler(_ParcelPickler):

@@ -19,14 +19,28 @@ class Frame(MostlyRead):
 
     is_data = is_opaque = travels_apart = True
     changing = words("insert pop update isetitem __delitem__") | {ASSIGN}
-    _parts = words("loc iloc at iat index columns attrs")
+    _parts = words("loc iloc at iat attrs")
 
     def extent(self, value: Any, method: str) -> Extent:
-        return Extent.DEEP if method in self.changing else Extent.NONE
+        return Extent.SHALLOW if method in self.changing else Extent.NONE
 
     def step(self, value: Any, step: Step) -> list[Any] | None:
         how, key = step
+        if how == "attr" and key in ("index", "columns"):
+            return [value, *self.parts(value)]
         return [value] if how == "attr" and key in self._parts else []
+
+    def parts(self, value: Any) -> list[Any]:
+        """Frames share their axes, and to name one names it in all of them."""
+        return list(value._mgr.axes)
+
+    def split(self, value: Any) -> tuple[Any, list[Any]]:
+        core = value.copy(deep=False)
+        core._mgr.axes[-1] = sys.modules["pandas"].RangeIndex(len(value))
+        return core, self.parts(value)
+
+    def join(self, core: Any, shared: list[Any]) -> None:
+        core._mgr.axes = shared
 
     def hidden_memory(self, value: Any) -> list[Any]:
         arrays = (block.values for block in value._mgr.blocks)
@@ -43,7 +57,9 @@ class Frame(MostlyRead):
         return Snapshot(values=hasher.deep(value))
 
     def state(self, value: Any) -> Any:
-        return value.copy(deep=False)
+        twin = value.copy(deep=False)
+        self.join(twin, self.parts(value))
+        return twin
 
     def restore(self, value: Any, state: Any) -> None:
         value.__setstate__(state.__getstate__())
@@ -129,7 +145,7 @@ class Part(MostlyRead):
 
 
 class Index(Part):
-    """Frames share it, and each takes its own copy along."""
+    """Only its names can change."""
 
     is_opaque = travels_apart = True
 

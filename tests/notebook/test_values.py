@@ -1,0 +1,154 @@
+"""Real libraries' values, and names that stand in strings, in cells and tasks."""
+
+import pytest
+
+R = "%%remote\n"
+SALES = "import duckdb, pandas as pd\nsales = pd.DataFrame({'n': [1, 2]}); texts = {'sum': 'select sum(n) from sales'}"
+TABLE = """
+import pandas as pd, statsmodels.formula.api as smf
+table = pd.DataFrame({'x': [1.0, 2.0, 4.0], 'y': [1.0, 4.0, 16.0]}); formula = 'y ~ bend(x)'
+def bend(column): return column ** power
+power = 1
+"""
+MAP = "disk = np.memmap('disk.bin', 'i4', 'w+', shape=(3, 2000)); part = disk[1:, ::-1]"
+SAVED = "import joblib, pickle\nclass Kept:\n    def size(self): return k\nthing, k = Kept(), 4"
+
+# name: (cells, an expression that is true afterwards)
+CASES = {
+    "SQL in a variable": (
+        [SALES, R + "sales = sales * 5", R + "n = duckdb.sql(texts['sum']).fetchall()"], "n == [(15,)]"),
+    "local SQL": ([SALES, R + "sales['n'] = 4"], "duckdb.execute(texts['sum']).fetchall() == [(8,)]"),
+    "SQL in a task": (
+        [SALES, "task = nbp.remote(lambda: duckdb.sql(texts['sum']).fetchall())"], "nbp.get(task.remote()) == [(3,)]"),
+    "a formula": (
+        [TABLE, R + "power = 2", R + "fit = smf.ols(formula, table).fit()", R + "y = fit.predict(table * 2)"],
+        "round(y[0]) == 4 == round(fit.predict(table)[1])"),
+    "a view of a memory map": ([MAP, R + "part[0, 0] = 7"], "np.fromfile('disk.bin', 'i4')[3999] == 7 == disk[1, -1]"),
+    "a memory map that is written later": ([MAP, R + "n = int(disk.sum())", "part[:] = 1"], "n == 0"),
+    "a new memory map": ([R + MAP, "part[0, 0] = 7"], "np.fromfile('disk.bin', 'i4')[3999] == 7"),
+    "an archive": (["np.savez('z.npz', a=[1])", R + "z = np.load('z.npz')", R + "a = z['a']"], "a == z['a'] == 1"),
+    "a file that is being read": (
+        ["open('t.csv', 'wb').write(b'a\\r\\nb\\r\\nc\\r\\n'); f = open('t.csv', newline=''); f.readline()",
+         R + "b = f.readline()"], "(b, f.read()) == ('b\\r\\n', 'c\\r\\n')"),
+    "a figure": (
+        ["import matplotlib.pyplot as plt\nfig, ax = plt.subplots()", R + "ax.plot([1, 2])", R + "ax.set_title('t')"],
+        "fig.axes == [ax] and len(ax.lines) == 1 and ax.get_title() == 't' and not fig.savefig('f.png')"),
+    "an index that frames share": (
+        ["import pandas as pd\ns = pd.Series([1, 2], ['a', 'b'])", R + "df = pd.DataFrame({'s': s}); df.index = s.index",
+         "shared = df.index is s.index", R + "s.index.name = 'key'"], "(df.index.name == 'key') == shared"),
+    "sentinels": (
+        ["import dataclasses\nEND = object(); task = nbp.remote(lambda: [END, dataclasses.MISSING])"],
+        "nbp.get(task.remote()) == [END, dataclasses.MISSING]"),
+    "a standard stream": (["def say(file=sys.stdout): return file is sys.stdout", R + "same = say()"], "same"),
+    "saving an instance": ([SAVED, R + "joblib.dump(thing, 'kept.pkl')"], "type(joblib.load('kept.pkl')) is Kept"),
+    "loading one": (
+        [SAVED, "data = pickle.dumps(thing)", R + "n = pickle.loads(data).size()"],
+        "n == 4 == nbp.get(nbp.remote(lambda: pickle.loads(data).size()).remote())"),
+    "a handler's name": (["e = 1", R + "try: 1 / 0\nexcept Exception as e: pass"], "'e' not in dir()"),
+    "last values": (["[1]", R + "[2]", R + "_ + [3]"], "(__, _) == ([2], [2, 3]) and _ in Out.values()"),
+    "a tensor with a graph": (
+        ["import torch\nw = torch.ones(1, requires_grad=True)", R + "loss = w * 2"], "repr(loss) == repr(w * 2)"),
+}  # fmt: skip
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("cells", "check"), CASES.values(), ids=CASES)
+def test_it_is_as_it_would_be_locally(book, cells, check):
+    first = len(book.cells)
+    for source in cells:
+        cell = book.hold(source) if source.startswith(R) else book.finish(source)
+        assert not cell.error, cell.text
+    reader = book.finish(f"print('<<', bool({check}), '>>')")
+    assert "<< True >>" in reader.text
+    assert not [cell.text for cell in list(book.cells.values())[first:] if "nbparallel:" in cell.text]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("before", "remote", "after", "said"),
+    [
+        ("import ipywidgets\nbar = ipywidgets.IntProgress()", "bar.value = 5", "pass", "bar: a widget works only"),
+        ("f = open('out.txt', 'w')", "f.write('a')", "pass", "open for writing"),
+        ("pass", "list(map(list, zip(range(9999))))", "_[0]", "Assign it to a name"),
+        ("import torch\nw = torch.ones(1, requires_grad=True)", "y = w * 2", "(y + w).backward()", "graph could not"),
+        (
+            "import pandas as pd\ndf = pd.DataFrame({'a': [1.0, 2.0]}); values = df.to_numpy()",
+            "df.loc[0, 'a'] = 9",
+            "df",
+            "shares with values",
+        ),
+    ],
+)
+def test_what_cannot_be_the_same_says_so(book, before, remote, after, said):
+    cells = [book.run(before), book.finish(f"%%remote --wait\n{remote}"), book.finish(after)]
+    assert said in " ".join(cell.text for cell in cells)
+
+
+def test_an_error_keeps_a_message_that_needs_what_cannot_travel(book):
+    book.run("import threading\nclass Odd(Exception):\n    def __str__(self): return f'held: {self.args[0].locked()}'")
+    assert "held: False" in book.run("%%remote --wait\nraise Odd(threading.Lock())", fails=True).message
+
+
+@pytest.mark.parametrize("body", ["seen.append(n)", "global total; total += n", "counts[n] = 1"])
+def test_a_task_that_changes_a_global_is_told_once(book, body):
+    book.run(f"seen, total, counts = [], 0, {{}}\ndef work(n): {body}")
+    texts = [book.run("nbp.map(work, range(3), progress=False);").text for _ in range(2)]
+    assert "stay there" in texts[0] and not texts[1]
+
+
+@pytest.mark.slow
+def test_models_that_were_fitted_on_the_same_data_do_not_wait_for_each_other(book):
+    book.run("""
+from sklearn.neighbors import KNeighborsRegressor
+X, y = np.ones((9, 2)), np.ones(9)
+left, right = (KNeighborsRegressor(algorithm='brute').fit(X, y) for _ in 'lr')
+""")
+    for name in ("left", "right"):
+        book.run(f"%%remote\ngate.wait('{name}'); {name}.fit(X, y)")
+    book.reached("left")
+    book.reached("right")
+    assert book.value("len(X)") == 9
+
+
+def test_a_thread_never_reads_the_older_value_of_a_pending_name(book):
+    book.run("""
+import threading
+score, seen = 'old', []
+def watch():
+    gate.wait('read')
+    try: seen.append(score)
+    except NameError: seen.append('absent')
+    gate.wait('end')
+threading.Thread(target=watch).start()
+""")
+    book.run("%%remote\ngate.wait('a'); score = 'new'")
+    book.open("read")
+    book.reached("end")
+    book.open("end")
+    assert book.value("seen") == ["absent"]
+
+
+def test_every_expression_is_shown_if_the_notebook_asks_for_that(book):
+    book.run("get_ipython().ast_node_interactivity = 'all'")
+    text = book.run("%%remote --wait\n111 * 3\n111 * 4").text
+    book.run("get_ipython().ast_node_interactivity = 'last_expr'")
+    assert "333" in text and "444" in text
+
+
+def test_a_library_that_is_not_followed_is_named_once(book):
+    (book.cwd / "site-packages").mkdir(exist_ok=True)
+    (book.cwd / "site-packages" / "foreign.py").write_text("def set_mode(mode): pass")
+    book.run("sys.path.append('site-packages')\nimport foreign")
+    book.run("foreign.set_mode('fast')")
+    texts = [book.run("%%remote --wait\npass").text for _ in range(2)]
+    assert "foreign.set_mode" in texts[0] and "--setup" in texts[0] and "--setup" not in texts[1]
+    assert book.run("%%remote --setup --cpus 1\npass", fails=True).error == "UsageError"
+
+
+def test_a_setting_that_nobody_foresaw_is_reported(book):
+    book.run("import functools\nquietly = functools.partial(np.set_printoptions, precision=2)")
+    cell = book.run("%%remote\ngate.wait('a'); quietly()")
+    book.run("print(np.ones(1) / 3)")
+    book.open("a")
+    book.run("%nbparallel wait\nnp.set_printoptions(precision=8)")
+    book.shows(cell, "could not be foreseen", "already used the old value")
