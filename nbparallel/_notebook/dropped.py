@@ -24,8 +24,8 @@ class DroppedChanges:
     def lookup(self, name: str) -> Found:
         return Found([self.namespace[name]] if name in self.namespace else [], [])
 
-    def spoilt_values(self, name: str) -> list[Any]:
-        return []
+    def is_claimed(self, name: str) -> bool:
+        return False
 
     def may_hide_reads(self) -> bool:
         return False

@@ -132,6 +132,15 @@ def own_settings():
     np.random.set_state(states[1])
 
 
+def as_typed(kind, source):
+    return {
+        "remote": f"%%remote\n{source}",
+        "sweep": f"%%remote for point in range(2)\nswept = {source}",
+        "local": source,
+        "read": f"print('<<', repr({source}), '>>')",
+    }[kind]
+
+
 def run_to_end(kernel, source):
     cell = kernel.start(source)
     assert kernel.until(lambda: cell.done, 60), f"the cell hangs:\n{source}"
@@ -145,24 +154,19 @@ def test_remote_changes_no_value_that_is_read(kernel, seed):
     run_to_end(kernel, "%nbparallel wait")
     kernel.run("%nbparallel restore")
     kernel.run(f"# notebook {seed}{SET_UP}")
-    reference, has_failed, shown = {}, False, []
+    shown = [run_to_end(kernel, as_typed(kind, source)) for kind, source in cells]
+    run_to_end(kernel, "%nbparallel wait")
+    reference, has_failed = {}, False
     run_plainly(SET_UP, reference)
-    for kind, source in cells:
-        code = {"remote": f"%%remote\n{source}", "local": source, "read": f"print('<<', repr({source}), '>>')"}.get(
-            kind
-        )
-        if kind == "sweep":
-            code = f"%%remote for point in range(2)\nswept = {source}"
-            kind, source = "remote", f"swept = [{source} for point in range(2)]"
-        cell = run_to_end(kernel, code)
-        shown.append(cell)
+    for (kind, source), cell in zip(cells, shown, strict=True):
         has_failed |= "1 / 0" in source
         report = f"{source}\n{cell.text}\n{listing}"
-        if cell.error == "ZeroDivisionError":
+        if cell.error == "ZeroDivisionError" or "not run: needs" in cell.text:
             assert has_failed, report
-            if kind != "remote":  # it said why it did not run, so it does not run plainly either
-                continue
-        if kind != "read":
+            continue  # it said why it did not run, so it does not run plainly either
+        if kind == "sweep":
+            run_plainly(f"swept = [{source} for point in range(2)]", reference)
+        elif kind != "read":
             error = run_plainly(source, reference)
             assert kind == "remote" or cell.error == error, report
         elif run_plainly(f"seen = repr({source})", reference):

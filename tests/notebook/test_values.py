@@ -34,7 +34,7 @@ CASES = {
         ["import matplotlib.pyplot as plt\nfig, ax = plt.subplots()", R + "ax.plot([1, 2])", R + "ax.set_title('t')"],
         "fig.axes == [ax] and len(ax.lines) == 1 and ax.get_title() == 't' and not fig.savefig('f.png')"),
     "an index that frames share": (
-        ["import pandas as pd\ns = pd.Series([1, 2], ['a', 'b'])", R + "df = pd.DataFrame({'s': s}); df.index = s.index",
+        ["import pandas as pd\ns = pd.Series([1, 2], ['a', 'b'])", R + "df = s.to_frame(); df.index = s.index",
          "shared = df.index is s.index", R + "s.index.name = 'key'"], "(df.index.name == 'key') == shared"),
     "sentinels": (
         ["import dataclasses\nEND = object(); task = nbp.remote(lambda: [END, dataclasses.MISSING])"],

@@ -122,8 +122,8 @@ class World(Protocol):
 
     def lookup(self, name: str) -> Found: ...
 
-    def spoilt_values(self, name: str) -> list[Any]:
-        """If a cell has failed to assign the name: its older value. Code that reads it would have changed that."""
+    def is_claimed(self, name: str) -> bool:
+        """By a cell that is pending, or has failed."""
 
     def may_hide_reads(self) -> bool:
         """Whether a large value must be searched to its end for the notebook's functions."""
@@ -216,7 +216,7 @@ class Analysis:
             texts = {text for code in (*self._code, *makers) for text in code.strings}
             texts.update(strings_in(thing for name in effects.reads for thing in self._things.get(name, ())))
             for name in {name for pattern in patterns for text in texts for name in pattern.findall(text)}:
-                if any(self._world.lookup(name)) or self._world.spoilt_values(name):
+                if any(self._world.lookup(name)) or self._world.is_claimed(name):
                     effects.hinted.add(name)
                     self._global(name, optional=True)
         if library_calls.unpickles(effects.called):
@@ -278,7 +278,6 @@ class Analysis:
     def _look_up(self, name: str, region: Region | None = None) -> list[Any]:
         effects = self.effects
         values, makers = self._world.lookup(name)
-        values = values or self._world.spoilt_values(name)
         region = self._reach(values) if region is None else region
         for piece in region.pieces() if region.rests and self._world.may_hide_reads() else [region]:
             self._follow(piece.functions)

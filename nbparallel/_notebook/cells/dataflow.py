@@ -82,8 +82,8 @@ class Dataflow:
         values = [value] if trace.keeps_older and value is not MISSING else []
         return Found(values, [self.cells[maker] for maker in trace.makers])
 
-    def spoilt_values(self, name: str) -> list[Any]:
-        return [] if self.graph.trace(name).failed is None else [self.names.value(name)]
+    def is_claimed(self, name: str) -> bool:
+        return name in self.graph.writers
 
     def may_hide_reads(self) -> bool:
         """Whether a function, wherever it is kept, could read what is pending or has failed."""

@@ -108,8 +108,8 @@ class _WithPoints:
             return Found([point[name] for point in self._points], [])
         return self._dataflow.lookup(name)
 
-    def spoilt_values(self, name: str) -> list[Any]:
-        return []
+    def is_claimed(self, name: str) -> bool:
+        return False
 
     def may_hide_reads(self) -> bool:
         return False
