@@ -60,11 +60,17 @@ class TaskStreams:
         self._roots: dict[str, bytes] = {}  # the digests of the seeded generators
         self._count = itertools.count()
         self._looked_at = -1, -1
+        self._salt: object = None
+        self.cells = itertools.count()  # gives remote cells their salts
         self.waiting: dict[str, int] = {}  # in an engine: seeds for modules that the task has not imported yet
 
-    def restart(self) -> None:
-        """The generators may have been given the very state that they had."""
-        self._roots, self._looked_at = {}, (-1, -1)
+    def restart(self, salt: object = None) -> None:
+        """The generators may have been given the very state that they had.
+
+        A remote cell has the notebook's state, so its tasks need a `salt` to differ from other cells' tasks.
+        """
+        self._roots, self._looked_at, self._salt = {}, (-1, -1), salt
+        self.cells = itertools.count()
 
     def next_seeds(self) -> _Seeds | None:
         seeded = {p: g for p, g in generators().items() if is_imported(g.module_name) and g.is_seeded()}
@@ -76,7 +82,7 @@ class TaskStreams:
                 self._roots, self._count = roots, itertools.count()
             self._looked_at = Clock.waits, Clock.cells
         number = next(self._count)
-        return _Seeds({package: derived_seed(root, number) for package, root in self._roots.items()})
+        return _Seeds({package: derived_seed(root, number, self._salt) for package, root in self._roots.items()})
 
     def seed_module(self, module: types.ModuleType) -> None:
         package = module.__name__.partition(".")[0]

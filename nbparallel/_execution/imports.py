@@ -25,12 +25,13 @@ class _Finder(importlib.abc.MetaPathFinder):
     def __init__(self) -> None:
         self.hooks: dict[str, dict[Hook, None]] = {}
         self.around: Around | None = None
+        self.shield: Callable[[], contextlib.AbstractContextManager[None]] | None = None
         self.thread = _Thread()
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: types.ModuleType | None = None
     ) -> importlib.machinery.ModuleSpec | None:
-        if self.thread.is_searching or (name not in self.hooks and not self._surrounds(name)):
+        if self.thread.is_searching or not (name in self.hooks or self._surrounds(name) or self.shield):
             return None
         spec = self._search(name, path, target)
         if spec is None or not isinstance(spec.loader, importlib.machinery.SourceFileLoader):
@@ -39,7 +40,8 @@ class _Finder(importlib.abc.MetaPathFinder):
 
         def execute_and_adapt(module: types.ModuleType) -> None:
             with self.around(name) if self.around and self._surrounds(name) else contextlib.nullcontext():
-                execute(module)
+                with self.shield() if self.shield else contextlib.nullcontext():
+                    execute(module)
                 _finish(name, module)
                 for hook in list(self.hooks.get(name, ())):
                     hook(module)
@@ -97,6 +99,13 @@ def around_imports(around: Around | None) -> None:
     """Run each import inside `around(name)`, but for those within `as_one_import`, and Python's unhooked ones."""
     _finder.around = around
     if around is not None:
+        add_finder(_finder)
+
+
+def shield_imports(shield: Callable[[], contextlib.AbstractContextManager[None]] | None) -> None:
+    """Run the code of each module that is imported inside `shield()`."""
+    _finder.shield = shield
+    if shield is not None:
         add_finder(_finder)
 
 

@@ -70,13 +70,14 @@ class Randomness(NamedTuple):
     draws: frozenset[str] = frozenset()
     seeds: frozenset[str] = frozenset()
     unseeds: frozenset[str] = frozenset()  # as `seed()` with no argument does
+    lingers: frozenset[str] = frozenset()  # it makes something that draws whenever it is used
 
 
 NO_RANDOMNESS = Randomness()
 
 
-def draws(package: str) -> Randomness:
-    return Randomness(draws=frozenset({package}))
+def draws(package: str, lingers: bool = False) -> Randomness:
+    return Randomness(draws=frozenset({package}), lingers=frozenset({package} if lingers else ()))
 
 
 def seeds(package: str, call: Called) -> Randomness:

@@ -16,7 +16,7 @@ import os
 import pkgutil
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,6 +52,9 @@ class Library:
     names_in_strings: Mapping[str, re.Pattern[str]] = field(default_factory=dict)
     unpicklers: frozenset[str] = frozenset()  # its functions that may look for the notebook's classes in a file
     builds_on: tuple[str, ...] = ()  # the packages whose settings also bear on its results
+    loads_by_settings: bool = False  # unpickling its values depends on them
+    # What a remote cell must be told once, given its calls into this library and its strings. Or "".
+    caution: Callable[[list[Called], Set[str]], str] = lambda calls, strings: ""
     pool: Pool | None = None
     is_heavy: bool = False  # slow to import, and does nothing else then. So an engine imports it ahead.
 

@@ -11,6 +11,7 @@ differ, `state` is sent. In the kernel, `restore` sets that on the original, so 
 from __future__ import annotations
 
 import enum
+import functools
 import inspect
 import operator
 import sys
@@ -184,6 +185,8 @@ class Rules:
 
     def is_cache(self, value: Any, name: str, is_new: bool) -> bool:
         """Whether an attribute may have been set by merely reading the value, as SciPy does to a matrix."""
+        if is_new and isinstance(inspect.getattr_static(type(value), name, None), functools.cached_property):
+            return True
         return name in self.caches or (is_new and name.startswith("_") and type(value).__module__ != "__main__")
 
     def state(self, value: Any) -> Any:

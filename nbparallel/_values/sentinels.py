@@ -13,6 +13,8 @@ import types
 import uuid
 from typing import Any
 
+_NOTEBOOK = ("__main__", "__mp_main__")
+
 
 def attribute_of(module: str, path: str) -> Any:
     return operator.attrgetter(path)(importlib.import_module(module))
@@ -21,7 +23,14 @@ def attribute_of(module: str, path: str) -> Any:
 def _members(module: object) -> dict[str, Any]:
     if not isinstance(module, types.ModuleType):
         return {}
-    return dict(object.__getattribute__(module, "__dict__"))  # it does not wake a lazy module
+    members: dict[str, Any] = object.__getattribute__(module, "__dict__")  # it does not wake a lazy module
+    return members
+
+
+def module_that_has(value: object, name: str) -> str:
+    """The first that was loaded, and never the notebook. "" if there is none."""
+    modules = ((key, module) for key, module in list(sys.modules.items()) if key not in _NOTEBOOK)
+    return next((key for key, module in modules if _members(module).get(name) is value), "")
 
 
 def names_in_own_module(cls: type) -> dict[int, str]:
@@ -29,7 +38,7 @@ def names_in_own_module(cls: type) -> dict[int, str]:
     if cls.__basicsize__ > _Plain.__basicsize__ or vars(cls).get("__slots__") or cls.__module__ == "__main__":
         return {}
     members = _members(sys.modules.get(str(cls.__module__)))
-    return {id(v): name for name, v in members.items() if type(v) is cls and not getattr(v, "__dict__", None)}
+    return {id(v): name for name, v in list(members.items()) if type(v) is cls and not getattr(v, "__dict__", None)}
 
 
 class _Plain:
@@ -50,16 +59,18 @@ class BareObjects:
             self._search_new_modules()
         if id(value) in self._places:
             return attribute_of, self._places[id(value)][1:]
-        if id(value) not in self._keys and any(value is held for held in _members(sys.modules["__main__"]).values()):
+        if id(value) not in self._keys and any(
+            value is held for held in list(_members(sys.modules["__main__"]).values())
+        ):
             self._keep(value, uuid.uuid4().hex)
         return (_by_key, (self._keys[id(value)],)) if id(value) in self._keys else NotImplemented
 
     def _search_new_modules(self) -> None:
         # In the order in which they finished loading, so one that only imports a sentinel comes after its home.
-        for name in [name for name in list(sys.modules) if name not in self._searched and name != "__main__"]:
+        for name in [name for name in list(sys.modules) if name not in self._searched and name not in _NOTEBOOK]:
             self._searched.add(name)
-            for attribute, value in _members(sys.modules.get(name)).items():
-                if type(value) is object and attribute.isidentifier() and name not in ("builtins", "__mp_main__"):
+            for attribute, value in list(_members(sys.modules.get(name)).items()):
+                if type(value) is object and attribute.isidentifier() and name != "builtins":
                     self._places.setdefault(id(value), (value, name, attribute))
 
     def _keep(self, value: object, key: str) -> None:

@@ -44,6 +44,8 @@ def numbers(book, cells):
         [SEED, "from random import shuffle", f"{R}a = [1, 2, 3]; shuffle(a)", f"{R}b = [4, 5, 6]; shuffle(b)"],
         [SEED, f"{R}a = opaque.noise()", "a", f"{R}b = opaque.noise()", "b"],
         ["random.seed(1)", f"{R}opaque.prepare(); a = 1", "a", f"{R}b = {BOTH}"],
+        [SEED, "def prepare(n):\n    if n: np.random.seed(n)", f"{R}a = {BOTH}", f"prepare(None); b = {BOTH}"],
+        [SEED, "def prepare(n):\n    if n: np.random.seed(n)", f"{R}a = {BOTH}", f"{R}prepare(None); b = {BOTH}"],
         [SEED, "%engine side", f"%%remote --on side --out a\na = {BOTH}", f"b = {BOTH}"],
     ],
 )
@@ -99,6 +101,7 @@ def test_a_failed_cell_does_not_fail_the_next_one_that_draws(book):
         "%%remote for n in range(4)\nfound = opaque.noise(), -opaque.noise()",
         f"found = nbp.get([nbp.remote(lambda: {BOTH}).remote() for _ in range(4)])",
         f"found = nbp.map(lambda n: {BOTH}, range(4))",
+        f"{R}found = nbp.map(lambda n: {BOTH}, range(4))",
     ],
 )
 def test_points_and_tasks_have_their_own_streams_which_repeat_if_seeded(book, source):
@@ -108,6 +111,13 @@ def test_points_and_tasks_have_their_own_streams_which_repeat_if_seeded(book, so
 
     first = twice()
     assert first == twice() and len(set(first)) == 16
+
+
+def test_an_import_that_the_notebook_has_made_draws_nothing_on_the_engine(book):
+    (book.cwd / "eager.py").write_text("import random\nTAG = random.random()")
+    book.run("importlib.invalidate_caches()\nimport eager; random.seed(1)")
+    book.run(f"{R}import eager\na = random.random()")
+    assert book.value("a == random.Random(1).random()")
 
 
 def test_what_a_task_seeds_ends_with_it(book):

@@ -33,6 +33,21 @@ CASES = {
     "a figure": (
         ["import matplotlib.pyplot as plt\nfig, ax = plt.subplots()", R + "ax.plot([1, 2])", R + "ax.set_title('t')"],
         "fig.axes == [ax] and len(ax.lines) == 1 and ax.get_title() == 't' and not fig.savefig('f.png')"),
+    "a figure from a pending cell": (
+        ["import matplotlib.pyplot as plt", R + "fig, ax = plt.subplots()", R + "ax.plot([1, 2])", R + "fig"],
+        "len(fig.axes[0].lines) == 1"),
+    "a colour bar": (
+        ["import matplotlib.pyplot as plt", R + "image = plt.imshow([[1, 2]]); bar = plt.colorbar(); fig = plt.gcf()",
+         "fig", R + "fig.savefig('f.png')", "fig", "image.set_clim(0, 9)"], "bar.vmax == 9"),
+    "a cached property": (
+        ["import functools\nclass Lazy:\n    @functools.cached_property\n    def n(self): return 4\nlazy = Lazy()",
+         R + "n = lazy.n", "lazy.n"], "n == 4"),
+    "warnings as errors": (
+        ["import contextlib, warnings", R + "warnings.simplefilter('error', RuntimeWarning)",
+         "n = 0\nwith contextlib.suppress(RuntimeWarning): n = np.log(0)", "del warnings.filters[0]"], "n == 0"),
+    "double precision in JAX": (
+        ["import jax", R + "jax.config.update('jax_enable_x64', True); x = jax.numpy.ones(1) / 3",
+         "third = float(x[0]); jax.config.update('jax_enable_x64', False)"], "third == 1 / 3"),
     "an index that frames share": (
         ["import pandas as pd\ns = pd.Series([1, 2], ['a', 'b'])", R + "df = s.to_frame(); df.index = s.index",
          "shared = df.index is s.index", R + "s.index.name = 'key'"], "(df.index.name == 'key') == shared"),
@@ -46,6 +61,12 @@ CASES = {
         "n == 4 == nbp.get(nbp.remote(lambda: pickle.loads(data).size()).remote())"),
     "a handler's name": (["e = 1", R + "try: 1 / 0\nexcept Exception as e: pass"], "'e' not in dir()"),
     "last values": (["[1]", R + "[2]", R + "_ + [3]"], "(__, _) == ([2], [2, 3]) and _ in Out.values()"),
+    "a seeded data loader from a pending cell": (
+        ["import torch\nload = torch.utils.data.DataLoader; torch.manual_seed(0)",
+         R + "loader = load(range(9), 9, shuffle=True)", R + "a = [*loader]", R + "b = [*loader]",
+         "drawn = a + b; torch.manual_seed(0); again = [*loader, *loader]; torch.seed()"],
+        "str(drawn) == str(again)"),
+    "a library's ufunc": ([R + "import multiprocessing\nfrom scipy.special import expit"], "expit(0) == 0.5"),
     "a tensor with a graph": (
         ["import torch\nw = torch.ones(1, requires_grad=True)", R + "loss = w * 2"], "repr(loss) == repr(w * 2)"),
 }  # fmt: skip
@@ -68,6 +89,7 @@ def test_it_is_as_it_would_be_locally(book, cells, check):
     ("before", "remote", "after", "said"),
     [
         ("import ipywidgets\nbar = ipywidgets.IntProgress()", "bar.value = 5", "pass", "bar: a widget works only"),
+        ("import duckdb", "duckdb.sql('create table t as select 1')", "pass", "each process's own"),
         ("f = open('out.txt', 'w')", "f.write('a')", "pass", "open for writing"),
         ("pass", "list(map(list, zip(range(9999))))", "_[0]", "Assign it to a name"),
         ("import torch\nw = torch.ones(1, requires_grad=True)", "y = w * 2", "(y + w).backward()", "graph could not"),

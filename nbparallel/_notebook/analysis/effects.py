@@ -70,6 +70,8 @@ class Effects:
     files: Files = field(default_factory=Files)
     modules: set[str] = field(default_factory=set)  # that it uses, submodules included
     inherited_packages: set[str] = field(default_factory=set)  # that pending values may be of
+    lingers: frozenset[str] = frozenset()  # the generators that its results may draw from, when they are used
+    inherited_draws: frozenset[str] = frozenset()  # the same, of the pending values that it uses
     called: set[Called] = field(default_factory=set)  # with libraries' paths spelled out
     hinted: set[str] = field(default_factory=set)  # words in strings that a library takes for names
     reads_anything: bool = False
@@ -79,7 +81,8 @@ class Effects:
         return [self.read, self.written, self.direct, self.inflow, *self.holds.values()]
 
     def randomness(self) -> Randomness:
-        return library_calls.randomness_of(self.called, self.modules, self.read)
+        found = library_calls.randomness_of(self.called, self.modules, self.read)
+        return found._replace(draws=found.draws | self.inherited_draws, lingers=found.lingers | self.inherited_draws)
 
     def forget_assignments(self) -> None:
         self.assigns, self.sure, self.holds, self.writes_anything = set(), set(), {}, False
@@ -178,6 +181,21 @@ class Analysis:
         effects.inflow.marks.add((self._mark, ""))
         effects.optional -= effects.reads
         return effects
+
+    def certain_seeds(self, own: Facts) -> set[str]:
+        """After `run`: the generators that the code seeds on every path, itself or through the notebook's functions."""
+        calls, seen, waiting = set[Called](), set[Called](), [own]
+        while waiting:
+            for call in waiting.pop().surely_called - seen:
+                seen.add(call)
+                values, makers = self._world.lookup(call.path)
+                if call.path in own.functions:
+                    waiting.append(own.functions[call.path])
+                elif values and not makers and any(values[0] is function for function in self.functions):
+                    waiting.append(facts_of_function(values[0]))
+                elif spelled := self._spelled_out(call, own):
+                    calls.add(spelled)
+        return set(library_calls.randomness_of(calls, (), Region()).seeds)
 
     def _take(self, facts: Facts, scope: dict[str, list[Any]], optional: bool) -> None:
         effects = self.effects
@@ -292,6 +310,7 @@ class Analysis:
             if name not in maker.facts.imports:  # its value may be of any library that its maker uses
                 effects.inherited_packages.update(module.partition(".")[0] for module in maker.effects.modules)
                 effects.inherited_packages |= maker.effects.inherited_packages
+                effects.inherited_draws |= maker.effects.lingers
         unsettled, changers = self._spelled_in_full(sources), []
         for promise in self._pending:  # oldest first, so what flows in is seen by the next
             if promise.effects.written.overlaps(region) or promise.effects.written.overlaps(unsettled):
@@ -308,6 +327,8 @@ class Analysis:
         else:
             things = [*values, Unsettled(unsettled, sources)] if unsettled else [*values]
         things += [maker.facts.functions[name] for maker in makers if name in maker.facts.functions]
+        if any(name in maker.facts.figures for maker in makers):
+            self._write(things, name, deep=True)
         for value in values:  # merely using one of these advances it
             if rules_of(value).changes_when_used or isinstance(value, Iterator):
                 self._write([value], name, deep=rules_of(value).changes_when_used)

@@ -194,13 +194,16 @@ class Expressions(abc.ABC):
             self.facts.files.add(use)
         return self._result(name, call)
 
-    def _note_call(self, node: ast.Call) -> None:
-        """A function that is passed may be called too."""
+    def called(self, node: ast.Call) -> Called:
         given = [*node.args, *(keyword.value for keyword in node.keywords)]
         has_arguments = any(not (isinstance(part, ast.Constant) and part.value is None) for part in given)
         keywords = frozenset(keyword.arg or "" for keyword in node.keywords)
-        self.facts.called.add(Called(self._path(node.func), keywords, has_arguments))
-        for part in given:
+        return Called(self._path(node.func), keywords, has_arguments)
+
+    def _note_call(self, node: ast.Call) -> None:
+        """A function that is passed may be called too."""
+        self.facts.called.add(self.called(node))
+        for part in (*node.args, *(keyword.value for keyword in node.keywords)):
             if isinstance(part, ast.Name | ast.Attribute) and not (path := self._path(part)).startswith("."):
                 self.facts.called.add(Called(path, frozenset({PASSED}), has_arguments=True))
 

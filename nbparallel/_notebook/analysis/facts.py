@@ -80,6 +80,8 @@ class Facts:
     modules: set[str] = field(default_factory=set)  # all that it imports
     import_paths: dict[str, str] = field(default_factory=dict)  # name -> all of what it stands for, dotted
     called: set[Called] = field(default_factory=set)  # each path begins with a variable's name, or with a dot
+    surely_called: set[Called] = field(default_factory=set)  # of those, the ones that it makes on every path
+    figures: set[str] = field(default_factory=set)  # names that it binds to a new figure, or to its axes
     strings: set[str] = field(default_factory=set)
     dotted: set[tuple[str, ...]] = field(default_factory=set)  # attribute chains, which may be submodules
     functions: dict[str, Facts] = field(default_factory=dict)  # and classes, defined here

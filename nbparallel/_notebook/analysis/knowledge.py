@@ -27,6 +27,7 @@ PAIRS_ELEMENTS = words("zip enumerate product")
 RETURNS_ELEMENT = words("next min max choice getattr")
 RETURNS_ARGUMENT = words("asarray as_tensor from_numpy reshape ravel transpose squeeze vars")
 
+MAKES_FIGURES = words("figure subplots subplot subplot_mosaic axes gca gcf add_subplot add_axes twinx twiny plot")
 TRAINABLE = ("fit", "partial_fit", "parameters", "step")
 
 FILE_WRITERS = words("""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import sys
 import types
@@ -76,3 +77,8 @@ def packages_used(modules: Iterable[str], read: Region) -> set[str]:
     for name in [name for name in tracker.sources if name.partition(".")[0] in packages and name in sys.modules]:
         packages.update(path_of(member).partition(".")[0] for member in list(vars(sys.modules[name]).values()))
     return packages
+
+
+def cautions(calls: set[Called], strings: set[str]) -> set[str]:
+    by_package = itertools.groupby(sorted(calls, key=lambda call: call.path), lambda call: call.path.partition(".")[0])
+    return {library_of(package).caution(list(own), strings) for package, own in by_package if package} - {""}

@@ -14,7 +14,7 @@ from ..._values.libraries.standard import CONTAINER_CHANGES
 from ..._values.library import WORD
 from . import knowledge
 from .expressions import Expressions
-from .facts import NOTHING, SET_PART, Call, Facts, FileUse, Sources, stepped
+from .facts import NOTHING, SET_PART, Call, Facts, FileUse, Source, Sources, stepped
 from .file_calls import called_name, literal_text
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -26,6 +26,16 @@ class _Walk(Expressions):
     def block(self, statements: Iterable[ast.stmt]) -> None:
         for statement in statements:
             self._statement(statement)
+
+    def whole(self, statements: Iterable[ast.stmt]) -> None:
+        """The block that is all of a cell or a function."""
+        is_sure = True
+        for statement in statements:
+            self._statement(statement)
+            if is_sure and isinstance(statement, ast.Expr | ast.Assign) and isinstance(statement.value, ast.Call):
+                self.facts.surely_called.add(self.called(statement.value))
+            if is_sure and self.facts.own:
+                is_sure = not any(isinstance(node, ast.Return) for node in ast.walk(statement))
 
     def _branches(self, *blocks: Sequence[ast.stmt]) -> None:
         """Exactly one of them runs."""
@@ -90,6 +100,11 @@ class _Walk(Expressions):
             self.assign(target, sources)
             if isinstance(target, ast.Name) and called_name(value) == "open":
                 self.handles.add(target.id)
+            if called_name(value) in knowledge.MAKES_FIGURES:
+                for name in (node.id for node in ast.walk(target) if isinstance(node, ast.Name)):
+                    if name in self.facts.aliases:
+                        self.facts.figures.add(name)
+                        self.facts.aliases[name] |= {Source("#figures")}
         return sources
 
     def _bind(self, name: str, sources: Sources = NOTHING) -> None:
@@ -271,7 +286,7 @@ def _scope_facts(body: list[ast.stmt], parameters: tuple[str, ...]) -> Facts:
     walk = _Walk()
     facts = walk.facts
     facts.parameters, facts.own = parameters, {name.lstrip("*") for name in parameters} | {"<function>"}
-    walk.block(body)
+    walk.whole(body)
     nodes = [node for statement in body for node in ast.walk(statement)]
     shared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
     enclosed = {name for node in nodes if isinstance(node, ast.Nonlocal) for name in node.names}
@@ -292,7 +307,7 @@ def _function_facts(node: _Function) -> Facts:
 
 def facts_of(statements: Iterable[ast.stmt]) -> Facts:
     walk = _Walk()
-    walk.block(statements)
+    walk.whole(statements)
     walk.facts.definite = walk.defined
     walk.facts.presumed -= walk.facts.reads
     return walk.facts

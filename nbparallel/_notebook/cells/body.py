@@ -17,6 +17,7 @@ from ..._execution.settings import changes
 from ..._pickling import classes
 from ..._pickling.watch import MISSING
 from ..._refs import ObjectRef
+from ..._values.library import library_of
 from ..._values.walker import reach
 from ..transfer import outcomes, parcels
 from ..transfer.baseline import Baseline
@@ -37,6 +38,8 @@ class Request:
     key: str  # equal when the same cell runs again
     lineage: Lineage
     starts: dict[str, Start]  # of the global random generators, by package
+    task_salt: int  # for the random streams of the tasks that it submits
+    imports_anew: bool  # something that the notebook has not imported
     needs: set[str]
     assigns: set[str]
     definite: set[str]
@@ -89,7 +92,7 @@ def run_on(actor: object, request: Request | Gather, inputs: Parcel, *nearest: O
 
 
 def _gather(request: Request, inputs: Parcel, nearest: Sequence[Outcome], namespace: dict[str, Any]) -> Parcel:
-    changes.apply(of_the_process(_settings_of(request.setters)))
+    changes.apply(for_loading(_settings_of(request.setters)))
     values = Inheritance(inputs, request.lineage, nearest, namespace).values(request.needs, with_tokens=False)
     return parcels.pack(flat(values), inputs.base, namespace).parcel
 
@@ -108,7 +111,7 @@ class _Execution:
         if self._resident is not None:
             self._resident.warn_of_copies(request.needs, request.changed)
         mark = None if request.watched is None else changes.watch(request.watched)
-        drawing.begin(request.starts, request.task)
+        drawing.begin(request.starts, request.task, request.task_salt, request.imports_anew)
         try:
             last = interpreter.execute(request.program, namespace, request.uses_shell, request.count)
             output.flush_figures()
@@ -134,7 +137,7 @@ class _Execution:
     def _load(self, inputs: Parcel, nearest: Sequence[Outcome]) -> Inheritance:
         request, namespace = self._request, self._namespace
         earlier = _settings_of(request.setters)
-        changes.apply(of_the_process(earlier))
+        changes.apply(for_loading(earlier))
         for name in request.modules:
             with contextlib.suppress(ImportError):
                 importlib.import_module(name)
@@ -196,9 +199,13 @@ def _settings_of(refs: list[ObjectRef]) -> changes.Changes:
     return found
 
 
-def of_the_process(settings: changes.Changes) -> changes.Changes:
-    """The folder, the path and the environment, which loading a value may need."""
-    return {key: parcel for key, parcel in settings.items() if key.package in ("os", "sys")}
+def for_loading(settings: changes.Changes) -> changes.Changes:
+    """Those that bear on how a value is loaded, such as the path."""
+    return {
+        key: parcel
+        for key, parcel in settings.items()
+        if key.package in ("os", "sys") or library_of(key.package).loads_by_settings
+    }
 
 
 def _baseline(inheritance: Inheritance, request: Request) -> Baseline:

@@ -62,6 +62,7 @@ class Dataflow:
         self.ids: itertools.count[int] = previous.ids if previous else itertools.count(1)
         self.touched: list[Region] = []  # what may have changed while cells were pending, in order
         self.rests: Rests = {}  # long walks, which hold for as long as the same cells are pending
+        self.cautioned: set[str] = set()  # what has been said once
         self.streams = Streams()
         self._mentions = Mentions()
         self._news: queue.SimpleQueue[tuple[int, Ending]] = queue.SimpleQueue()
@@ -101,10 +102,11 @@ class Dataflow:
             return
         facts.reads |= facts.presumed
         while not self.graph.is_quiet:
-            effects = Analysis(self).run(facts)
+            analysis = Analysis(self)
+            effects = analysis.run(facts)
             effects.optional |= facts.deletes
             randomness = effects.randomness()
-            opens = set(randomness.seeds - randomness.draws)
+            opens = analysis.certain_seeds(facts) - randomness.draws if randomness.seeds else set()
             topics = topics_read(effects, facts) | self.streams.awaited_by(randomness, opens)
             footprint = footprint_of(effects, facts, Outside(effects.files, topics))
             edges = self.graph.edges(footprint)

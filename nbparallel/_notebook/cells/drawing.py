@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import types
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..._api import objects
-from ..._execution.imports import after_import
+from ..._api import objects, seeding
+from ..._execution.imports import after_import, shield_imports
 from ..._refs import ObjectRef
 from ..._values.generators import GlobalGenerator, derived_seed, digest_of
 from ..._values.library import generators
@@ -37,13 +39,31 @@ class Drawing:
     def __init__(self) -> None:
         self._starts: dict[str, Start] = {}
         self._task = 0
+        self._is_importing = False
         self._planted: dict[str, bytes] = {}
 
-    def begin(self, starts: dict[str, Start], task: int) -> None:
+    def begin(self, starts: dict[str, Start], task: int, task_salt: int, imports_anew: bool) -> None:
+        """`imports_anew` if the cell imports something that the notebook has not."""
+        seeding.streams.restart(salt=(task_salt, task))
+        is_seeded = any(start.state or start.follows or start.seed is not None for start in starts.values())
+        shield_imports(self._without_draws if is_seeded and not imports_anew else None)
         self._starts, self._task, self._planted = starts, task, {}
         for package, start in starts.items():
             start.state = _inherited(package, start)
             after_import(generators()[package].module_name, self._plant)
+
+    @contextlib.contextmanager
+    def _without_draws(self) -> Iterator[None]:
+        """Some libraries draw when they are imported. In the notebook they have done so already."""
+        planted = [] if self._is_importing else [generators()[package] for package in self._planted]
+        states = [(generator, generator.read()) for generator in planted if generator.is_seeded()]
+        was_importing, self._is_importing = self._is_importing, True
+        try:
+            yield
+        finally:
+            self._is_importing = was_importing
+            for generator, state in states:
+                generator.write(state)
 
     def _plant(self, module: types.ModuleType) -> None:
         package = module.__name__.partition(".")[0]
@@ -63,6 +83,7 @@ class Drawing:
 
     def end(self) -> dict[str, Draw]:
         starts, self._starts = self._starts, {}
+        shield_imports(None)
         return {package: self._draw(package, start) for package, start in starts.items() if start.seed is None}
 
     def _draw(self, package: str, start: Start) -> Draw:

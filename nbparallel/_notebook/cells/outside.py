@@ -7,6 +7,7 @@ cells' last values. Code that reads a topic comes After the pending cells that v
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Hashable, Set
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from ..analysis.file_calls import Files
 from ..analysis.library_calls import packages_used
 
 LAST_VALUES = "Out"
+EVERY_CALL = "<every call>"  # what a filter that turns warnings into errors bears on
 HISTORY_NAME = re.compile(r"_{1,3}|_\d+|Out|_oh")
 _PLOTS = re.compile("plot|hist|show|draw|figure|scatter")
 
@@ -41,8 +43,10 @@ def topics_read(effects: Effects, facts: Facts) -> set[Hashable]:
         packages.add("IPython")
     if effects.files.read or effects.files.written or facts.uses_shell or not packages.isdisjoint(tracker.sources):
         packages.add("os")
-    if facts.modules:
+    if any(module not in sys.modules for module in facts.modules):
         packages.update(("os", "sys"))
+    if effects.called or effects.read:
+        packages.add(EVERY_CALL)
     if any(map(HISTORY_NAME.fullmatch, effects.reads)):
         packages.add(LAST_VALUES)
     return {*packages}

@@ -16,7 +16,7 @@ from ..transfer import outcomes
 from ..transfer.ledger import Arrival, Gathering
 from ..transfer.outcomes import Outcome
 from . import history
-from .body import CHANGED_TOKENS, of_the_process
+from .body import CHANGED_TOKENS, for_loading
 from .frames import SharedMemory
 from .graph import Graph, State
 from .names import Names
@@ -25,11 +25,11 @@ from .remote_cell import RemoteCell
 
 
 def load(remote: RemoteCell, namespace: dict[str, Any]) -> Arrival:
-    """Unpickle its results. Of the notebook, this changes only the folder, path and environment that they need."""
+    """Unpickle its results. Of the notebook, this changes only the settings that loading them needs."""
     if not remote.binds:
         return Arrival(Outcome(), None, remote.ledger, namespace)
     for outcome in remote.work.outcomes:
-        changes.apply(of_the_process(outcome.settings), namespace)
+        changes.apply(for_loading(outcome.settings), namespace)
     for module in remote.facts.modules:  # `import a.b` binds `a`, which alone would not have `b`
         if "." in module and remote.facts.imports.get(module.partition(".")[0]):
             with contextlib.suppress(ImportError):

@@ -64,10 +64,9 @@ def opening_seeds(statements: list[ast.stmt], world: World) -> set[str]:
         if isinstance(statement, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef):
             preamble.append(statement)
             continue
-        found = Analysis(world).run(facts_of([*preamble, statement])).randomness()
-        used |= found.draws
-        if isinstance(statement, ast.Expr | ast.Assign):
-            opened |= found.seeds - used
+        analysis, facts = Analysis(world), facts_of([*preamble, statement])
+        used |= analysis.run(facts).randomness().draws
+        opened |= analysis.certain_seeds(facts) - used
     return opened
 
 

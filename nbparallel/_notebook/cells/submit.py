@@ -13,13 +13,14 @@ from __future__ import annotations
 import ast
 import contextlib
 import dataclasses
+import sys
 import types
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from ... import _words
-from ..._api import frontend, lifecycle
+from ..._api import frontend, lifecycle, seeding
 from ..._pickling import diagnose, dumps
 from ..._refs import ObjectRef
 from ..._values.library import generators, library_of, rules_of
@@ -29,6 +30,7 @@ from ...exceptions import ResourceError
 from .. import stop
 from ..analysis.effects import Analysis, Found, Promise
 from ..analysis.facts import Facts
+from ..analysis.library_calls import cautions
 from ..configuration.follower import Foreseen
 from ..outputs import Cell
 from ..routing import Router
@@ -40,7 +42,7 @@ from . import body, streams
 from .dataflow import Dataflow, footprint_of
 from .drawing import Start
 from .interpreter import Program
-from .outside import LAST_VALUES, Outside, topics_read
+from .outside import EVERY_CALL, LAST_VALUES, Outside, topics_read
 from .places import AnyEngine, Place
 from .remote_cell import RemoteCell
 from .spread import Spread, Table
@@ -174,8 +176,13 @@ class _Submission:
         if job.seed is not None or not job.place.shares_streams:
             return {}
         randomness = self._effects.randomness()
+        self._effects.lingers = randomness.lingers
         opens = streams.opening_seeds(job.statements, self._dataflow) if randomness.seeds else set()
         return self._dataflow.streams.shares(randomness, opens, self._salt)
+
+    def _imports_anew(self) -> bool:
+        coming = {module.partition(".")[0] for remote in self._dataflow.pending for module in remote.facts.modules}
+        return any(name not in sys.modules and name.partition(".")[0] not in coming for name in self._job.facts.modules)
 
     def _starts(self) -> dict[str, Start]:
         if self._job.seed is not None:
@@ -187,12 +194,16 @@ class _Submission:
         """An actor keeps its own, and those of a sweep's points would contradict each other."""
         return isinstance(self._job.place, AnyEngine) and self._salt is None
 
+    def _sets(self) -> frozenset[str]:
+        packages = self._job.foreseen.packages if self._returns_settings else frozenset()
+        makes_errors = "warnings" in packages and "error" in self._job.facts.strings
+        return packages | {EVERY_CALL} if makes_errors else packages
+
     def _find_outside(self) -> Outside:
         job, shares = self._job, self._shares.values()
         reads = topics_read(self._effects, job.facts).union(share.stream for share in shares if share.reads)
         writes: set[Hashable] = {share.stream for share in shares if share.writes}
-        if self._returns_settings:
-            writes |= job.foreseen.packages
+        writes |= self._sets()
         if job.facts.shows_value and self._salt is None:
             writes.add(LAST_VALUES)
         return Outside(self._effects.files, reads | job.foreseen.packages, writes)
@@ -221,6 +232,9 @@ class _Submission:
             if not self._unfollowed(functions := functions + packing.functions):
                 break
         self._check_gpus(packing, values)
+        for text in cautions(self._effects.called, job.facts.strings) - dataflow.cautioned:
+            dataflow.cautioned.add(text)
+            frontend.active.note(text)
         lenders = self._ledger.lend(self._id, dataflow.touched, dataflow.namespace, self._store)
         self._inputs = self._ledger.send(packing, self._effects.read, len(dataflow.touched), self._store).stored
         self._request = self._make_request(values, self._lineage(lenders))
@@ -303,6 +317,8 @@ class _Submission:
             key=job.key,
             lineage=lineage,
             starts=self._starts(),
+            task_salt=next(seeding.streams.cells),
+            imports_anew=self._imports_anew(),
             needs=effects.reads | facts.reads | facts.hinted | values.keys() | set(job.out or ()) - self._assigns,
             assigns=self._assigns,
             definite=facts.definite,
@@ -329,7 +345,7 @@ class _Submission:
         remote = RemoteCell(self._id, self._cell, job.facts, self._effects, work, status, job.spread.shared(job.facts))
         remote.binds, remote.ledger = not isinstance(job.spread, Table), self._ledger
         remote.shares = self._shares
-        remote.sets = job.foreseen.packages if self._returns_settings else frozenset()
+        remote.sets = self._sets()
         footprint = footprint_of(self._effects, job.facts, self._outside)._replace(hands_on=remote.shared is None)
         dataflow.add(remote, job.key, footprint, self._edges)
         return remote

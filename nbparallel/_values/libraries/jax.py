@@ -26,4 +26,5 @@ LIBRARY = Library(
     settings=[Config("jax.config")],
     setters=[Setters("jax", holders="config Config")],
     is_heavy=True,
+    loads_by_settings=True,
 )

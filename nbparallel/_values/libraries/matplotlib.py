@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 import functools
 import os
 from typing import Any
@@ -107,6 +108,38 @@ class Artist(Rules):
     changes_when_used = True
 
 
+def _travels(callback: Any) -> bool:
+    """Those that tie a figure's parts together, as a colour bar to its image, and the notebook's own."""
+    if (owner := getattr(callback, "__self__", None)) is None:
+        return getattr(callback, "__module__", None) == "__main__"
+    return "backend" not in type(owner).__module__ and type(owner).__module__.startswith(("matplotlib.", "__main__"))
+
+
+class Callbacks(Rules):
+    """Its own pickle drops nearly all of them, so that a colour bar would no longer follow its image."""
+
+    def _connected(self, value: Any, travelling: bool) -> dict[Any, dict[int, Any]]:
+        def is_wanted(cid: int, callback: Any) -> bool:
+            return callback is not None and travelling == (cid in value._pickled_cids or _travels(callback))
+
+        return {
+            signal: {cid: proxy() for cid, proxy in found.items() if is_wanted(cid, proxy())}
+            for signal, found in value.callbacks.items()
+        }
+
+    def reduce(self, value: Any) -> Any:
+        last = max((cid for found in value.callbacks.values() for cid in found), default=-1)
+        state = {**vars(value), "callbacks": self._connected(value, True), "_func_cid_map": None, "_cid_gen": last + 1}
+        return copyreg.__newobj__, (type(value),), state  # type: ignore[attr-defined]
+
+    def restore(self, value: Any, state: Any) -> None:
+        callbacks = self._connected(value, travelling=False)
+        for signal, found in state.state["callbacks"].items():
+            callbacks.setdefault(signal, {}).update(found)
+        following = max(state.state["_cid_gen"], next(value._cid_gen))
+        value.__setstate__({**state.state, "callbacks": callbacks, "_cid_gen": following})
+
+
 class Figure(Artist):
     def restore(self, value: Any, state: Any) -> None:
         """Its own `__setstate__` is for a new figure: it would give it another canvas, and open it again."""
@@ -115,7 +148,7 @@ class Figure(Artist):
 
 
 LIBRARY = Library(
-    {"Artist": Artist(), "Figure": Figure()},
+    {"Artist": Artist(), "Figure": Figure(), "CallbackRegistry": Callbacks()},
     settings=[
         RcParams("matplotlib.rcParams"),
         Table("matplotlib.colours", "matplotlib.colors", "_colors_full_map", _is_added_colour),

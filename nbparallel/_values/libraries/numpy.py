@@ -18,6 +18,7 @@ from ..generators import NO_RANDOMNESS, Called, GlobalGenerator, Randomness, dra
 from ..library import Each, Library
 from ..memory import address_of, as_bytes, span_of
 from ..rules import Extent, Fixed, Frozen, Hasher, MostlyRead, RandomGenerator, Rules, Snapshot, Step, words
+from ..sentinels import attribute_of, module_that_has
 from ..settings import ABSENT, Items, Option, Options, Setters, Settings, functions
 from .standard import GlobalOrOwnGenerator
 
@@ -220,7 +221,9 @@ class Ufunc(Scalar):
     def reduce(self, value: Any) -> Any:
         functions = [part for part in gc.get_referents(value) if callable(part)]
         if not (value.__name__.endswith(" (vectorized)") and functions):
-            return NotImplemented
+            # pickle's own search for SciPy's can end in the notebook, under multiprocessing's name for it.
+            home = "" if getattr(value, "__module__", None) else module_that_has(value, value.__name__)
+            return (attribute_of, (home, value.__name__)) if home else NotImplemented
         identity = {} if value.identity is None else {"identity": value.identity}
         return functools.partial(sys.modules["numpy"].frompyfunc, **identity), (functions[0], value.nin, value.nout)
 

@@ -42,7 +42,11 @@ _RANDOM = re.compile(
 
 def _randomness(call: Called) -> Randomness:
     does = not call.path.startswith(".") and (_RANDOM.search(call.name) or "shuffle" in call.keywords)
-    return draws("numpy") if does and "random_state" not in call.keywords else NO_RANDOMNESS
+    return (
+        draws("numpy", lingers=call.name[0].isupper())
+        if does and "random_state" not in call.keywords
+        else NO_RANDOMNESS
+    )
 
 
 LIBRARY = Library(

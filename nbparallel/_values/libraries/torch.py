@@ -243,7 +243,8 @@ def _randomness(call: Called) -> Randomness:
         does = call.name in _DRAWING_METHODS or (call.name == "sample" and not call.keywords)
     else:
         does = call.name in _DRAWING or ".init." in call.path or bool(_HAS_WEIGHTS.search(call.name))
-    return draws("torch") if does and "generator" not in call.keywords else NO_RANDOMNESS
+    is_drawer = call.name == "DataLoader" or "dropout" in call.name.lower() or "dropout" in call.keywords
+    return draws("torch", lingers=is_drawer) if does and "generator" not in call.keywords else NO_RANDOMNESS
 
 
 class Drawer(Network):
