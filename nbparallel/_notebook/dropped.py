@@ -8,8 +8,9 @@ from typing import Any
 
 from .. import _words
 from .._values.walker import Rests
-from .analysis.effects import Analysis, Found, Promise
+from .analysis.effects import Found, Promise
 from .analysis.facts import Facts
+from .analysis.foresight import Analysis
 
 
 class DroppedChanges:

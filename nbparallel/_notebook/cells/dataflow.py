@@ -22,8 +22,9 @@ from ..._pickling.watch import MISSING, Clock
 from ..._threads import Flag
 from ..._values.walker import Region, Rests, only
 from .. import stop
-from ..analysis.effects import Analysis, Effects, Found
+from ..analysis.effects import Effects, Found
 from ..analysis.facts import Facts
+from ..analysis.foresight import Analysis
 from ..analysis.mentions import Mentions
 from ..live import Live
 from ..outputs import Outputs

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from ..._values.generators import Randomness
 from ..._values.library import generators
 from ..._values.settings import is_imported
-from ..analysis.effects import Analysis, World
+from ..analysis.effects import World
+from ..analysis.foresight import Analysis
 from ..analysis.syntax import facts_of
 
 _MAGIC = re.compile(r"^[%!].*", re.MULTILINE)

@@ -26,7 +26,8 @@ from ..._refs import ObjectRef
 from ..._values.generators import GlobalGenerator, Randomness, derived_seed, digest_of
 from ..._values.library import generators
 from ..._values.settings import is_imported
-from ..analysis.effects import Analysis, World
+from ..analysis.effects import World
+from ..analysis.foresight import Analysis
 from ..analysis.syntax import facts_of
 from .drawing import Draw, Start, moved_on
 from .work import Work

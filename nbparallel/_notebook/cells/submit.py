@@ -28,8 +28,9 @@ from ..._values.rules import Nature
 from ..._values.walker import Rests
 from ...exceptions import ResourceError
 from .. import stop
-from ..analysis.effects import Analysis, Found, Promise
+from ..analysis.effects import Found, Promise
 from ..analysis.facts import Facts
+from ..analysis.foresight import Analysis
 from ..analysis.library_calls import cautions
 from ..configuration.follower import Foreseen
 from ..outputs import Cell
