@@ -88,6 +88,23 @@ def test_a_setting_goes_out_ends_with_a_task_and_comes_back_from_a_cell(kernel, 
     assert kernel.in_task(probe) == kernel.value(probe) == 5
 
 
+def test_mpmaths_context_is_each_processs_own(kernel):
+    kernel.run("import mpmath\nfrom mpmath import matrix, mp, pi, quad, sqrt")
+    kernel.elsewhere("mp.dps = 30", "--background")
+    assert kernel.value("mp.dps") == 30
+    results = "[mp.sqrt(2), sqrt(3), +pi, matrix([[1, 2], [3, 4]]) * matrix([1, pi]), quad(sqrt, [0, 1])]"
+    kernel.elsewhere(f"from mpmath import iv\nfound = {results}")
+    assert kernel.value(f"found == {results}, mp is mpmath.mp, iv is mpmath.iv") == (True, True, True)
+
+
+@pytest.mark.parametrize("start", ["", "%%remote --wait\n"])
+def test_decimals_context_is_each_processs_own(kernel, start):
+    kernel.run("import decimal\ndecimal.getcontext().prec = 28")
+    kernel.run(f"{start}context = decimal.getcontext()")
+    kernel.elsewhere("context.prec = 5", "--background")
+    assert kernel.value("str(decimal.Decimal(1) / 3), context is decimal.getcontext()") == ("0.33333", True)
+
+
 def test_an_actor_keeps_its_own_and_gets_what_the_kernel_changes(kernel):
     kernel.run("""
         import numpy as np

@@ -25,6 +25,18 @@ SAMPLES = {
         Sample("x = KeyError('a')", "x.args, vars(x)", (), ("x.code = 3",)),
     ],
     "random": [Sample("import random\nx = random.Random(1)", "x.getstate()", (), ("x.random()",), has_digest=False)],
+    "decimal": [
+        Sample("import decimal\nx = decimal.Decimal('1.5')", "str(x)", ("x.sqrt()",)),
+        Sample("import decimal\nx = decimal.Context(prec=3)", "x.prec", (), ("x.prec = 4",), True, has_digest=False),
+    ],
+    "mpmath": [
+        Sample("from mpmath import mp as x", "x.dps", ("x.sqrt(2)",), has_digest=False),
+        Sample("from mpmath import pi as x", "str(x)", has_digest=False),
+        Sample("import mpmath\nx = mpmath.fraction(1, 3)", "str(x)", has_digest=False),
+        Sample("import mpmath\nx = mpmath.mpc(1, 2) / 3", "str(x)", has_digest=False),
+        Sample("from mpmath import iv\nx = iv.mpf([1, 2])", "str(x)", has_digest=False),
+        Sample("import mpmath\nx = mpmath.eye(2)", "str(x * x)", (), ("x[0, 1] = 3",), has_digest=False),
+    ],
     "typing": [Sample("import typing\nx = typing.Optional[int]", "repr(x)")],
     "numpy": [
         Sample("import numpy as np\nx = np.arange(6.0)", "x.tolist()", ("x.sum()",), ("x.fill(1)", "x[2] = 9")),
