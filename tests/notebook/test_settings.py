@@ -334,6 +334,26 @@ def test_a_setup_runs_once_on_each_engine_and_is_replaced(new_kernel):
     assert new_kernel.in_task("1") == 1
 
 
+def test_a_variable_that_a_setup_set_can_be_changed_and_removed(new_kernel):
+    new_kernel.set_up("a", "os.environ['FIRST'] = os.environ['SECOND'] = os.environ['THIRD'] = '1'")
+    new_kernel.set_up("b", "assert os.environ['FIRST']")
+    new_kernel.run("del os.environ['FIRST']; os.environ['THIRD'] = '3'")
+    probe = "[os.environ.get(name) for name in ('FIRST', 'SECOND', 'THIRD')]"
+    assert new_kernel.in_task(probe) == [None, "1", "3"]
+    new_kernel.run("del os.environ['SECOND']")
+    assert new_kernel.in_task(probe) == [None, None, "3"]
+
+
+def test_a_call_after_a_setup_that_makes_the_same_call_gets_a_note():
+    configuration, call = Configuration({}), ast.parse("import nowhere\nnowhere.set_level(2)")
+    for _ in range(2):
+        configuration.before_local_cell(call)
+        configuration.before_setup_cell(call)
+        assert not configuration.take_notes()
+        configuration.before_local_cell(call)
+        assert len(configuration.take_notes()) == 1
+
+
 def test_a_setup_may_register_what_the_kernel_also_sends(new_kernel):
     new_kernel.run("import logging, matplotlib as mpl")
     new_kernel.in_task("mpl.__name__")
@@ -435,6 +455,53 @@ def test_foresight_names_the_packages_whose_settings_change(source):
     configuration = Configuration({})
     assert configuration.before_remote_cell(ast.parse(source)).packages == set(FORESIGHT[source].split())
     assert not configuration.take_notes()
+
+
+NOTED = [
+    "import os\nos.umask(0o077)",
+    "import os\nold = os.umask(0o077)",
+    "import torch\ntorch.serialization.add_safe_globals([int])",
+    "import socket\nsocket.setdefaulttimeout(3)",
+    "import nowhere\nnowhere.init(5)",
+]
+ORDINARY = [
+    "import os\nos.makedirs('a'); print(1)",
+    "import matplotlib.pyplot as plt\nplt.setp([]); plt.figure().add_subplot()",
+    "import statsmodels.api as sm\nsm.add_constant(X)",
+    "import networkx as nx\nnx.add_path(graph, [1, 2])",
+    "from nowhere import init_weights\ninit_weights(model)",
+    "import numpy as np\nold = np.seterr(all='raise')",
+]
+
+
+@pytest.mark.parametrize("source", [*NOTED, *ORDINARY])
+def test_only_a_call_that_configures_gets_a_note(source):
+    configuration = Configuration({})
+    configuration.before_local_cell(ast.parse(source))
+    assert len(configuration.take_notes()) == (source in NOTED)
+
+
+def test_a_global_that_a_modules_function_stores_is_followed_whatever_its_name(kernel):
+    name = kernel.module("SIZE = 1\ndef prepare(size):\n    global SIZE\n    SIZE = size")
+    kernel.run(f"import {name} as own\nown.prepare(5)")
+    assert kernel.in_task("own.SIZE") == 5
+    kernel.elsewhere("own.prepare(6)", "--background")
+    assert kernel.value("own.SIZE") == 6
+
+
+def test_scipys_error_state_is_followed(kernel):
+    kernel.run("import scipy.special\nbefore = scipy.special.seterr(all='raise')")
+    assert kernel.in_task("scipy.special.geterr()['domain']") == "raise"
+    kernel.elsewhere("scipy.special.seterr(**before);")
+    assert kernel.value("scipy.special.geterr() == before")
+
+
+def test_the_functions_that_settings_hold_are_listed():
+    namespace = {"__name__": "__main__"}
+    exec("import pandas as pd\ndigits = 2\nshow = lambda x: f'{x:.{digits}f}'", namespace)
+    with namespace["pd"].option_context("display.float_format", namespace["show"]):
+        assert Configuration(namespace).held_functions() == [namespace["show"]]
+    assert not Configuration(namespace).held_functions()
 
 
 def test_foresight_looks_inside_the_notebooks_functions(kernel):

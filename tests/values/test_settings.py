@@ -23,6 +23,7 @@ LIGHT = {
     "calendar.options": ("import calendar", "calendar.setfirstweekday(6)", "calendar.weekheader(2)"),
     "numpy.printoptions": ("import numpy as np", "np.set_printoptions(formatter={'int': lambda n: 'n'})", "str(np.arange(2))"),
     "numpy.errstate": ("import numpy as np", "np.seterr(over='raise')", "np.geterr()"),
+    "scipy.errstate": ("import scipy.special", "scipy.special.seterr(all='raise')", "scipy.special.geterr()"),
     "pandas.options": ("import pandas as pd", "pd.options.display.float_format = '{:.1f}'.format", "str(pd.Series([1 / 3]))"),
     "pandas.extensions": (
         "import pandas as pd; from tqdm import tqdm",

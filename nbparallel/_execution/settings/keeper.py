@@ -18,6 +18,7 @@ import array
 import contextlib
 import sys
 import threading
+import types
 import weakref
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -74,7 +75,7 @@ class Keeper:
         self._setups_run: set[str] = set()
         self._setups: dict[str, Setup] = {}  # by key; replaced, never changed
         self.revision = 0  # counts what we do ourselves that must end a burst
-        self.setup_variables: dict[str, str] = {}  # what set-ups have put in the environment
+        self.setup_variables: dict[str, str] = {}  # what set-ups have put in the environment, but not in the kernel's
 
     # In any process
 
@@ -192,6 +193,12 @@ class Keeper:
                 self._captured = snapshot
             return self._captured
 
+    def functions(self) -> list[types.FunctionType]:
+        """Those that the settings hold and that travel by value, with those that they name."""
+        with self._lock:
+            self.capture()
+            return [function for track in self._live for function in track.functions()]
+
     def keep_setup(self, key: str, setup: Setup | None) -> None:
         """It replaces the one with that key, in that one's place in the order. None removes that."""
         replaced = {**self._setups, key: setup}
@@ -244,9 +251,8 @@ class Keeper:
             is_changed = self._welcome()
             if not keeps_own and self._conform():
                 is_changed = True
-            for setup in wanted.setups.values():
-                if setup.serial not in self._setups_run:
-                    self._run_setup(setup)
+            if new := [setup for setup in wanted.setups.values() if setup.serial not in self._setups_run]:
+                self._run_setups(new)
             if is_changed or last is not wanted:
                 self._say_notes()
             return is_changed
@@ -378,10 +384,21 @@ class Keeper:
         elif name == _SETUP and track.group is process.ENVIRONMENT:
             self.setup_variables.update((key, value) for key, value in changes.items() if value is not ABSENT)
 
-    def _run_setup(self, setup: Setup) -> None:
-        with self._around_engines_import(_SETUP):
-            setups.run(setup)
-        self._setups_run.add(setup.serial)
+    def _run_setups(self, new: list[Setup]) -> None:
+        """Of a variable that a set-up has also set in the kernel, the kernel has the later word, even to remove it."""
+        before = process.ENVIRONMENT.read()
+        try:
+            for setup in new:
+                with self._around_engines_import(_SETUP):
+                    setups.run(setup)
+                self._setups_run.add(setup.serial)
+        finally:
+            shared = {name for setup in new for name in setup.variables}
+            self.setup_variables = {name: text for name, text in self.setup_variables.items() if name not in shared}
+            changes = differences(process.ENVIRONMENT.read(), before)
+            if undone := {name: value for name, value in changes.items() if name in shared}:
+                process.ENVIRONMENT.write(undone)
+                self.reread_environment()
 
     def _say_notes(self) -> None:
         for text in self.take_notes():

@@ -24,6 +24,7 @@ class Setup(NamedTuple):
     source: str
     folder: str  # where it ran in the kernel
     values: bytes  # of the notebook's names that it reads, pickled with the notebook as their home
+    variables: frozenset[str] = frozenset()  # of the kernel's environment, once it had run there
 
 
 def run(setup: Setup) -> None:

@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import pickle
 import sys
+import types
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -199,6 +200,11 @@ class Track:
         given = Given(pickle.dumps({**items, **self.waiting}, 5), self.group.is_complete)
         self._packed = now, dict(self.waiting), given, [sent.watch for sent in self._sent.values() if sent.watch]
         return given
+
+    def functions(self) -> list[types.FunctionType]:
+        """Those that travelled by value in what was last packed."""
+        watches = self._packed[3] if self._packed else []
+        return [function for watch in watches for function, *_ in watch.functions]
 
     def _send(self, item: Any, value: object) -> _Sent:
         assert self.group is not None

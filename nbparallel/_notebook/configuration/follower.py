@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import types
 from typing import Any, NamedTuple
 
 from ..._execution.settings.changes import Watched
@@ -34,8 +35,10 @@ class Configuration:
         return Foreseen(frozenset(found.packages | hosts), watched)
 
     def before_setup_cell(self, tree: ast.Module) -> None:
-        """Every engine runs it. So nothing in it needs following, and its calls need no note, here or elsewhere."""
-        self._told.update(survey(tree, Names(self._namespace, self._imported)).unfollowed)
+        """Every engine runs it. So nothing in it needs following, and of its calls only a later one needs a note."""
+        for name in survey(tree, Names(self._namespace, self._imported)).unfollowed:
+            self._unfollowed.pop(name, None)
+            self._told.discard(name)
 
     def _take(self, tree: ast.Module) -> tuple[Survey, Watched]:
         found = survey(tree, Names(self._namespace, self._imported))
@@ -47,6 +50,10 @@ class Configuration:
             keeper.follow_code(watched.places, watched.registrars)
         self._unfollowed.update(found.unfollowed)
         return found, watched
+
+    def held_functions(self) -> list[types.FunctionType]:
+        """The notebook's functions that settings hold, such as a formatter. A cell may run one without naming it."""
+        return [function for function in dict.fromkeys(keeper.functions()) if function.__globals__ is self._namespace]
 
     def take_notes(self) -> list[str]:
         """For a remote cell to say, after `before_remote_cell`. Each call is told of once."""

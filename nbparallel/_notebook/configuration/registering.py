@@ -36,13 +36,13 @@ def registrars(imports: Mapping[str, bool]) -> list[Registrar]:
     for module, is_renamed in imports.items():
         if module in PACKAGES or module.partition(".")[0] in (*sys.stdlib_module_names, "nbparallel"):
             continue
-        path = _file_of(module)
+        path = file_of(module)
         if path is not None and (is_own_file(path) or not is_renamed):
             found += [(module, host) for host in _hosts(module, path, os.stat(path).st_mtime)]
     return found
 
 
-def _file_of(module: str) -> str | None:
+def file_of(module: str) -> str | None:
     name, folders, spec = "", None, None
     for part in module.split("."):
         if spec is not None and not (folders := spec.submodule_search_locations):
@@ -92,7 +92,7 @@ def _host(target: Path, assigns: bool, module: str, is_own: bool) -> str:
         return target.package
     sibling = ".".join(steps[:2])
     is_inside = f"{sibling}.".startswith(f"{module}.") or f"{module}.".startswith(f"{sibling}.")
-    return sibling if (assigns or is_own) and not is_inside and _file_of(sibling) else ""
+    return sibling if (assigns or is_own) and not is_inside and file_of(sibling) else ""
 
 
 def _targets(text: str, package: str, is_own: bool) -> Iterator[tuple[Path, bool]]:

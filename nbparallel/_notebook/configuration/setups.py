@@ -53,7 +53,7 @@ class Setups:
             raise
         keeper.excuse_changes(mark)
         self._refs[key] = packed.refs
-        keeper.keep_setup(key, setup)
+        keeper.keep_setup(key, setup._replace(variables=frozenset(os.environ)))
 
     def _is_users(self, name: str) -> bool:
         if name not in self._namespace:

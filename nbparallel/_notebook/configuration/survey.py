@@ -19,6 +19,7 @@ import re
 import sys
 import textwrap
 import types
+import warnings
 from collections.abc import Iterable, MutableMapping, MutableSequence, MutableSet
 from dataclasses import dataclass, field
 from typing import Any
@@ -29,8 +30,17 @@ from ..._values.libraries.standard import CONTAINER_CHANGES
 from ..._values.library import setters_of
 from ..._values.settings import ABSENT, Setters
 from .paths import Names, Path
+from .registering import file_of
 
-_CONFIGURES = re.compile(r"(set|register|enable|disable)(_\w+|[A-Z]\w*)?|use|use_\w+|configure\w*|filterwarnings")
+# Most calls that start with `add_` or `init_` work on their argument, so those count only with certain nouns.
+_CONFIGURES = re.compile(
+    r"""(set|register|unregister)(_\w+|[A-Z]\w*)? | seterr\w* | setdefault\w+ | use(_\w+)? | filterwarnings
+    | (enable|disable|configure)\w*
+    | init(iali[sz]e)?(_(backend|config|env|logg|option|session|setting)\w*)?
+    | add_(\w+_)?(backend|codec|directory|font|global|handler|hook|plugin|search_path|type)s?""",
+    re.VERBOSE,
+)
+_RETURNS_THE_OLD = frozenset({"umask", "seterr", "seterrcall"})  # they configure, even if their result is used
 _LOG_LEVELS = re.compile(r"set_verbosity\w*")  # the many libraries that wrap `logging`
 _OF_THE_PROCESS = frozenset({"stdin", "stdout", "stderr", "modules", "meta_path", "displayhook", "excepthook"})
 _IGNORED = ("nbparallel", "__main__", "ray")
@@ -232,12 +242,15 @@ class _Walker(ast.NodeVisitor):
                 return
         if is_dropped and _LOG_LEVELS.fullmatch(name) and "logging" in path.steps:
             self._change([Setters("logging")])
-        elif is_dropped and (_CONFIGURES.fullmatch(name) or path.steps[-2:] == ("config", "update")):
-            if places := _globals_set_by(attributes.find(path.place())[0]):
-                for place in places:
-                    self._follow(place)
-            elif self._runs:
-                self._found.unfollowed[attributes.spell(path.steps)] = ast.unparse(function)
+        elif is_dropped and (places := _globals_set_by(path)):
+            for place in places:
+                self._follow(place)
+        elif self._runs and (name in _RETURNS_THE_OLD or (is_dropped and _seems_to_configure(path))):
+            self._found.unfollowed[attributes.spell(path.steps)] = ast.unparse(function)
+
+
+def _seems_to_configure(path: Path) -> bool:
+    return bool(_CONFIGURES.fullmatch(path.steps[-1])) or path.steps[-2:] == ("config", "update")
 
 
 def _is_setter(setters: Setters, path: Path) -> bool:
@@ -247,10 +260,30 @@ def _is_setter(setters: Setters, path: Path) -> bool:
     return is_held and name in CONTAINER_CHANGES
 
 
-def _globals_set_by(function: object) -> list[attributes.Place]:
-    """What a setter in one of the user's own modules assigns under `global`."""
-    if not isinstance(function, types.FunctionType) or not is_own_file(function.__code__.co_filename):
+def _globals_set_by(path: Path) -> list[attributes.Place]:
+    """What a function in one of the user's own modules assigns under `global`."""
+    function = attributes.find(path.place())[0]
+    if function is ABSENT:
+        module = ".".join(map(str, path.steps[:-1]))
+        code = _code_in_own_file(module, path.steps[-1])
+    elif type(function) is types.FunctionType and is_own_file(function.__code__.co_filename):
+        module = function.__globals__.get("__name__", "")
+        code = function.__code__ if module in sys.modules else None
+    else:
         return []
-    module = function.__globals__.get("__name__")
-    names = [step.argval for step in dis.get_instructions(function) if step.opname == "STORE_GLOBAL"]
-    return [(module, name) for name in names] if module in sys.modules else []
+    steps = dis.get_instructions(code) if code and module not in _IGNORED else ()
+    return [(module, step.argval) for step in steps if step.opname == "STORE_GLOBAL"]
+
+
+def _code_in_own_file(module: str, name: str) -> types.CodeType | None:
+    """A function's, for a module that the cell has yet to import."""
+    file = file_of(module)
+    if file is None or not is_own_file(file):
+        return None
+    try:
+        with open(file, "rb") as source, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # the import will give them
+            parts = compile(source.read(), file, "exec", dont_inherit=True).co_consts
+    except (OSError, SyntaxError, ValueError):
+        return None
+    return next((part for part in parts if isinstance(part, types.CodeType) and part.co_name == name), None)
