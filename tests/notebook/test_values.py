@@ -48,6 +48,14 @@ CASES = {
     "double precision in JAX": (
         ["import jax", R + "jax.config.update('jax_enable_x64', True); x = jax.numpy.ones(1) / 3",
          "third = float(x[0]); jax.config.update('jax_enable_x64', False)"], "third == 1 / 3"),
+    "a method that a subclass of a series adds": (
+        ["open('pmf.py', 'w').write('import pandas\\nclass Pmf(pandas.Series):\\n  def halve(self): self /= 2')",
+         "import importlib; importlib.invalidate_caches()\nfrom pmf import Pmf\np = Pmf([4.0])", R + "p.halve()"],
+        "p[0] == 2"),
+    "a setting that one's own module makes": (
+        ["open('looks.py', 'w').write('import numpy as np\\ndef set_look(): np.set_printoptions(precision=2)')",
+         "import importlib; importlib.invalidate_caches()", R + "from looks import set_look\nset_look()",
+         R + "text = str(np.ones(1) / 3)", "np.set_printoptions(precision=8)"], "text == '[0.33]'"),
     "an index that frames share": (
         ["import pandas as pd\ns = pd.Series([1, 2], ['a', 'b'])", R + "df = s.to_frame(); df.index = s.index",
          "shared = df.index is s.index", R + "s.index.name = 'key'"], "(df.index.name == 'key') == shared"),

@@ -7,7 +7,7 @@ import types
 from typing import Any
 
 from ..._values.libraries.standard import cell_value, is_builtin_container
-from ..._values.library import package_of, rules_of
+from ..._values.library import library_of, package_of, rules_of
 from ..._values.rules import ASSIGN, Extent
 from . import knowledge, library_calls
 from .effects import Unsettled
@@ -38,12 +38,22 @@ def extent_of(thing: Any, method: str) -> Extent:
         return Extent.NONE if method in knowledge.READ_ONLY else Extent.DEEP
     if isinstance(thing, Facts):
         return Extent.SHALLOW if method == SET_PART else Extent.NONE
-    return rules_of(thing).extent(thing, ASSIGN if method in (SET_PART, IN_PLACE, "__iadd__") else method)
+    rules = rules_of(thing)
+    if rules.is_data and _is_added(type(thing), method):
+        return Extent.DEEP
+    return rules.extent(thing, ASSIGN if method in (SET_PART, IN_PLACE, "__iadd__") else method)
+
+
+def _is_added(cls: type, method: str) -> bool:
+    """By a subclass, of whose methods its base's rules know nothing."""
+    owner = next((base for base in cls.__mro__ if method in vars(base)), None)
+    return owner is not None and not library_of(package_of(owner)).knows_values
 
 
 def is_certain(thing: Any, method: str) -> bool:
     """An unknown method of an unknown type counts as a change, but most are none."""
     is_known = not isinstance(thing, Unsettled) and (is_builtin_container(thing) or rules_of(thing).is_data)
+    is_known = is_known and not _is_added(type(thing), method)
     return is_known or method in (SET_PART, IN_PLACE, "__iadd__", "fit", "partial_fit", "step")
 
 

@@ -103,7 +103,9 @@ def set_settings(remote: RemoteCell, graph: Graph, namespace: dict[str, Any]) ->
     for outcome in remote.work.outcomes:
         for note in changes.apply(outcome.settings, namespace):
             warn(remote, note)
-        unforeseen = [key for key in outcome.settings if key.package not in remote.sets]
+        # A filter that only shows or hides warnings changes no result.
+        bearing = (key for key in outcome.settings if key.package != "warnings" or "'error'" in key.label)
+        unforeseen = [key for key in bearing if key.package not in remote.sets]
         topics = Outside(Files(), writes={key.package for key in unforeseen})
         if users := [use.user for use in graph.cells[remote.id].uses if unforeseen and topics.overlaps(use.outside)]:
             labels = _words.listed(key.label for key in unforeseen)

@@ -15,6 +15,7 @@ import ast
 import dis
 import functools
 import inspect
+import os
 import re
 import sys
 import textwrap
@@ -245,6 +246,9 @@ class _Walker(ast.NodeVisitor):
         elif is_dropped and (places := _globals_set_by(path)):
             for place in places:
                 self._follow(place)
+        elif self._runs and is_dropped and self._names.namespace and (inner := _survey_own_function(path)).packages:
+            self._found.packages |= inner.packages - self._scoped
+            self._found.unfollowed.update(inner.unfollowed)
         elif self._runs and (name in _RETURNS_THE_OLD or (is_dropped and _seems_to_configure(path))):
             self._found.unfollowed[attributes.spell(path.steps)] = ast.unparse(function)
 
@@ -275,15 +279,45 @@ def _globals_set_by(path: Path) -> list[attributes.Place]:
     return [(module, step.argval) for step in steps if step.opname == "STORE_GLOBAL"]
 
 
-def _code_in_own_file(module: str, name: str) -> types.CodeType | None:
-    """A function's, for a module that the cell has yet to import."""
+def _survey_own_function(path: Path) -> Survey:
+    """What a function in one of the user's own modules sets itself, as in `utils.set_plot_style()`.
+
+    It is walked with no namespace, and such a walk enters no further module.
+    """
+    tree = _own_syntax(".".join(map(str, path.steps[:-1])))
+    found = Survey()
+    walker = _Walker(found, Names({}, {}), _Definitions())
+    for node in tree.body if tree else ():
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            walker._names.take_import(node)
+        elif isinstance(node, ast.FunctionDef) and node.name == path.steps[-1]:
+            walker._enter(node, runs=True)
+    return found
+
+
+def _own_syntax(module: str) -> ast.Module | None:
     file = file_of(module)
-    if file is None or not is_own_file(file):
-        return None
+    return _parsed(file, os.stat(file).st_mtime_ns) if file and is_own_file(file) and os.path.isfile(file) else None
+
+
+@functools.lru_cache(maxsize=64)
+def _parsed(file: str, modified: int) -> ast.Module | None:
     try:
         with open(file, "rb") as source, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # the import will give them
-            parts = compile(source.read(), file, "exec", dont_inherit=True).co_consts
+            return ast.parse(source.read())
     except (OSError, SyntaxError, ValueError):
         return None
+
+
+def _code_in_own_file(module: str, name: str) -> types.CodeType | None:
+    """A function's, for a module that the cell has yet to import."""
+    if (tree := _own_syntax(module)) is None:
+        return None
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the import will give them
+        try:
+            parts = compile(tree, module, "exec", dont_inherit=True).co_consts
+        except SyntaxError:
+            return None
     return next((part for part in parts if isinstance(part, types.CodeType) and part.co_name == name), None)

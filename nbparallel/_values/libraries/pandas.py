@@ -9,6 +9,7 @@ from typing import Any
 
 from ..generators import NO_RANDOMNESS, Called, Randomness, draws
 from ..library import WORD, Each, Library, rules_of
+from ..objects import with_attributes
 from ..rules import ASSIGN, Extent, Hasher, MostlyRead, Snapshot, Step, words
 from ..settings import ABSENT, Additions, Items, Setters, Settings, comes_from
 from .numpy import Scalar, array_identity
@@ -35,7 +36,7 @@ class Frame(MostlyRead):
         return list(value._mgr.axes)
 
     def split(self, value: Any) -> tuple[Any, list[Any]]:
-        core = value.copy(deep=False)
+        core = self.state(value)
         core._mgr.axes[-1] = sys.modules["pandas"].RangeIndex(len(value))
         return core, self.parts(value)
 
@@ -57,7 +58,7 @@ class Frame(MostlyRead):
         return Snapshot(values=hasher.deep(value))
 
     def state(self, value: Any) -> Any:
-        twin = value.copy(deep=False)
+        twin = with_attributes(type(value), {**vars(value), "_mgr": value._mgr.copy(deep=False)})  # of any subclass
         self.join(twin, self.parts(value))
         return twin
 
