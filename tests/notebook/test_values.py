@@ -98,6 +98,12 @@ def test_it_is_as_it_would_be_locally(book, cells, check):
     [
         ("import ipywidgets\nbar = ipywidgets.IntProgress()", "bar.value = 5", "pass", "bar: a widget works only"),
         ("import duckdb", "duckdb.sql('create table t as select 1')", "pass", "each process's own"),
+        (
+            "style = {'digits': 1}; np.set_printoptions(formatter={'float': lambda x: str(round(x, style['digits']))})",
+            "style['digits'] = 3",
+            "np.set_printoptions(formatter=None)",
+            "does not see the write",
+        ),
         ("f = open('out.txt', 'w')", "f.write('a')", "pass", "open for writing"),
         ("pass", "list(map(list, zip(range(9999))))", "_[0]", "Assign it to a name"),
         ("import torch\nw = torch.ones(1, requires_grad=True)", "y = w * 2", "(y + w).backward()", "graph could not"),

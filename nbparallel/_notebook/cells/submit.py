@@ -233,14 +233,25 @@ class _Submission:
             if not self._unfollowed(functions := functions + packing.functions):
                 break
         self._check_gpus(packing, values)
-        for text in cautions(self._effects.called, job.facts.strings) - dataflow.cautioned:
-            dataflow.cautioned.add(text)
-            frontend.active.note(text)
+        self._say_cautions()
         lenders = self._ledger.lend(self._id, dataflow.touched, dataflow.namespace, self._store)
         self._inputs = self._ledger.send(packing, self._effects.read, len(dataflow.touched), self._store).stored
         self._request = self._make_request(values, self._lineage(lenders))
         if data := [name for name, value in values.items() if body.is_data(name, value)]:
             self._sent = f"sent {_words.listed(data)} ({_words.size(packing.parcel.packed.size)})"
+
+    def _say_cautions(self) -> None:
+        dataflow, job = self._dataflow, self._job
+        texts = cautions(self._effects.called, job.facts.strings)
+        effects = [self._effects, *(remote.effects for remote in dataflow.pending)] if job.foreseen.held_names else []
+        for name in job.foreseen.held_names & {name for each in effects for name in each.assigns | each.certain}:
+            texts.add(
+                f"a function in the notebook's settings, such as a formatter, reads {name}, which a remote cell "
+                "writes. On an engine that function does not see the write. Set the name in a local cell."
+            )
+        for text in sorted(texts - dataflow.cautioned):
+            dataflow.cautioned.add(text)
+            frontend.active.note(text)
 
     def _unfollowed(self, functions: list[types.FunctionType]) -> bool:
         home = self._dataflow.namespace

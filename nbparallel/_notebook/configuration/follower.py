@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ..._execution.settings.changes import Watched
 from ..._execution.settings.keeper import keeper
+from ..._pickling.functions import global_reads
 from .paths import Names, Path, bound_by
 from .registering import registrars
 from .survey import Survey, survey
@@ -16,6 +17,7 @@ from .survey import Survey, survey
 class Foreseen(NamedTuple):
     packages: frozenset[str]  # whose settings the cell visibly changes
     watched: Watched  # for `changes.watch`, on its engine
+    held_names: frozenset[str]  # the globals of the functions that settings hold, which have their own copies there
 
 
 class Configuration:
@@ -32,7 +34,8 @@ class Configuration:
     def before_remote_cell(self, tree: ast.Module) -> Foreseen:
         found, watched = self._take(tree)
         hosts = {host.partition(".")[0] for _, host in watched.registrars}
-        return Foreseen(frozenset(found.packages | hosts), watched)
+        held = (name for function in self.held_functions() for name in global_reads(function.__code__))
+        return Foreseen(frozenset(found.packages | hosts), watched, frozenset(held))
 
     def before_setup_cell(self, tree: ast.Module) -> None:
         """Every engine runs it. So nothing in it needs following, and of its calls only a later one needs a note."""

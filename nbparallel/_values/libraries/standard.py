@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections
 import datetime
-import decimal
 import enum
 import fractions
 import functools
@@ -272,7 +271,7 @@ _FIXED = (
     *(datetime.tzinfo, pickle.PickleBuffer),
 )
 _CONSTANTS = (
-    *(datetime.date, datetime.time, datetime.timedelta, decimal.Decimal, fractions.Fraction),
+    *(datetime.date, datetime.time, datetime.timedelta, fractions.Fraction),
     *(pathlib.PurePath, uuid.UUID),
 )
 
