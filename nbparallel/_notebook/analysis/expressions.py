@@ -6,10 +6,12 @@ import abc
 import ast
 
 from ..._values.generators import Called
+from ..._values.library import WORD
 from . import knowledge
 from .facts import IN_PLACE, NOTHING, PASSED, Call, Facts, Source, Sources, stepped, wrapped
 from .file_calls import called_name, file_use, literal_text
 
+_SYMPY_VAR = ("var", "sympy.var", "sp.var", "sym.var", ":sympy.var")
 _MOST_SOURCES = 64
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
@@ -251,6 +253,8 @@ class Expressions(abc.ABC):
                 facts.writes_anything |= name == "exec"
         elif not is_method and not node.args and (name == "globals" or (name in ("locals", "vars") and not facts.own)):
             facts.reads_anything = facts.writes_anything = True
+        elif name == "var" and self._path(node.func) in _SYMPY_VAR and node.args:  # it assigns the symbols
+            facts.assigns.update(WORD.findall(literal_text(node.args[0]) or ""))
         elif not is_method and name == "dir" and not node.args:
             facts.inspects = True
 
