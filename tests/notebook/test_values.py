@@ -57,6 +57,9 @@ CASES = {
          "import importlib; importlib.invalidate_caches()", R + "from looks import set_look\nset_look()",
          R + "text = str(np.ones(1) / 3)", "np.set_printoptions(precision=8)"], "text == '[0.33]'"),
     "SymPy's var": (["from sympy import var", R + "var('u v')", R + "total = u + v"], "str(total) == 'u + v'"),
+    "a setting made through a pending import": (
+        [R + "import numpy as xp", R + "xp.set_printoptions(precision=2)", R + "text = str(np.ones(1) / 3)",
+         "np.set_printoptions(precision=8)"], "text == '[0.33]'"),
     "an index that frames share": (
         ["import pandas as pd\ns = pd.Series([1, 2], ['a', 'b'])", R + "df = s.to_frame(); df.index = s.index",
          "shared = df.index is s.index", R + "s.index.name = 'key'"], "(df.index.name == 'key') == shared"),

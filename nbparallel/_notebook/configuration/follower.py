@@ -46,7 +46,7 @@ class Configuration:
     def _take(self, tree: ast.Module) -> tuple[Survey, Watched]:
         found = survey(tree, Names(self._namespace, self._imported))
         for node in tree.body:
-            if isinstance(node, ast.ImportFrom) and not node.level:
+            if isinstance(node, ast.Import) or (isinstance(node, ast.ImportFrom) and not node.level):
                 self._imported.update(bound_by(node))
         watched = Watched(tuple(found.places), tuple(registrars(found.imports)))
         if watched.places or watched.registrars:

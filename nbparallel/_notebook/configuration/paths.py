@@ -61,7 +61,7 @@ def bound_by(node: ast.Import | ast.ImportFrom, package: str = "") -> dict[str, 
 class Names:
     """Names as some code sees them: those that it has bound so far, and then the namespace's.
 
-    `imported` has what earlier cells bound by `from module import name`.
+    `imported` has what earlier cells have imported, or will once they have ended.
     """
 
     def __init__(self, namespace: Mapping[str, Any], imported: Mapping[str, Path]) -> None:
@@ -97,6 +97,8 @@ class Names:
             return self.bound[name]
         if name == "get_ipython":
             return Path(("IPython", name))
+        if name not in self.namespace and name in self._imported:
+            return self._imported[name]
         if name not in self.namespace:
             return self.stars[-1].then(name) if self.stars and name not in vars(sys.modules["builtins"]) else None
         value = self.namespace[name]
