@@ -90,7 +90,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         rules = custom.RULES if custom.covers(kind) else rules_of_type(kind)
         if rules.is_generator and rules.is_followed(obj, with_code=False):
             self.generators.append(obj)
-        elif type(rules).reduce is Rules.reduce and not (rules.is_opaque or rules.travels_apart):
+        elif type(rules).reduce is Rules.reduce and not (rules.is_opaque or rules.travels_apart or rules.caches):
             self._ordinary.add(id(kind))
         return self.reduce_by(rules, obj)
 

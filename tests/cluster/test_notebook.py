@@ -142,11 +142,11 @@ def stubborn():
             pass
 refs = [box.nap.remote(), *(stubborn.remote() for _ in range(5))]
 meet("stop", 4)
-nbp._api.frontend.while_waiting.append(lambda: print("waiting", flush=True))
+nbp._api.frontend.active.while_waiting.append(lambda: print("waiting", flush=True))
 try:
     nbp.get(refs)
 finally:
-    nbp._api.frontend.while_waiting.pop()
+    nbp._api.frontend.active.while_waiting.pop()
 """
     cell = nb.start(source)
     assert nb.until(lambda: "waiting" in cell.text, 120)

@@ -60,6 +60,10 @@ CASES = {
     "a setting made through a pending import": (
         [R + "import numpy as xp", R + "xp.set_printoptions(precision=2)", R + "text = str(np.ones(1) / 3)",
          "np.set_printoptions(precision=8)"], "text == '[0.33]'"),
+    "a style and a plot of a frame": (
+        ["import matplotlib as mpl, pandas as pd", R + "mpl.rcParams['patch.linewidth'] = 7",
+         R + "width = pd.Series([1]).plot.bar().patches[0].get_linewidth()", "mpl.rcParams['patch.linewidth'] = 1"],
+        "width == 7"),
     "an index that frames share": (
         ["import pandas as pd\ns = pd.Series([1, 2], ['a', 'b'])", R + "df = s.to_frame(); df.index = s.index",
          "shared = df.index is s.index", R + "s.index.name = 'key'"], "(df.index.name == 'key') == shared"),

@@ -76,6 +76,12 @@ SAMPLES = {
             ("x.name = 'month'",),
             has_digest=False,
         ),
+        Sample(
+            "import pandas as pd\nx = pd.DataFrame({'s': ['u', None], 'k': pd.array([1, None]), 'n': [1.0, 2.0]})",
+            "repr(x)",
+            ("x.groupby(['s', 'k']).mean()", "x.groupby('s').mean()", "x.groupby('k').size()", "x.isna()"),
+            has_digest=False,
+        ),
         Sample("import pandas as pd\nx = pd.Series([[1], [2]])", "x.tolist()", ("x.head()",), ("x[0].append(3)",)),
     ],
     "scipy": [

@@ -102,6 +102,8 @@ class Expressions(abc.ABC):
             case ast.Name():
                 return self.name(node.id)
             case ast.Attribute():
+                if node.attr == "plot":  # as in `df.plot.bar()`
+                    self.facts.called.add(Called(".plot", frozenset(), has_arguments=False))
                 self._note_chain(node)
                 return stepped(self.value(node.value), ("attr", node.attr))
             case ast.Subscript():

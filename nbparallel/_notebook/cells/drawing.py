@@ -31,6 +31,7 @@ class Draw(NamedTuple):
     has_moved: bool
     first: bytes | None  # a digest of the notebook's state that it began from
     last: Any  # the state for the notebook to go on from. None if it is not seeded.
+    is_of_imports: bool = False  # only a library's first import has drawn
 
 
 class Drawing:
@@ -39,31 +40,36 @@ class Drawing:
     def __init__(self) -> None:
         self._starts: dict[str, Start] = {}
         self._task = 0
-        self._is_importing = False
+        self._is_importing = self._imports_anew = False
+        self._after_imports: dict[str, bytes] = {}  # digests, for as long as nothing else has drawn
         self._planted: dict[str, bytes] = {}
 
     def begin(self, starts: dict[str, Start], task: int, task_salt: int, imports_anew: bool) -> None:
         """`imports_anew` if the cell imports something that the notebook has not."""
         seeding.streams.restart(salt=(task_salt, task))
         is_seeded = any(start.state or start.follows or start.seed is not None for start in starts.values())
-        shield_imports(self._without_draws if is_seeded and not imports_anew else None)
+        self._imports_anew, self._after_imports = imports_anew, {}
+        shield_imports(self._around_import if is_seeded else None)
         self._starts, self._task, self._planted = starts, task, {}
         for package, start in starts.items():
             start.state = _inherited(package, start)
             after_import(generators()[package].module_name, self._plant)
 
     @contextlib.contextmanager
-    def _without_draws(self) -> Iterator[None]:
-        """Some libraries draw when they are imported. In the notebook they have done so already."""
-        planted = [] if self._is_importing else [generators()[package] for package in self._planted]
-        states = [(generator, generator.read()) for generator in planted if generator.is_seeded()]
+    def _around_import(self) -> Iterator[None]:
+        """Some libraries draw when they are imported. Unless the import is new, the notebook has had that draw."""
+        planted = [] if self._is_importing else list(self._planted)
+        states = {package: generators()[package].read() for package in planted if generators()[package].is_seeded()}
         was_importing, self._is_importing = self._is_importing, True
         try:
             yield
         finally:
             self._is_importing = was_importing
-            for generator, state in states:
-                generator.write(state)
+            for package, state in states.items():
+                if not self._imports_anew:
+                    generators()[package].write(state)
+                elif digest_of(state) == self._after_imports.get(package, self._planted[package]):
+                    self._after_imports[package] = generators()[package].digest()
 
     def _plant(self, module: types.ModuleType) -> None:
         package = module.__name__.partition(".")[0]
@@ -94,7 +100,8 @@ class Drawing:
         if generator.digest() == self._planted[package] and not is_newly_seeded:
             return Draw(False, first, start.state)
         if start.salt is None:
-            return Draw(True, first, generator.read() if generator.is_seeded() else None)
+            is_of_imports = self._after_imports.get(package) == generator.digest()
+            return Draw(True, first, generator.read() if generator.is_seeded() else None, is_of_imports)
         return Draw(True, first, None if start.state is None else moved_on(generator, start.state))
 
 

@@ -12,7 +12,7 @@ from collections.abc import Hashable, Set
 from typing import Any, NamedTuple
 
 from ..._execution.modules import tracker
-from ..._values.library import library_of
+from ..._values.library import PACKAGES, library_of
 from ..analysis.effects import Effects
 from ..analysis.facts import Facts
 from ..analysis.file_calls import Files
@@ -21,6 +21,7 @@ from ..analysis.library_calls import packages_used
 LAST_VALUES = "Out"
 EVERY_CALL = "<every call>"  # what a filter that turns warnings into errors bears on
 HISTORY_NAME = re.compile(r"_{1,3}|_\d+|Out|_oh")
+_BASICS = ("numpy", "pandas", "matplotlib")  # a library that we do not know may build on any
 _PLOTS = re.compile("plot|hist|show|draw|figure|scatter")
 
 
@@ -37,6 +38,8 @@ def topics_read(effects: Effects, facts: Facts) -> set[Hashable]:
     """The packages whose settings may bear on some code, and the history if it reads that."""
     packages = packages_used(effects.modules | effects.inherited_packages, effects.read)
     packages.update(base for package in list(packages) for base in library_of(package).builds_on)
+    if packages - PACKAGES - sys.stdlib_module_names - tracker.sources.keys() - {"", "__main__"}:
+        packages.update(_BASICS)
     if any(_PLOTS.search(call.name) for call in effects.called):
         packages.add("matplotlib")
     if facts.shows_value or "display" in effects.reads:

@@ -145,6 +145,8 @@ class Streams:
                 warn(_overlap(stream.package, stream.seeder[1], [label]))
         else:
             present = stream.last_digest if stream.is_closed else _digest(generator)
+            if draw.is_of_imports and present == digest_of(draw.last):
+                return  # something else has made the same import meanwhile
             is_in_step = present == (share.found if share.opens or draw.first is None else draw.first)
             if draw.first is None and not share.writes:
                 stream.seeder, is_in_step = (cell, label), is_in_step and not others

@@ -74,6 +74,9 @@ class _Deep(Fingerprinter):
         if (items := rules.object_array(obj)) is not None and _TEXT_AND_NUMBERS.issuperset(map(type, items)):
             self._kept.append(items)  # so that no other object gets one of those addresses
             return int, (obj.shape, digest([items.tobytes()]))
+        if rules.caches and rules.has_plain_state(type(obj)):
+            _, content, attributes = rules.state(obj)
+            return int, (content, {name: part for name, part in attributes.items() if name not in rules.caches})
         return super().reduce_by(rules, obj)
 
 
