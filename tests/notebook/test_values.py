@@ -112,6 +112,7 @@ def test_it_is_as_it_would_be_locally(book, cells, check):
             "np.set_printoptions(formatter=None)",
             "does not see the write",
         ),
+        ("def is_gap(x): return x is np.nan\nrow = [1, np.nan]", "gaps = list(map(is_gap, row))", "pass", "pd.isna"),
         ("f = open('out.txt', 'w')", "f.write('a')", "pass", "open for writing"),
         ("pass", "list(map(list, zip(range(9999))))", "_[0]", "Assign it to a name"),
         ("import torch\nw = torch.ones(1, requires_grad=True)", "y = w * 2", "(y + w).backward()", "graph could not"),

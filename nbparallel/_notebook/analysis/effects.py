@@ -48,6 +48,7 @@ class Effects:
     hinted: set[str] = field(default_factory=set)  # words in strings that a library takes for names
     reads_anything: bool = False
     writes_anything: bool = False
+    asks_is_nan: bool = False
 
     def regions(self) -> list[Region]:
         return [self.read, self.written, self.direct, self.inflow, *self.holds.values()]

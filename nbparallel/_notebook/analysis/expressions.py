@@ -74,7 +74,7 @@ class Expressions(abc.ABC):
         facts.dotted |= inner.dotted
         facts.called |= inner.called
         facts.strings |= inner.strings
-        for flag in ("reads_anything", "writes_anything", "uses_shell", "rebinds_enclosed"):
+        for flag in ("reads_anything", "writes_anything", "uses_shell", "rebinds_enclosed", "asks_is_nan"):
             setattr(facts, flag, getattr(facts, flag) or getattr(inner, flag))
         self.active.pop()
 
@@ -137,6 +137,9 @@ class Expressions(abc.ABC):
                 return NOTHING
             case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
                 return wrapped(self._comprehension(node)) | fresh(node)
+            case ast.Compare(ops=[ast.Is() | ast.IsNot()], comparators=[right]):
+                if any(_is_nan(side) for side in (node.left, right)):
+                    self.facts.asks_is_nan = True
         self._union(*(child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)))
         return fresh(node)
 
@@ -284,3 +287,10 @@ class Expressions(abc.ABC):
 
 def _only_models(source: Source) -> Source:
     return source._replace(path=(*source.path, ("model", None)))
+
+
+def _is_nan(node: ast.expr) -> bool:
+    match node:
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return name.lower() == "nan"
+    return False

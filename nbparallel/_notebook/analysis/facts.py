@@ -95,6 +95,7 @@ class Facts:
     shows_value: bool = False  # it ends a cell with an expression, which IPython's formatters will show
     uses_shell: bool = False
     submits_cells: bool = False
+    asks_is_nan: bool = False  # as in `x is np.nan`
 
     def bind(self, call: Call, skip_first: bool = False) -> dict[str, Sources]:
         """What each of this function's parameters is in the call."""

@@ -126,6 +126,7 @@ class Analysis:
                 if isinstance(module, types.ModuleType):
                     paths = itertools.accumulate([module.__name__, *attributes], "{}.{}".format)
                     effects.modules.update(path for path in paths if path in sys.modules)
+        effects.asks_is_nan |= facts.asks_is_nan
         for use in facts.files:
             effects.files.add(use, [value for name in use.names for value in self._root(name, facts, scope)])
         for call in facts.calls:

@@ -243,6 +243,11 @@ class _Submission:
     def _say_cautions(self) -> None:
         dataflow, job = self._dataflow, self._job
         texts = cautions(self._effects.called, job.facts.strings)
+        if self._effects.asks_is_nan:
+            texts.add(
+                "a NaN that has travelled between the kernel and an engine is a new object, so `is np.nan` is False "
+                "for it. Use `pd.isna` or `math.isnan`."
+            )
         effects = [self._effects, *(remote.effects for remote in dataflow.pending)] if job.foreseen.held_names else []
         for name in job.foreseen.held_names & {name for each in effects for name in each.assigns | each.certain}:
             texts.add(
