@@ -34,7 +34,8 @@ def destination(stream: Any) -> str:
         return ""
     if name.strip("<>") in ("stdout", "stderr"):
         return name.strip("<>")
-    return os.path.abspath(name) if isinstance(stream, io.TextIOWrapper) else ""
+    # A stream's name need not be a path: a wrapper may give a description of what it wraps.
+    return os.path.abspath(name) if isinstance(stream, io.TextIOWrapper) and os.path.exists(name) else ""
 
 
 def share(stream: Any) -> str:

@@ -62,7 +62,10 @@ def test_a_library_has_the_threads_of_its_task(api, gate, library, runtime_kind)
     gate.open()
     api.get(other)
     free_cpus(api, 2)
-    assert api.get(cell.remote(library)) == 2
+    if runtime_kind == "ray":  # its figures lag, and may still hold the CPU of a task that has ended
+        eventually(lambda: api.get(cell.remote(library)) == 2)
+    else:
+        assert api.get(cell.remote(library)) == 2
     assert [api.get(task.options(num_cpus=count).remote(library)) for count in (1, 2, 1)] == [1, 2, 1]
     assert api.get(cell.options(num_cpus=1).remote(library)) == 1
 
