@@ -8,6 +8,7 @@ import uuid
 import pytest
 from support import leaks
 from support.driver import Notebook
+from support.work import Gate
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -50,3 +51,9 @@ def nb(tmp_path):
         notebook.run("import os, sys, time\nimport numpy as np\nimport nbparallel as nbp")
         notebook.run("nbp.init(num_cpus=2);")
         yield notebook
+
+
+@pytest.fixture
+def gate(tmp_path):
+    with Gate(tmp_path) as gate:
+        yield gate

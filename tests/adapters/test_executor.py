@@ -9,13 +9,7 @@ import threading
 import numpy as np
 import pytest
 from support import eventually
-from support.work import Gate, add, echo, held, pid, throw
-
-
-@pytest.fixture
-def gate(tmp_path):
-    with Gate(tmp_path) as gate:
-        yield gate
+from support.work import add, echo, held, pid, throw
 
 
 def test_calls_run_on_engines_and_leave_the_runtime_running(runtime):

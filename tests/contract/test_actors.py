@@ -7,13 +7,7 @@ import time
 
 import pytest
 from support import eventually, gone
-from support.work import Gate, Tally, echo, held, throw
-
-
-@pytest.fixture
-def gate(tmp_path):
-    with Gate(tmp_path) as gate:
-        yield gate
+from support.work import Tally, echo, held, throw
 
 
 @pytest.fixture(scope="module")

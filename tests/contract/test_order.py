@@ -8,12 +8,6 @@ from support.work import Gate, Tally, echo, held, throw
 
 
 @pytest.fixture
-def gate(tmp_path):
-    with Gate(tmp_path) as gate:
-        yield gate
-
-
-@pytest.fixture
 def later(tmp_path):
     """Only counts who has come."""
     return Gate(tmp_path, "later")

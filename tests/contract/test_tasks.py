@@ -12,13 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import eventually, gone
-from support.work import Gate, add, echo, held, pid, throw
-
-
-@pytest.fixture
-def gate(tmp_path):
-    with Gate(tmp_path) as gate:
-        yield gate
+from support.work import add, echo, held, pid, throw
 
 
 def test_a_task_runs_elsewhere_with_arguments_of_every_kind(api):

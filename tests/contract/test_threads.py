@@ -6,7 +6,7 @@ import os
 import psutil
 import pytest
 from support import eventually
-from support.work import Gate, held
+from support.work import held
 
 from nbparallel._hardware.limits import usable_cpus
 
@@ -23,12 +23,6 @@ def threads_of(library):
     if library == "lightgbm":
         return module.LGBMRegressor(n_estimators=1, verbose=-1).fit([[0], [1]], [0, 1]).booster_.params["num_threads"]
     return getattr(module, {"polars": "thread_pool_size", "pyarrow": "cpu_count"}.get(library, "get_num_threads"))()
-
-
-@pytest.fixture
-def gate(tmp_path):
-    with Gate(tmp_path) as gate:
-        yield gate
 
 
 def spare(api, function):

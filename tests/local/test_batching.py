@@ -7,18 +7,12 @@ from collections import Counter
 
 import pytest
 from support import eventually
-from support.work import Gate, Tally, echo
+from support.work import Tally, echo
 
 import nbparallel as nbp
 from nbparallel.exceptions import ActorDiedError, EngineCrashedError, TaskCancelledError
 
 pytestmark = pytest.mark.usefixtures("runtime")
-
-
-@pytest.fixture
-def gate(tmp_path):
-    with Gate(tmp_path) as gate:
-        yield gate
 
 
 @pytest.fixture

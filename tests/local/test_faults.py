@@ -12,7 +12,7 @@ import psutil
 import pytest
 from support import eventually, gone, programs
 from support.chaos import killing_engines
-from support.work import Gate, Tally, echo, held, pid
+from support.work import Tally, echo, held, pid
 
 import nbparallel as nbp
 from nbparallel._local.store import payloads
@@ -25,12 +25,6 @@ from nbparallel.exceptions import (
 )
 
 pytestmark = pytest.mark.usefixtures("runtime")
-
-
-@pytest.fixture
-def gate(tmp_path):
-    with Gate(tmp_path) as gate:
-        yield gate
 
 
 def test_five_thousand_tasks_survive_an_engine_killed_every_fifth_of_a_second():
