@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import functools
 import inspect
 import itertools
 import os
@@ -56,6 +57,7 @@ class Engine:
         self._demand: Demand | None = None
         self._surroundings = 0
         self._on_main_thread: Work | None = None
+        self._interrupter = interrupts.Interrupter()
         self._stillborn: wire.Outcome | None = None
 
     def _fetch_code(self, object_id: int) -> Packed:
@@ -160,7 +162,7 @@ class Engine:
             yield
             return
         try:
-            self._on_main_thread, work.interrupt = work, self.client.interrupt_main_thread
+            self._on_main_thread, work.interrupt = work, interrupts.signal_main_thread
             if signal.getsignal(signal.SIGINT) is not _on_signal:  # frameworks put in handlers of their own
                 signal.signal(signal.SIGINT, _on_signal)
                 signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])  # Ray starts its processes deaf to it
@@ -168,17 +170,16 @@ class Engine:
         finally:
             self._on_main_thread = work.interrupt = None
 
-    def on_signal(self) -> None:
+    def on_signal(self, frame: types.FrameType | None) -> None:
         """Ray's cancellation and our order both come here. Only the first is felt."""
         if os.getpid() != self._pid:
             raise KeyboardInterrupt
         work = self._on_main_thread
         if work is not None:
-            self._on_main_thread = work.interrupt = None
             plan = work.job.plan
             overdue = plan.timeout and time.time() - work.start > plan.timeout
             work.doom = work.doom or faults.stopped(plan.name, plan.timeout if overdue else 0)
-            raise KeyboardInterrupt
+            self._interrupter.strike(work.job.task, frame, functools.partial(self.client.interrupt, work.job.task))
 
     def call(self, work: Work) -> tuple[Any, ...]:
         self._enter(work)
@@ -340,8 +341,8 @@ _engine: Engine | None = None
 
 
 def _on_signal(number: int, frame: types.FrameType | None) -> None:
-    if _engine is not None and not interrupts.put_off(frame):
-        _engine.on_signal()
+    if _engine is not None:
+        _engine.on_signal(frame)
 
 
 def begin(job: wire.Job, further: tuple[Any, ...], entries: Entries) -> tuple[Engine, Work]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import signal
 import threading
 import time
 from collections import OrderedDict, deque
@@ -126,14 +125,15 @@ class EngineClient(Client):
         work.interrupt = None
         self.running.pop(work.job.task, None)
 
-    def interrupt_main_thread(self) -> None:
-        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+    def interrupt(self, task: int) -> None:
+        work = self.running.get(task)
+        if work is not None and (interrupt := work.interrupt) is not None:
+            interrupt()
 
     def _stop(self, work: Work, order: wire.Cancel) -> None:
         plan = work.job.plan
         work.doom = work.doom or faults.stopped(plan.name, plan.timeout if order.timed_out else 0)
-        if (interrupt := work.interrupt) is not None:
-            interrupt()
+        self.interrupt(work.job.task)
 
     def obey(self, order: wire.Order) -> None:
         if isinstance(order, wire.Forget):

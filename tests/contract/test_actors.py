@@ -233,6 +233,22 @@ def test_a_call_that_sleeps_is_interrupted_and_the_actor_goes_on(api, shared, ga
         api.get(sleeping)
 
 
+def test_an_interrupt_that_lands_in_a_destructor_comes_again(api, shared, gate):
+    class Slow:
+        def __del__(self):
+            gate.enter()
+
+    def sleep_after_a_destructor():
+        Slow()
+        time.sleep(1000)
+
+    start = api.get(shared.add.remote(0))
+    sleeping = shared.call.remote(sleep_after_a_destructor)
+    gate.reached()
+    api.cancel(sleeping)
+    assert api.get(shared.add.remote(1), timeout=90) == start + 1
+
+
 def test_max_concurrency_overlaps_that_many_calls(api, gate):
     @api.remote(max_concurrency=3)
     class Meeting:

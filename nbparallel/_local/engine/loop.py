@@ -42,6 +42,7 @@ class Loop:
         self._ticket = 0  # claimed, for a task that has not been reached yet
         self._recent: dict[int, wire.Payload] = {}  # for dependants that are queued behind
         self._interruptible = 0
+        self._interrupter = interrupts.Interrupter()
         self.cancelled: deque[int] = deque(maxlen=4096)
         self._unread = select.poll()
         self._unread.register(ends.out_reader, select.POLLIN)
@@ -101,9 +102,8 @@ class Loop:
         if os.getpid() != self._pid:
             raise KeyboardInterrupt
         self._read_cancels()
-        if self._interruptible in self.cancelled and not interrupts.put_off(frame):
-            self._interruptible = 0
-            raise KeyboardInterrupt
+        if self._interruptible in self.cancelled:
+            self._interrupter.strike(self._interruptible, frame, interrupts.signal_main_thread)
 
     def _read_cancels(self) -> None:
         for (task,) in pipes.TASK_ID.iter_unpack(pipes.read_available(self._ends.cancels) or b""):
