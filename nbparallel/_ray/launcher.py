@@ -46,6 +46,8 @@ class Launcher:
         variables = {**self._variables, **dict(demand.env)}
         if demand.spare_threads or demand.cpus >= 2:  # some libraries cannot resize their pools
             variables["NBPARALLEL_THREADS"] = "spare" if demand.spare_threads else str(int(demand.cpus))
+        if demand.spare_threads:  # or else Ray cuts torch down to the task's own CPUs before each call
+            variables.setdefault("OMP_NUM_THREADS", "1")
         if variables:
             options["runtime_env"] = {"env_vars": variables}
         if demand.here:

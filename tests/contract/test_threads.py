@@ -1,6 +1,5 @@
 """Libraries use a thread for each CPU of their task, or for each that is spare if the task asks for that."""
 
-import importlib.util
 import os
 
 import psutil
@@ -8,9 +7,6 @@ import pytest
 from support import eventually
 from support.work import held
 
-from nbparallel._hardware.limits import usable_cpus
-
-pytestmark = pytest.mark.skipif(usable_cpus() < 2, reason="needs two CPUs")
 LIBRARIES = ["numpy", "polars", "pyarrow", "numexpr", "numba", "lightgbm", "torch"]
 
 
@@ -34,16 +30,17 @@ def one_thread(runtime_kind):
     return (1, 2) if runtime_kind == "ray" else (1,)
 
 
+def two_threads(library):
+    """Some libraries count physical cores, and two CPUs may be the halves of one."""
+    return (1, 2) if library in ("torch", "lightgbm") and psutil.cpu_count(logical=False) < 2 else (2,)
+
+
 def free_cpus(api, count):
     eventually(lambda: api.available_resources().get("CPU", 0) == count)
 
 
 @pytest.mark.parametrize("library", [LIBRARIES[0], *(pytest.param(n, marks=pytest.mark.slow) for n in LIBRARIES[1:])])
 def test_a_library_has_the_threads_of_its_task(api, gate, library, runtime_kind):
-    if importlib.util.find_spec(library) is None:
-        pytest.skip(f"needs {library}")
-    if library in ("torch", "lightgbm") and psutil.cpu_count(logical=False) < 2:
-        pytest.skip("it counts physical cores")
     cell, task = spare(api, threads_of), api.remote(threads_of)
     other = api.remote(held).remote(gate)
     gate.reached()
@@ -57,10 +54,11 @@ def test_a_library_has_the_threads_of_its_task(api, gate, library, runtime_kind)
     api.get(other)
     free_cpus(api, 2)
     if runtime_kind == "ray":  # its figures lag, and may still hold the CPU of a task that has ended
-        eventually(lambda: api.get(cell.remote(library)) == 2)
+        eventually(lambda: api.get(cell.remote(library)) in two_threads(library))
     else:
-        assert api.get(cell.remote(library)) == 2
-    assert [api.get(task.options(num_cpus=count).remote(library)) for count in (1, 2, 1)] == [1, 2, 1]
+        assert api.get(cell.remote(library)) in two_threads(library)
+    first, wide, last = (api.get(task.options(num_cpus=count).remote(library)) for count in (1, 2, 1))
+    assert first == last == 1 and wide in two_threads(library)
     assert api.get(cell.options(num_cpus=1).remote(library)) == 1
 
 
@@ -89,8 +87,7 @@ def test_the_users_own_variable_wins(api, monkeypatch, variable):
 
     cell = spare(api, blas_threads)
     free_cpus(api, 2)
-    if not api.get(cell.remote())[0]:
-        pytest.skip("needs OpenBLAS")
+    assert api.get(cell.remote())[0], "numpy's wheels come with OpenBLAS"
     monkeypatch.setenv(variable, "1")
     assert api.get(cell.remote()) == ({1}, "1")
     monkeypatch.delenv(variable)

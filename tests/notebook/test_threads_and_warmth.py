@@ -54,7 +54,6 @@ def engine_of_a_cell(book):
     return book.value("where")
 
 
-@pytest.mark.skipif(usable_cpus() < 2, reason="needs two CPUs")
 def test_a_cell_has_the_threads_that_other_work_leaves(book):
     most = min(3, usable_cpus())
     book.run(THREADS)
@@ -133,7 +132,6 @@ def test_an_engine_that_is_lost_has_a_warm_successor(fresh):
 
 @pytest.mark.slow
 def test_a_cell_finds_what_torch_imported_lazily(fresh):
-    pytest.importorskip("torch")
     fresh.run("import torch\noptimizer = torch.optim.SGD(torch.nn.Linear(2, 1).parameters(), 0.1)", timeout=200)
     check = "%%remote --wait\nwarm = 'torch._dynamo' in sys.modules"
 
