@@ -7,14 +7,14 @@ since a call and a pickle are made of refs.
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
-from ._threads import run_soon, running_future
+from ._threads import run_soon
 from .exceptions import ObjectLostError
 
 if TYPE_CHECKING:
     import asyncio
+    from concurrent.futures import Future
 
 # "interrupt" raises KeyboardInterrupt in the task, "force" kills its engine, and "escalate" does
 # the first and then, unless it is an actor's call, the second.
@@ -95,6 +95,8 @@ class ObjectRef:
 
     def future(self) -> Future[Any]:
         """A `concurrent.futures.Future` of the value. To stop the task, use `cancel(ref)`."""
+        from ._futures import running_future  # here, since the hub has no use for it
+
         future: Future[Any] = running_future()
 
         def resolve() -> None:
@@ -111,6 +113,8 @@ class ObjectRef:
 
     def __await__(self) -> Generator[Any, None, Any]:
         import asyncio
+
+        from ._futures import running_future
 
         ready: Future[None] = running_future()
         self._runtime.on_ready(self, lambda _: ready.set_result(None))

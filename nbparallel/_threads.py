@@ -1,15 +1,12 @@
-"""Background threads for work that may block, and futures that Stop cannot wedge."""
+"""Background threads for work that may block, and signals between threads that Stop cannot wedge."""
 
 from __future__ import annotations
 
-import operator
 import os
 import queue
 import threading
 import traceback
 from collections.abc import Callable
-from concurrent.futures import Future
-from typing import Any
 
 _IDLE_SECONDS = 1.0
 
@@ -49,12 +46,6 @@ def run_soon(job: Callable[[], object]) -> None:
     _pool.jobs.put(job)
     if not _pool.take_idle():
         threading.Thread(target=_pool.work, name="nbparallel-callback", daemon=True).start()
-
-
-class _Condition(threading.Condition):
-    # The standard ones are written in Python, so KeyboardInterrupt inside them leaves the lock held.
-    __enter__ = property(operator.attrgetter("_lock.__enter__"))
-    __exit__ = property(operator.attrgetter("_lock.__exit__"))
 
 
 class Bell:
@@ -98,19 +89,3 @@ class Flag:
         self._is_set = True
         for waiter in list(self._waiters):
             waiter.put(True)
-
-
-def running_future() -> Future[Any]:
-    """One that cannot be cancelled, and whose setter never blocks on a thread that was interrupted."""
-    future: Future[Any] = Future()
-    future._condition = _Condition()
-    future.set_running_or_notify_cancel()
-    return future
-
-
-def bell_for(future: Future[Any]) -> threading.Lock:
-    """A lock that can be acquired once the future is done. Stop is safe there, as in `futures.wait` it is not."""
-    bell = threading.Lock()
-    bell.acquire()
-    future.add_done_callback(lambda _: bell.release())
-    return bell

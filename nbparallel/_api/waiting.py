@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from typing import TypeVar
 
+from .._futures import bell_for
 from .._pickling.watch import Clock
 from .._refs import ObjectRef, Source
-from .._threads import bell_for
 from . import frontend
 from .options import number
 

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import contextlib
-import importlib.abc
 import importlib.machinery
 import sys
 import threading
 import types
 from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from _typeshed.importlib import MetaPathFinderProtocol
 
 Hook = Callable[[types.ModuleType], None]
 Around = Callable[[str], contextlib.AbstractContextManager[None]]
@@ -19,7 +22,7 @@ class _Thread(threading.local):
     is_searching = False
 
 
-class _Finder(importlib.abc.MetaPathFinder):
+class _Finder:
     """Finds nothing itself. It wraps the loader of what the other finders find."""
 
     def __init__(self) -> None:
@@ -78,7 +81,7 @@ def _finish(name: str, module: types.ModuleType) -> None:
 _finder = _Finder()
 
 
-def add_finder(finder: importlib.abc.MetaPathFinder) -> None:
+def add_finder(finder: MetaPathFinderProtocol) -> None:
     """Put it before Python's own, but behind the one that calls the hooks."""
     if finder not in sys.meta_path:
         sys.meta_path.insert(0, finder)

@@ -8,18 +8,19 @@ compiled module, such as `%%cython` makes, travels too, since it is on no path.
 from __future__ import annotations
 
 import importlib
-import importlib.abc
 import importlib.machinery
 import importlib.util
 import os
 import sys
-import tempfile
 import time
 import types
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import imports
+
+if TYPE_CHECKING:
+    from tempfile import TemporaryDirectory
 
 _INSTALLED = ("site-packages", "dist-packages")
 _COMPILED = tuple(importlib.machinery.EXTENSION_SUFFIXES)
@@ -137,13 +138,13 @@ class _Loader(importlib.machinery.SourceFileLoader):
         return compile(source.text or b"", self.path, "exec", dont_inherit=True)
 
 
-class _Finder(importlib.abc.MetaPathFinder):
+class _Finder:
     """The engine's side."""
 
     def __init__(self) -> None:
         self.sources: dict[str, Source] = {}
         self.loaded: dict[str, Source] = {}
-        self._copies: tempfile.TemporaryDirectory[str] | None = None
+        self._copies: TemporaryDirectory[str] | None = None
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: types.ModuleType | None = None
@@ -164,6 +165,8 @@ class _Finder(importlib.abc.MetaPathFinder):
         """A file to load it from. On another machine, that is a copy."""
         if os.path.isfile(path):
             return path
+        import tempfile
+
         self._copies = self._copies or tempfile.TemporaryDirectory(prefix="nbparallel-modules-")
         path = os.path.join(self._copies.name, os.path.basename(path))
         if not os.path.exists(path):

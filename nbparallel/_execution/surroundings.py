@@ -15,7 +15,7 @@ from .._pickling.watch import Clock
 from . import context, modules, output, reporting
 from .settings import bursts
 from .settings.keeper import EMPTY, Snapshot, keeper
-from .threads import Threads
+from .threads import Threads, pools
 
 _RAW_ENVIRONMENT: dict[bytes, bytes] = os.environ._data  # type: ignore[attr-defined]  # quick to compare
 _OUR_FRAMES = 4  # at least so many lie between `_current_settings` and the code that submits
@@ -117,6 +117,12 @@ def _stack_names_setters() -> bool:
 _ours: dict[str, str] = {}  # variables that this engine chose itself, which its own tasks do not inherit
 
 
+def prepare_for_forks() -> None:
+    """Load now what each engine would at its first task, so that they share the memory."""
+    pools()
+    keeper.mark()
+
+
 class Follower:
     """The engine's side."""
 
@@ -186,7 +192,8 @@ class Follower:
         after = {**given, **ours}
         for name in before.keys() - after.keys():
             os.environ.pop(name, None)
-        os.environ.update({name: value for name, value in after.items() if before.get(name) != value})
+        for name, value in after.items() - before.items():
+            os.environ[name] = value
         if before.get("TZ") != after.get("TZ") and hasattr(time, "tzset"):
             time.tzset()
         keeper.reread_environment()

@@ -16,26 +16,32 @@ So a cell that starts on 8 CPUs while tasks hold 3 has 5 threads in BLAS and tor
 
 from __future__ import annotations
 
+import functools
 import os
 import sys
 from collections.abc import Mapping
 from typing import Any
 
-from .._values.library import every_library
+from .._values.libraries import BEFORE_IMPORT
+from .._values.library import library_of
 from .._values.threads import OMP, Pool
 from . import context
 from .imports import after_import
 
-POOLS = (
-    # These are C libraries, which many packages share.
+_SHARED = (  # C libraries, which many packages use
     Pool("openmp", OMP),
     Pool("openblas", "OPENBLAS_NUM_THREADS", falls_back=True),
     Pool("mkl", "MKL_NUM_THREADS", falls_back=True),
     Pool("blis", "BLIS_NUM_THREADS", falls_back=True),
     Pool("accelerate", "VECLIB_MAXIMUM_THREADS", falls_back=True, fixed=True),
     Pool("rayon", "RAYON_NUM_THREADS", fixed=True),
-    *(library.pool for library in every_library().values() if library.pool),
 )
+
+
+@functools.cache
+def pools() -> list[Pool]:
+    declared = (library_of(package).pool for package in BEFORE_IMPORT)
+    return [*_SHARED, *filter(None, declared)]
 
 
 class Threads:
@@ -45,7 +51,7 @@ class Threads:
         self._place = place
         self._applied_for = (0, 0)
         self._counts: dict[str, int] = {}
-        for pool in POOLS:
+        for pool in pools():
             if pool.fixed and pool.resize is not None:
                 after_import(pool.name, self._on_import)
 
@@ -56,7 +62,7 @@ class Threads:
     def variables(self, given: Mapping[str, str]) -> dict[str, str]:
         """What to add to the variables that the user has `given`."""
         chosen: dict[str, str] = {}
-        for pool in POOLS:
+        for pool in pools():
             if _setting(pool, given) is None:
                 count = self._place.most_threads if pool.fixed else 0
                 chosen.setdefault(pool.variable, str(count or self._count(pool)))
@@ -64,13 +70,13 @@ class Threads:
 
     def frozen(self) -> dict[str, str]:
         """Variables that must keep their values, whatever the user has given."""
-        names = (pool.variable for pool in POOLS if pool.is_frozen_by_import and pool.name in sys.modules)
+        names = (pool.variable for pool in pools() if pool.is_frozen_by_import and pool.name in sys.modules)
         return {name: os.environ[name] for name in names if name in os.environ}
 
     def resize(self, given: Mapping[str, str]) -> None:
         """Bring the libraries that have loaded to what `variables` tells the others."""
         before, self._counts = self._counts, {}
-        for pool in POOLS:
+        for pool in pools():
             setting = _setting(pool, given)
             if setting is None:
                 self._counts[pool.name] = self._count(pool)
@@ -92,13 +98,13 @@ class Threads:
         for library in threadpoolctl.ThreadpoolController().lib_controllers:
             if library.internal_api in self._counts:
                 library.set_num_threads(self._counts[library.internal_api])
-        for pool in POOLS:
+        for pool in pools():
             if pool.resize is not None and pool.name in sys.modules and pool.name in self._counts:
                 pool.resize(sys.modules[pool.name], self._counts[pool.name])
 
     def _on_import(self, module: Any) -> None:
         """Its variable gave the size of its pool, which may be more than this call is to use."""
-        for pool in POOLS:
+        for pool in pools():
             if pool.name == module.__name__ and pool.resize is not None and pool.name in self._counts:
                 pool.resize(module, self._counts[pool.name])
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterator
-from pathlib import Path
 
-_CGROUPS = Path("/sys/fs/cgroup")
-_MEMBERSHIP = Path("/proc/self/cgroup")
+_CGROUPS = "/sys/fs/cgroup"
+_MEMBERSHIP = "/proc/self/cgroup"
 
 
-def _words(path: Path, separator: str | None = None) -> list[str]:
+def _words(path: str, separator: str | None = None) -> list[str]:
     try:
-        return path.read_text(errors="replace").split(separator)
+        with open(path, errors="replace") as file:
+            return file.read().split(separator)
     except OSError:
         return []
 
@@ -26,36 +26,36 @@ def _positive(words: list[str], index: int = 0) -> float | None:
     return number if 0 < number < math.inf else None
 
 
-def _groups(controller: str, root: Path, membership: Path) -> Iterator[Path]:
+def _groups(controller: str, root: str, membership: str) -> Iterator[str]:
     """This process's cgroup folders and their parents, any of which may set a limit."""
-    yield from (root, root / controller)
+    yield from (root, os.path.join(root, controller))
     for line in _words(membership, "\n"):
         controllers, _, path = line.partition(":")[2].partition(":")
         if not controllers or controller in controllers.split(","):
-            own = Path(path.lstrip("/"))
-            yield from (root / controllers / part for part in (own, *own.parents))
+            steps = path.strip("/").split("/")
+            yield from (os.path.join(root, controllers, *steps[:depth]) for depth in range(len(steps) + 1))
 
 
-def usable_cpus(root: Path = _CGROUPS, membership: Path = _MEMBERSHIP) -> int:
+def usable_cpus(root: str = _CGROUPS, membership: str = _MEMBERSHIP) -> int:
     count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     for group in _groups("cpu", root, membership):
-        words = _words(group / "cpu.max")
-        words = words or _words(group / "cpu.cfs_quota_us") + _words(group / "cpu.cfs_period_us")
+        words = _words(f"{group}/cpu.max")
+        words = words or _words(f"{group}/cpu.cfs_quota_us") + _words(f"{group}/cpu.cfs_period_us")
         quota, period = _positive(words), _positive(words, 1)
         if quota and period:
             count = min(count, max(1, int(quota / period)))
     return count
 
 
-def usable_memory(root: Path = _CGROUPS, membership: Path = _MEMBERSHIP) -> int:
+def usable_memory(root: str = _CGROUPS, membership: str = _MEMBERSHIP) -> int:
     total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     for group in _groups("memory", root, membership):
         for name in ("memory.max", "memory.limit_in_bytes"):
-            total = min(total, int(_positive(_words(group / name)) or total))
+            total = min(total, int(_positive(_words(f"{group}/{name}")) or total))
     return total
 
 
 def out_of_memory_kills() -> int:
     """How many processes the system has killed for memory so far; 0 where it does not say."""
-    words = _words(Path("/proc/vmstat"))
+    words = _words("/proc/vmstat")
     return int(_positive(words, words.index("oom_kill") + 1) or 0) if "oom_kill" in words else 0

@@ -19,11 +19,11 @@ from typing import Any, Literal
 from .. import _runtime, exceptions
 from .._execution import context
 from .._execution.errors import unpack_error
+from .._futures import running_future
 from .._monitor.events import Event, TaskEnded
 from .._pickling import Packed, loads
 from .._refs import ObjectRef
 from .._runtime import ActorPlan, Call, CancelMode
-from .._threads import running_future
 from . import journal, memory, wire
 from .counting import Claims
 from .inlets import Inlet

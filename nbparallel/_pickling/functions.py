@@ -15,7 +15,7 @@ from collections.abc import Callable, Container, Iterator
 from typing import Any
 
 from .._values.libraries.standard import cell_value
-from .._values.library import every_library, library_of
+from .._values.library import PACKAGES, library_of
 from .._values.walker import strings_in
 
 _target: contextvars.ContextVar[dict[str, Any]] = contextvars.ContextVar("namespace")
@@ -59,9 +59,9 @@ def hidden_reads(function: types.FunctionType) -> set[str]:
         patterns.update(pattern for call, pattern in library.names_in_strings.items() if call in names)
         if not library.unpicklers.isdisjoint({*names, *(f"{package}.{name}" for name in names)}):
             found = definitions_in(scope)
-    for package, library in every_library().items():
+    for package in PACKAGES:
         if package in sys.modules or package in used:
-            methods = library.names_in_strings.items()
+            methods = library_of(package).names_in_strings.items()
             patterns.update(pattern for call, pattern in methods if call[0] == "." and call[1:] in used)
     if not patterns:
         return found

@@ -13,8 +13,8 @@ from typing import Any, Protocol
 
 import ray
 
+from .._futures import bell_for
 from .._monitor.events import Event
-from .._threads import bell_for
 from ..exceptions import RuntimeDiedError
 from . import wire
 

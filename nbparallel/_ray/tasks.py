@@ -14,10 +14,10 @@ from typing import Any, Literal
 import ray
 
 from .. import exceptions
+from .._futures import running_future
 from .._monitor.events import TaskEnded
 from .._refs import ObjectRef
 from .._runtime import Call, CancelMode, Plan
-from .._threads import running_future
 from . import faults, wire
 from .gates import Gates
 from .link import Link

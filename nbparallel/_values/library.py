@@ -13,13 +13,13 @@ from __future__ import annotations
 import functools
 import importlib
 import os
-import pkgutil
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any
 
+from . import libraries
 from .generators import NO_RANDOMNESS, Called, GlobalGenerator, Randomness
 from .python_settings import SETTERS
 from .rules import Nature, Rules, Singleton
@@ -29,8 +29,8 @@ from .threads import Pool
 
 UNKNOWN = Rules()
 WORD = re.compile(r"(?<![\w.])[^\W\d]\w*")
-_FOLDER = "libraries"
-PACKAGES = frozenset(found.name for found in pkgutil.iter_modules([os.path.join(os.path.dirname(__file__), _FOLDER)]))
+_FILES = os.listdir(os.path.dirname(libraries.__file__))
+PACKAGES = frozenset(name.removesuffix(".py") for name in _FILES if name.endswith(".py")) - {"__init__"}
 
 Each = Callable[[Iterable[Any]], list[object]]  # the digests of some values
 
@@ -81,19 +81,13 @@ def library_of(package: str) -> Library:
         if package not in sys.stdlib_module_names:
             return _NONE
         package = "standard"
-    library: Library = importlib.import_module(f".{_FOLDER}.{package}", __package__).LIBRARY
+    library: Library = importlib.import_module(f"{libraries.__name__}.{package}").LIBRARY
     return library
 
 
 @functools.cache
-def every_library() -> dict[str, Library]:
-    """For what must be known before a library is imported."""
-    return {package: library_of(package) for package in sorted(PACKAGES)}
-
-
-@functools.cache
 def generators() -> dict[str, GlobalGenerator]:
-    return {package: library.generator for package, library in every_library().items() if library.generator}
+    return {package: found for package in libraries.BEFORE_IMPORT if (found := library_of(package).generator)}
 
 
 def setters_of(package: str) -> Sequence[Setters]:

@@ -16,7 +16,7 @@ import nbparallel
 
 PACKAGE = Path(nbparallel.__file__).parent
 LAYERS = [
-    "exceptions _host _runtime _refs _threads _words _reports _values _pickling _execution _monitor _hardware",
+    "exceptions _host _runtime _refs _futures _threads _words _reports _values _pickling _execution _monitor _hardware",
     "_local _ray",
     "_api",
     "_adapters _notebook _panel train tune experimental",

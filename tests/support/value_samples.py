@@ -29,6 +29,8 @@ SAMPLES = {
         Sample("import decimal\nx = decimal.Decimal('1.5')", "str(x)", ("x.sqrt()",)),
         Sample("import decimal\nx = decimal.Context(prec=3)", "x.prec", (), ("x.prec = 4",), True, has_digest=False),
     ],
+    "fractions": [Sample("import fractions\nx = fractions.Fraction(1, 3)", "x", ("x.limit_denominator()",))],
+    "pathlib": [Sample("import pathlib\nx = pathlib.Path('a/b.txt')", "x", ("x.with_suffix('.csv')",))],
     "mpmath": [
         Sample("from mpmath import mp as x", "x.dps", ("x.sqrt(2)",), has_digest=False),
         Sample("from mpmath import pi as x", "str(x)", has_digest=False),

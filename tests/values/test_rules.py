@@ -12,7 +12,7 @@ from nbparallel._notebook.transfer.baseline import Baseline
 from nbparallel._notebook.transfer.ledger import INPUTS, Arrival, Ledger
 from nbparallel._notebook.transfer.outcomes import Packer
 from nbparallel._pickling import Packed, dumps, loads
-from nbparallel._values import library, walker
+from nbparallel._values import libraries, library, walker
 from nbparallel._values.rules import Extent
 from nbparallel.tune._identity import Digests
 
@@ -59,6 +59,11 @@ def run_remotely(namespace, code):
 def test_each_file_that_has_rules_has_samples():
     files = {name: library.library_of("builtins" if name == "standard" else name) for name in library.PACKAGES}
     assert SAMPLES.keys() == {name for name, file in files.items() if file.types or file.default is not library.UNKNOWN}
+
+
+def test_the_files_that_are_needed_before_their_librarys_import_are_listed():
+    files = {name: library.library_of(name) for name in library.PACKAGES}
+    assert set(libraries.BEFORE_IMPORT) == {name for name, file in files.items() if file.pool or file.generator}
 
 
 def test_a_file_does_not_import_its_library():

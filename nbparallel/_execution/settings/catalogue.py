@@ -29,7 +29,7 @@ class Catalogue:
         """Those of imported packages that are not ready yet."""
         if len(sys.modules) != self._count:
             self._count = len(sys.modules)
-            for package in sorted(self._unseen.intersection(sys.modules)):
+            for package in sorted(name for name in self._unseen if name in sys.modules):
                 groups = library_of(package).settings
                 self._learn(package)
                 self._coming = [*self._coming, *groups]

@@ -20,9 +20,10 @@ import sys
 import threading
 import types
 import weakref
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
+
+import xxhash
 
 from ..._values.library import PACKAGES
 from ..._values.settings import ABSENT, Items, differences
@@ -55,7 +56,7 @@ class Mark:
 
 
 def _checksum(name: str) -> int:
-    return zlib.crc32(name.encode(errors="replace"))
+    return xxhash.xxh32_intdigest(name.encode(errors="replace"))
 
 
 class Keeper:

@@ -8,6 +8,7 @@ import os
 import socket
 import traceback
 
+from ..._execution import surroundings
 from .. import pipes
 from .main import read_settings, run_engine
 
@@ -16,6 +17,7 @@ def main(settings_file: str, descriptor: str) -> None:
     settings = read_settings(settings_file)
     for name in settings.preload:
         importlib.import_module(name)
+    surroundings.prepare_for_forks()
     gc.freeze()  # a collection would otherwise copy the shared pages into every engine
     line = socket.socket(fileno=int(descriptor))
     while True:

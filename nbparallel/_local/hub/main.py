@@ -7,7 +7,7 @@ import json
 import os
 import resource
 
-from .. import folders, spawn
+from .. import spawn
 from .launcher import Launcher
 
 
@@ -33,5 +33,7 @@ def main(settings_file: str, kernels_journal: str, kernels_mail: str) -> None:
     finally:
         # While the kernel lives it cleans up, after reading why the hub has failed.
         if os.getppid() != early["kernel"]:
+            from .. import folders
+
             folders.remove(early["sockets"], early["memory"], early["disk"])
     os._exit(0)

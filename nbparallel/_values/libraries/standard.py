@@ -5,12 +5,10 @@ from __future__ import annotations
 import collections
 import datetime
 import enum
-import fractions
 import functools
 import inspect
 import logging
 import marshal
-import pathlib
 import pickle
 import re
 import sys
@@ -270,10 +268,7 @@ _FIXED = (
     *(types.MethodDescriptorType, types.MemberDescriptorType, types.GetSetDescriptorType, re.Pattern),
     *(datetime.tzinfo, pickle.PickleBuffer),
 )
-_CONSTANTS = (
-    *(datetime.date, datetime.time, datetime.timedelta, fractions.Fraction),
-    *(pathlib.PurePath, uuid.UUID),
-)
+_CONSTANTS = (datetime.date, datetime.time, datetime.timedelta, uuid.UUID)
 
 
 LIBRARY = Library(
