@@ -66,7 +66,7 @@ class Runner:
         self._fetch = fetch
         self._code: dict[int, _Code] = {}
         self._surroundings: dict[int, Any] = {}
-        self._follower = Follower(place)
+        self._follower = Follower(place, self._reached_by)
         self._capture = Capture()
         self.own_classes: list[type] = []  # an actor's class, and those that it uses
         self._changes = 0
@@ -116,7 +116,7 @@ class Runner:
             wanted = self._surroundings[object_id] = loads(self._fetch(object_id))
             if wanted.in_notebook:
                 self._capture.offer_notebook_builtins()
-        if self._follower.follow(wanted, code, lambda: self._reached_by(code)):
+        if self._follower.follow(wanted, code):
             self._code.clear()  # it may hold functions of the old module
 
     def _reached_by(self, code: int) -> list[object]:

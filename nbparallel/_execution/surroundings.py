@@ -18,7 +18,7 @@ from .settings.keeper import EMPTY, Snapshot, keeper
 from .threads import Threads, pools
 
 _RAW_ENVIRONMENT: dict[bytes, bytes] = os.environ._data  # type: ignore[attr-defined]  # quick to compare
-_OUR_FRAMES = 4  # at least so many lie between `_current_settings` and the code that submits
+_OUR_FRAMES = 3  # at least so many lie between `Observer.capture` and the code that submits
 
 
 class Surroundings(NamedTuple):
@@ -66,32 +66,21 @@ class Observer:
         self._settings = EMPTY
         self._cell = 0
 
-    def _current_settings(self) -> Snapshot:
-        place = Clock.cells, len(sys.modules), keeper.revision, bursts.call_stack(_OUR_FRAMES)
-        if not self._burst.may_skip(place, _stack_names_setters):
-            settings = keeper.capture()
-            if settings is not self._settings:
-                self._burst.end()
-                self._settings = settings
-        return self._settings
-
     def capture(self) -> Surroundings:
-        """The same object for as long as nothing has changed."""
+        """The same object for as long as nothing has changed. It runs at every call."""
+        last, cell = self._last, Clock.cells
         # `%autoreload` swaps code just before a cell runs, and leaves no sign that is quick to see.
-        sources = modules.tracker.refresh(thorough=self._cell != Clock.cells)
-        last, settings, self._cell = self._last, self._current_settings(), Clock.cells
-        followers, unchanged = {}, last is not None and len(last.followers) == len(context.followers)
-        for key, (capture, apply) in context.followers.items():  # a plain loop, since this runs at every call
-            state = capture()
-            followers[key] = apply, state
-            unchanged = unchanged and last is not None and key in last.followers and last.followers[key][1] is state
+        sources, self._cell = modules.tracker.refresh(thorough=self._cell != cell), cell
+        place = bursts.call_stack(_OUR_FRAMES, [cell, len(sys.modules), keeper.revision])
+        if not self._burst.may_skip(place, _stack_names_setters):
+            self._check_settings()
         if (
             last is not None
-            and unchanged
             and last.sources is sources
+            and last.settings is self._settings
             and self._basics.holds()
-            and last.settings is settings
             and last.serializers == custom.registered
+            and not ((last.followers or context.followers) and _followers_differ(last.followers))
         ):
             return last
         self._last = None  # Stop may land below
@@ -101,13 +90,26 @@ class Observer:
             [entry for entry in sys.path if isinstance(entry, str)],
             {name: value for name, value in os.environ.items() if _ours.get(name) != value},
             sources,
-            settings,
+            self._settings,
             reporting.capture_filters(),
             dict(custom.registered),
-            followers,
+            {key: (apply, capture()) for key, (capture, apply) in context.followers.items()},
             context.place.in_notebook if context.place else context.output_listener is not None,
         )
         return self._last
+
+    def _check_settings(self) -> None:
+        settings = keeper.capture()
+        if settings is not self._settings:
+            self._burst.end()
+            self._settings = settings
+
+
+def _followers_differ(last: dict[str, tuple[Any, Any]]) -> bool:
+    for key, (capture, _) in context.followers.items():
+        if key not in last or last[key][1] is not capture():
+            return True
+    return len(last) != len(context.followers)
 
 
 def _stack_names_setters() -> bool:
@@ -126,8 +128,9 @@ def prepare_for_forks() -> None:
 class Follower:
     """The engine's side."""
 
-    def __init__(self, place: context.Place) -> None:
-        self._place = place
+    def __init__(self, place: context.Place, reached: Callable[[int], Iterable[object]]) -> None:
+        """`reached(code)` gives the function with that id, and what came with it."""
+        self._place, self._reached, self._code = place, reached, 0
         self._applied: Surroundings | None = None
         self._environment: dict[str, str] = {}
         self._threads = Threads(place)
@@ -135,19 +138,18 @@ class Follower:
         self._is_unsettled = self._has_reloaded = False
         self._basics = _Basics()
 
-    def follow(self, wanted: Surroundings, code: int, reached: Callable[[], Iterable[object]]) -> bool:
+    def follow(self, wanted: Surroundings, code: int) -> bool:
         """Take on the surroundings. True if a module was reloaded.
 
         A plain task gets them whole, undoing what the last task did. An actor gets only what its
-        creator has changed, and so keeps its own changes. `code` is the id of the task's function, and
-        `reached` gives that function and what came with it.
+        creator has changed, and so keeps its own changes. `code` is the id of the task's function.
         """
-        is_actor, is_first = self._place.actor is not None, self._applied is None
-        holds = wanted is self._applied and not self._threads.outdated and (is_actor or self._basics.holds())
-        if holds and not self._is_unsettled:
-            place = code, keeper.revision
-            if is_actor or self._burst.may_skip(place, lambda: bursts.names_any(reached(), keeper.words())):
-                return False
+        is_actor, self._code = self._place.actor is not None, code
+        holds = wanted is self._applied and self._threads.are_current() and (is_actor or self._basics.holds())
+        is_settled = holds and not self._is_unsettled
+        if is_settled and (is_actor or self._burst.may_skip((code, keeper.revision), self._code_names_setters)):
+            return False
+        is_first = self._applied is None
         if not holds and self._follow_basics(wanted):
             self._has_reloaded = True
         self._is_unsettled = True  # until the next lines are through, which a set-up or a cancel may prevent
@@ -155,6 +157,9 @@ class Follower:
             self._burst.end()
         reloaded, self._has_reloaded, self._is_unsettled = self._has_reloaded, False, False
         return reloaded
+
+    def _code_names_setters(self) -> bool:
+        return bursts.names_any(self._reached(self._code), keeper.words())
 
     def _follow_basics(self, wanted: Surroundings) -> bool:
         is_actor = self._place.actor is not None

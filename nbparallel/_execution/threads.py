@@ -55,9 +55,8 @@ class Threads:
             if pool.fixed and pool.resize is not None:
                 after_import(pool.name, self._on_import)
 
-    @property
-    def outdated(self) -> bool:
-        return self._applied_for != (self._place.threads, self._place.most_threads)
+    def are_current(self) -> bool:
+        return self._applied_for == (self._place.threads, self._place.most_threads)
 
     def variables(self, given: Mapping[str, str]) -> dict[str, str]:
         """What to add to the variables that the user has `given`."""

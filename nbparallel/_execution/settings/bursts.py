@@ -55,13 +55,12 @@ class Burst:
         self._place = None
 
 
-def call_stack(depth: int) -> list[object]:
-    """Where the caller is, from that far up to the statement of the cell or script."""
+def call_stack(depth: int, stack: list[object]) -> list[object]:
+    """Add where the caller is, from that far up to the statement of the cell or script."""
     try:
         frame: types.FrameType | None = sys._getframe(depth + 1)
     except ValueError:
-        return []
-    stack: list[object] = []
+        return stack
     while frame is not None:
         code = frame.f_code
         stack += code, frame.f_lasti

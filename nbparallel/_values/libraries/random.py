@@ -10,6 +10,7 @@ from ..library import Each, Library
 from .standard import GlobalOrOwnGenerator
 
 _MARK = "gauss_next"
+_OWN = vars(random._inst)  # the global generator's attributes
 
 
 class Generator(GlobalGenerator):
@@ -21,7 +22,7 @@ class Generator(GlobalGenerator):
     module_name = "random"
 
     def is_seeded(self) -> bool:
-        return _MARK in vars(self.module._inst) and _MARK in vars(random.Random)
+        return _MARK in _OWN and _MARK in vars(random.Random)
 
     def seed(self, number: int) -> None:
         self._keep_record()
@@ -34,8 +35,8 @@ class Generator(GlobalGenerator):
     def forget_seed(self) -> None:
         """Count as not seeded, with the state as it is."""
         self._keep_record()
-        if vars(self.module._inst).get(_MARK) is None:
-            vars(self.module._inst).pop(_MARK, None)
+        if _OWN.get(_MARK) is None:
+            _OWN.pop(_MARK, None)
 
     def _keep_record(self) -> None:
         setattr(random.Random, _MARK, None)  # what the generator finds when it has none of its own
