@@ -117,11 +117,18 @@ def adapt(
         make, base_globals = _make_on_target, make
         slots["__globals__"] = {name: value for name, value in carried.items() if name not in omit}
     # A cell's source is in no file. Without it, tracebacks, warnings and `inspect` show nothing.
-    source = linecache.cache.get(code.co_filename)
-    if source is not None and (len(source) != 4 or source[1] is not None):
-        source = None
+    lines = cell_lines(code.co_filename)
+    source = (sum(map(len, lines)), None, lines, code.co_filename) if lines else None
     state = (set_state, (attributes, slots), source)
     return make, (code, base_globals, *rest), state, None, None, _set_state
+
+
+def cell_lines(filename: str) -> list[str]:
+    """Empty for a real file. A cell has no time in the cache, or in IPython 7 is in a cache of IPython's too."""
+    entry = linecache.cache.get(filename, ())
+    if len(entry) == 4 and (entry[1] is None or filename in getattr(linecache, "_ipython_cache", ())):
+        return entry[2]
+    return []
 
 
 def remember(code: Any) -> None:

@@ -10,6 +10,7 @@ import ast
 import linecache
 from collections.abc import Iterable
 
+from ..._pickling.functions import cell_lines
 from ..._values.library import WORD
 
 _DEFERRED = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.GeneratorExp
@@ -23,9 +24,7 @@ class Mentions:
     def any_of(self, names: Iterable[str]) -> bool:
         for filename in linecache.cache.keys() - self._read:
             self._read.add(filename)
-            entry = linecache.cache.get(filename, ())
-            if len(entry) == 4 and entry[1] is None:  # it has no time, since it is in no file
-                self._take("".join(entry[2]))
+            self._take("".join(cell_lines(filename)))
         return not self._names.isdisjoint(names)
 
     def _take(self, source: str) -> None:
