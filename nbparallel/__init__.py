@@ -31,6 +31,7 @@ if _typing.TYPE_CHECKING:
     from ._api.serialization import deregister_custom_serializer, diagnose_serialization, register_custom_serializer
     from ._api.streams import ObjectRefGenerator
     from ._extension import load_ipython_extension, unload_ipython_extension
+    from ._notebook.peeking import peek
     from ._panel.hosts import get_webui_url, panel
     from ._refs import ObjectRef
 
@@ -39,6 +40,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "._adapters.executor": "Executor",
     "._adapters.joblib_backend": "register_joblib",
+    "._notebook.peeking": "peek",
     "._api.env": "EnvironmentVariable env",
     "._panel.hosts": "get_webui_url panel",
     "._api.actors": "ActorClass ActorHandle get_actor kill method",
@@ -88,6 +90,7 @@ __all__ = [
     "map",
     "method",
     "panel",
+    "peek",
     "profile",
     "put",
     "register_custom_serializer",

@@ -26,6 +26,13 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
+def age(seconds: float) -> str:
+    for unit, scale in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * scale:
+            return f"{seconds // scale:.0f} {unit}"
+    return f"{max(0, seconds):.0f} s"
+
+
 def amount(resource: str, count: float) -> str:
     if resource in ("CPU", "GPU"):
         return f"{count:g} {resource}{'' if count == 1 else 's'}"

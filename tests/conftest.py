@@ -17,6 +17,7 @@ def private_temporary_folder():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TMPDIR", folder)
         patch.setenv("IPYTHONDIR", f"{folder}/ipython")
+        patch.setenv("JUPYTER_DATA_DIR", f"{folder}/jupyter")  # where the cache's secret is made
         patch.setenv(leaks.MARK, uuid.uuid4().hex)
         patch.setattr(tempfile, "tempdir", folder)
         yield

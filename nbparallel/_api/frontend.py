@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
+import os
 import sys
 from collections.abc import Callable, Iterator
 
@@ -37,6 +38,12 @@ class Frontend:
     def origin(self, runtime: _runtime.Runtime) -> int:
         """The cell run that new work belongs to."""
         return 0
+
+    def starting_folder(self) -> str:
+        try:
+            return os.getcwd()
+        except FileNotFoundError:
+            return os.sep
 
     def stopped(self, runtime: Source) -> None:
         """The user has interrupted a wait."""

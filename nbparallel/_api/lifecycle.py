@@ -8,7 +8,7 @@ import threading
 from typing import Any
 
 from .. import _host, _runtime, _words
-from .._execution import context
+from .._execution import context, jobs
 from .._hardware.gpus import find_gpus
 from .._hardware.limits import usable_cpus
 from ..exceptions import NbparallelError, RuntimeDiedError
@@ -82,6 +82,8 @@ def init(
         "runtime_env": dict(options.runtime_env("runtime_env", runtime_env)),
     }
     with _lock:
+        if context.place is not None and _runtime.current is None:
+            raise NbparallelError("A detached cell has no runtime, so it cannot use tasks, actors or the store.")
         if context.place is not None and not ignore_reinit_error:
             raise NbparallelError("A task already runs on a runtime, so it cannot call init().")
         if _runtime.current is not None and _runtime.current.ended and context.place is None:
@@ -125,7 +127,8 @@ def _start_here(wanted: dict[str, Any]) -> _runtime.Runtime:
 
     gpus = find_gpus(wanted["num_gpus"])
     preload = [f"{__package__}.{name}" for name in ("decorator", "inspection", "many")]
-    return KernelClient(wanted["num_cpus"], gpus, wanted["resources"], wanted["object_store_memory"], preload)
+    cache = jobs.cache_folder(frontend.active.starting_folder())
+    return KernelClient(wanted["num_cpus"], gpus, wanted["resources"], wanted["object_store_memory"], preload, cache)
 
 
 def _connect(address: str) -> _runtime.Runtime:

@@ -72,6 +72,11 @@ class TaskStreams:
         self._roots, self._looked_at, self._salt = {}, (-1, -1), salt
         self.cells = itertools.count()
 
+    @property
+    def has_seeded_tasks(self) -> bool:
+        """Since the last restart."""
+        return bool(self._roots)
+
     def next_seeds(self) -> _Seeds | None:
         seeded = {p: g for p, g in generators().items() if is_imported(g.module_name) and g.is_seeded()}
         if not seeded:

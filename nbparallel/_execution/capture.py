@@ -10,11 +10,8 @@ import types
 from typing import Any, Literal
 
 from .. import _runtime
-from .._monitor.events import Output
-from . import context
+from . import context, output
 from .imports import after_import
-
-_LARGEST_WRITE = 1 << 16
 
 
 class _Stream(io.TextIOBase):
@@ -34,13 +31,11 @@ class _Stream(io.TextIOBase):
         if context.is_muted.get():
             return len(text)
         safe = str.__str__(text) if text.isascii() else text.encode(errors=self.errors).decode()
-        runtime, call = _runtime.current, context.current_call()
-        if runtime is None or call is None or context.place is None or os.getpid() != self._process:
+        has_route = context.tap is not None or (_runtime.current is not None and context.current_call() is not None)
+        if has_route and os.getpid() == self._process:
+            (context.tap or output.emit)(self._stream, safe)
+        else:
             self.buffer.write(safe.encode())
-            return len(text)
-        for start in range(0, len(safe), _LARGEST_WRITE):
-            piece = safe[start : start + _LARGEST_WRITE]
-            runtime.emit(Output(call.origin, call.task, self._stream, piece, context.place.engine))
         return len(text)
 
     def fileno(self) -> int:

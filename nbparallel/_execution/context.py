@@ -55,6 +55,10 @@ def muted() -> Iterator[None]:
         is_muted.reset(token)
 
 
+# While a cell's output is recorded, this takes it in place of the runtime. See `output.emit` for its arguments.
+tap: Callable[[str, str], None] | None = None
+
+
 def current_call() -> Running | None:
     return running.get() or latest
 

@@ -19,6 +19,7 @@ from . import context, frames
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _SAID = "_nbparallel_message"  # on an error that can no longer say it itself
+KEEPSAKE = "_nbparallel_keepsake"  # on an error: a value that travels beside it, however the error pickles
 _LONGEST_CHAIN = 8
 _LONGEST_TEXT = 20_000
 
@@ -37,6 +38,7 @@ class PackedError(NamedTuple):
     name: str
     text: str
     chain: list[_Link]
+    keepsake: Any = None
 
 
 def is_ours(filename: str) -> bool:
@@ -100,6 +102,7 @@ def _place(frame: frames.Frame) -> str:
 def pack_error(error: BaseException, name: str) -> PackedError:
     with_values = context.place is not None and context.place.in_notebook
     chain: list[_Link] = []
+    keepsake = vars(error).pop(KEEPSAKE, None)
     link: BaseException | None = error
     while link is not None and len(chain) < _LONGEST_CHAIN:
         original = getattr(link, "_original", link) if isinstance(link, TaskError) else link
@@ -110,7 +113,7 @@ def pack_error(error: BaseException, name: str) -> PackedError:
     listed = [(_place(f), f.line, f.function, linecache.getline(f.filename, f.line)) for f in chain[0].frames]
     lines = ["Traceback (most recent call last):\n", *traceback.format_list(listed)] if listed else []
     text = f"{''.join(lines)[-_LONGEST_TEXT:]}{chain[0].class_name}: {chain[0].message[:_LONGEST_TEXT]}"
-    return PackedError(name, text, chain)
+    return PackedError(name, text, chain, keepsake)
 
 
 def _original(link: _Link) -> BaseException:
@@ -134,6 +137,8 @@ def unpack_error(packed: PackedError, remark: bool = True) -> BaseException:
         if following is not None:
             fields["__cause__" if link.explicit else "__context__"] = following  # type: ignore[assignment]
         exceptions.set_fields(error, fields)
+    if packed.keepsake is not None:
+        vars(errors[0])[KEEPSAKE] = packed.keepsake
     return errors[0]
 
 

@@ -8,6 +8,7 @@ Two moments will not do, and then the signal must come again:
 
 from __future__ import annotations
 
+import functools
 import signal
 import sys
 import threading
@@ -25,14 +26,12 @@ def signal_main_thread() -> None:
 
 
 class Interrupter:
-    """One for each engine."""
-
     def __init__(self) -> None:
-        self._struck = 0  # the task that has had its KeyboardInterrupt
+        self._struck: object = None  # the task, or the stop, that has had its KeyboardInterrupt
         self._resend: Callable[[], None] | None = None
         self._report_dropped, sys.unraisablehook = sys.unraisablehook, self._on_dropped
 
-    def strike(self, task: int, frame: types.FrameType | None, resend: Callable[[], None]) -> None:
+    def strike(self, task: object, frame: types.FrameType | None, resend: Callable[[], None]) -> None:
         """Raise KeyboardInterrupt, unless the task has had it. `resend` signals again, if the task still runs."""
         if task == self._struck:
             return
@@ -49,10 +48,16 @@ class Interrupter:
             return
 
         def again() -> None:
-            self._struck = 0
+            self._struck = None
             resend()
 
         _shortly(again)
+
+
+@functools.cache
+def interrupter() -> Interrupter:
+    """This process's."""
+    return Interrupter()
 
 
 def _shortly(job: Callable[[], None]) -> None:

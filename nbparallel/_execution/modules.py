@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _INSTALLED = ("site-packages", "dist-packages")
 _COMPILED = tuple(importlib.machinery.EXTENSION_SUFFIXES)
 _LARGEST_COMPILED = 16 << 20  # bytes
+_STARTED = time.time()
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
 
@@ -144,11 +145,13 @@ class _Finder:
     def __init__(self) -> None:
         self.sources: dict[str, Source] = {}
         self.loaded: dict[str, Source] = {}
+        self.sought_at: dict[str, float] = {}  # of any module, which tells when it was imported
         self._copies: TemporaryDirectory[str] | None = None
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: types.ModuleType | None = None
     ) -> importlib.machinery.ModuleSpec | None:
+        self.sought_at[name] = time.time()
         source = self.sources.get(name)
         if source is None:
             return None
@@ -194,6 +197,26 @@ def follow(sources: dict[str, Source]) -> bool:
         except Exception:
             del sys.modules[name]  # the task that needs it will import it, and show the error
     return bool(stale)
+
+
+def own_paths() -> dict[str, str]:
+    """In an engine: the user's modules of Python that it has loaded or been sent."""
+    loaded = {name: _own_file(name, module) for name, module in list(sys.modules.items())}
+    paths = {**loaded, **{name: source.path for name, source in _finder.sources.items()}}
+    return {name: path for name, path in paths.items() if path and path.endswith(".py")}
+
+
+def text_of(name: str, path: str) -> bytes:
+    """In an engine: what importing it would run."""
+    if (source := _finder.sources.get(name)) is not None and source.text is not None:
+        return source.text
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def is_older_than(name: str, moment: float) -> bool:
+    """Whether this engine loaded it from the disk before then."""
+    return name in sys.modules and name not in _finder.loaded and _finder.sought_at.get(name, _STARTED) < moment
 
 
 def _differs(name: str, source: Source) -> bool:

@@ -12,14 +12,27 @@ from .._monitor.events import Display, Output
 from . import context, labels
 
 INLINE = "matplotlib_inline.backend_inline"
+_LARGEST_WRITE = 1 << 16
 
 
 def publish(kind: str, content: dict[str, Any]) -> None:
     """Send a Jupyter output message to the cell that the running task came from."""
-    call = context.current_call()
-    if _runtime.current is not None and call is not None and not context.is_muted.get():
-        encoded = json.dumps(content, default=_jsonable).encode()
-        _runtime.current.emit(Display(call.origin, call.task, kind, encoded))
+    if not context.is_muted.get():
+        (context.tap or emit)(kind, json.dumps(content, default=_jsonable))
+
+
+def emit(kind: str, text: str) -> None:
+    """`kind` is "stdout" or "stderr", or else the type of a Jupyter message, whose content is `text` in JSON."""
+    runtime, call = _runtime.current, context.current_call()
+    if runtime is None or call is None or context.place is None:
+        return
+    if kind in ("stdout", "stderr"):
+        stream: Any = kind
+        for start in range(0, len(text), _LARGEST_WRITE):
+            piece = text[start : start + _LARGEST_WRITE]
+            runtime.emit(Output(call.origin, call.task, stream, piece, context.place.engine))
+    else:
+        runtime.emit(Display(call.origin, call.task, kind, text.encode()))
 
 
 def _jsonable(value: object) -> object:

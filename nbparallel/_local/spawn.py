@@ -7,7 +7,7 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 _BOOT = (
@@ -54,9 +54,20 @@ def kill_trees(is_root: Callable[[Any], bool]) -> int:
     return len(found)
 
 
-def adopt_orphans() -> None:
+@contextlib.contextmanager
+def letting_orphans_go(portable: bool) -> Iterator[None]:
+    if not portable:
+        adopt_orphans(False)
+    try:
+        yield
+    finally:
+        if not portable:
+            adopt_orphans()
+
+
+def adopt_orphans(adopts: bool = True) -> None:
     """On Linux, make this process the parent of any descendant whose own parent dies."""
     import ctypes
 
     set_child_subreaper = 36
-    ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0)
+    ctypes.CDLL(None).prctl(set_child_subreaper, int(adopts), 0, 0, 0)

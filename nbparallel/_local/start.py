@@ -26,7 +26,13 @@ _STORE_SHARE = 0.3  # of the memory, unless `object_store_memory` says otherwise
 
 class KernelClient(Client):
     def __init__(
-        self, cpus: float, gpus: list[Gpu], custom: dict[str, float], store_size: int | None, preload: list[str]
+        self,
+        cpus: float,
+        gpus: list[Gpu],
+        custom: dict[str, float],
+        store_size: int | None,
+        preload: list[str],
+        cache: str,
     ) -> None:
         portable = sys.platform != "linux" or os.environ.get("NBPARALLEL_PORTABLE") == "1"
         self._folders = places = folders.create(portable)
@@ -44,7 +50,9 @@ class KernelClient(Client):
             "store_dir": places.memory,
             "temp_dir": places.disk,
         }
-        settings = wire.Settings(description, gpus, *places[:3], portable, spawn.import_path(), os.getpid(), preload)
+        settings = wire.Settings(
+            description, gpus, *places[:3], portable, spawn.import_path(), os.getpid(), preload, cache
+        )
         (hub_reads, we_write), (we_read, hub_writes) = journal.create(), journal.create()
         super().__init__(settings, wire.KERNEL, we_write)
         self._inlet = PipeInlet(we_read)

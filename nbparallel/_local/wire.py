@@ -30,6 +30,7 @@ class Settings(Struct):
     import_path: list[str]
     kernel: int  # its process id
     preload: list[str]  # modules of the layers above, which the template imports once so that no engine has to
+    cache: str  # the cell cache's folder, whose detached jobs hold resources
 
     @property
     def address(self) -> str:

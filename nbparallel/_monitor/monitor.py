@@ -90,10 +90,10 @@ class Monitor:
                 self.counts["(earlier)", 0, key[2]] += self.counts.pop(key)
 
     def answer(self, topic: str, arguments: dict[str, Any]) -> Any:
-        """The topics are "status", "timeline", "log_lines", "resources" and "explain"."""
+        """The topics are "status", "timeline", "log_lines", "resources", "engines" and "explain"."""
         if topic in self.topics:
             return self.topics[topic](**arguments)
-        source = self.present if topic in ("resources", "explain") else self
+        source = self.present if topic in ("resources", "engines", "explain") else self
         return getattr(source, topic)(**arguments)
 
     def unfinished(self) -> Iterator[Row]:

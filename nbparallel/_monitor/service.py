@@ -10,6 +10,7 @@ import contextlib
 import glob
 import os
 from collections.abc import Callable
+from typing import Protocol
 
 import msgspec
 import zmq
@@ -51,7 +52,32 @@ class Kill(_Request):
     actor: str
 
 
-_decode = msgspec.json.Decoder(Update | Cancel | CancelGroup | Kill).decode
+class Stop(_Request):
+    """A remote cell, which keeps what it has."""
+
+    runtime: str
+    origin: int
+
+
+class StopJob(_Request):
+    runtime: str
+    job: str
+
+
+class CancelJob(StopJob):
+    pass
+
+
+class LongJobs(Protocol):
+    """What a cluster lacks."""
+
+    def rows(self) -> list[Row]: ...
+    def stop_cell(self, origin: int) -> None: ...
+    def end_job(self, job_id: str, keeps_work: bool) -> None: ...
+
+
+Request = Update | Cancel | CancelGroup | Kill | Stop | StopJob | CancelJob
+_decode = msgspec.json.Decoder(Request).decode
 
 
 class PanelService:
@@ -62,11 +88,16 @@ class PanelService:
     """
 
     def __init__(
-        self, monitor: Monitor, folder: str, cancel: Callable[[int], None], kill: Callable[[int], None]
+        self,
+        monitor: Monitor,
+        folder: str,
+        cancel: Callable[[int], None],
+        kill: Callable[[int], None],
+        long_jobs: LongJobs | None = None,
     ) -> None:
-        self._monitor, self._cancel, self._kill = monitor, cancel, kill
+        self._monitor, self._cancel, self._kill, self._long_jobs = monitor, cancel, kill, long_jobs
         self._history = History(monitor.present.gpus, lambda: any(row["task"] for row in monitor.present.engines()))
-        self._updates = updates = Updates(monitor, self._history)
+        self._updates = updates = Updates(monitor, self._history, long_jobs.rows if long_jobs else None)
         self._path, self._link = os.path.join(folder, "panel"), ""
         self._socket: zmq.Socket[bytes] = zmq.Context().socket(zmq.ROUTER)
         self._socket.maxmsgsize = LONGEST_REQUEST
@@ -101,11 +132,13 @@ class PanelService:
         except Exception as error:  # a failed report is no reason to lose the runtime
             return msgspec.json.encode({"error": f"The monitor could not answer: {error!r}"})
 
-    def _carry_out(self, request: Update | Cancel | CancelGroup | Kill) -> Row:
+    def _carry_out(self, request: Request) -> Row:
         if isinstance(request, Update):
             return self._updates.make(request.sections, request.logs_after, request.final)
         if request.runtime != self._updates.id:
             return {"error": "That belonged to a runtime that has ended."}
+        if isinstance(request, Stop | StopJob):
+            return self._stop(request)
         if isinstance(request, Kill):
             self._kill(int(request.actor, 16))
         elif isinstance(request, Cancel):
@@ -115,6 +148,15 @@ class PanelService:
             ids = [row["id"] for row in rows if clip(row["name"], LONGEST_NAME) == request.name]
             for task in reversed(ids):  # the running ones last, so that no waiting one takes their place
                 self._cancel(int(task, 16))
+        return {}
+
+    def _stop(self, request: Stop | StopJob) -> Row:
+        if self._long_jobs is None:
+            return {"error": "Stopping a cell does not work on a cluster."}
+        if isinstance(request, Stop):
+            self._long_jobs.stop_cell(request.origin)
+        else:
+            self._long_jobs.end_job(request.job, keeps_work=not isinstance(request, CancelJob))
         return {}
 
     def _advertise(self, connection_file: str) -> None:

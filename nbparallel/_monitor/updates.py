@@ -10,7 +10,7 @@ import math
 import time
 import uuid
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 import msgspec
@@ -21,7 +21,20 @@ from .limits import Paced, clip, fit
 from .monitor import Monitor, Row, is_plumbing
 
 SECTIONS = ("tasks", "engines", "store", "logs", "hardware", "timeline")
-TABLES = ("groups", "tasks", "failures", "bars", "engines", "actors", "objects", "logs", "gpus", "nodes", "cells")
+TABLES = (
+    "groups",
+    "tasks",
+    "failures",
+    "jobs",
+    "bars",
+    "engines",
+    "actors",
+    "objects",
+    "logs",
+    "gpus",
+    "nodes",
+    "cells",
+)
 _ROOM, _ROOM_FOR_CELLS = 80_000, 8_000  # bytes
 _GROUPS, _TASKS, _FAILURES, _OBJECTS, _LOGS = 60, 150, 20, 150, 500  # rows
 LONGEST_NAME, _TRACEBACK, _LOG_ENTRY = 120, 3000, 4000  # characters
@@ -33,7 +46,9 @@ _WATCH_LASTS = 5.0  # seconds
 
 
 class Updates:
-    def __init__(self, monitor: Monitor, history: History) -> None:
+    def __init__(self, monitor: Monitor, history: History, jobs: Callable[[], list[Row]] | None = None) -> None:
+        """`jobs` gives the detached ones. A cluster has none, and cannot stop a cell."""
+        self._jobs = jobs
         self.id = uuid.uuid4().hex  # ids of tasks start again in each runtime, so a click names this too
         self._monitor, self._present, self._history = monitor, monitor.present, history
         self._names: dict[int, list[str]] = {}
@@ -62,6 +77,8 @@ class Updates:
         if "tasks" in sections:
             summary["tasks"], tables["groups"], tables["tasks"] = self._paced_tasks.get(math.inf if final else share)
             tables["failures"] = self._failures()
+            if self._jobs is not None:
+                tables["jobs"] = [_pick(row, *row) for row in self._jobs()[:_GROUPS]]
         if "timeline" in sections:
             tables["bars"] = self._paced_bars.get(self._share())
         if "engines" in sections:
@@ -86,7 +103,7 @@ class Updates:
 
     def _cells(self, tables: dict[str, list[Any]]) -> list[Row]:
         rows = itertools.chain.from_iterable(
-            rows for name, rows in tables.items() if name not in ("logs", "gpus", "nodes")
+            rows for name, rows in tables.items() if name not in ("logs", "gpus", "nodes", "jobs")
         )
         origins = dict.fromkeys(row.origin if isinstance(row, timeline.Bar) else row["origin"] for row in rows)
         cells = filter(None, map(self._monitor.cells.get, origins))

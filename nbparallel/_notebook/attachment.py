@@ -66,6 +66,9 @@ class Notebook(frontend.Frontend):
     def origin(self, runtime: _runtime.Runtime) -> int:
         return self.session.router.announce(self.outputs.latest, runtime)
 
+    def starting_folder(self) -> str:
+        return str(self.outputs.shell.starting_dir)
+
     def stopped(self, runtime: Source) -> None:
         runtime.cancel_origin(self.outputs.latest.origin)
 

@@ -77,6 +77,20 @@ def forget_by_token(tokens: list[str]) -> None:
 
 
 @contextlib.contextmanager
+def made_anew(tokens: list[str]) -> Iterator[None]:
+    """Around a load that stands for running their definitions again. No process has met these classes before."""
+    known = {token: _DYNAMIC_CLASS_TRACKER_BY_ID.pop(token, None) for token in set(tokens)}
+    try:
+        yield
+    finally:
+        for token, cls in known.items():
+            if (made := _DYNAMIC_CLASS_TRACKER_BY_ID.pop(token, None)) is not None:
+                _DYNAMIC_CLASS_TRACKER_BY_CLASS.pop(made, None)
+            if cls is not None:
+                _DYNAMIC_CLASS_TRACKER_BY_ID[token] = cls
+
+
+@contextlib.contextmanager
 def recording() -> Iterator[list[Definition]]:
     """Collect the definitions that a load makes, for `restore`."""
     global _recorded

@@ -57,7 +57,7 @@ class Engine:
         self._demand: Demand | None = None
         self._surroundings = 0
         self._on_main_thread: Work | None = None
-        self._interrupter = interrupts.Interrupter()
+        self._interrupter = interrupts.interrupter()
         self._stillborn: wire.Outcome | None = None
 
     def _fetch_code(self, object_id: int) -> Packed:

@@ -153,6 +153,10 @@ class Rules:
         """The same, where the value goes on sharing its memory with the others that travel with it."""
         return self.reduce(value)
 
+    def essence(self, value: Any) -> Any:
+        """The same, with nothing in it that differs between two kernels, such as a time. It is only ever hashed."""
+        return self.reduce_in_cell(value)
+
     def split(self, value: Any) -> tuple[Any, list[Any]]:
         """For one that travels apart: what does so, and the parts that it goes on sharing with other values."""
         return value, []

@@ -121,6 +121,17 @@ class Notebook(RuleBasedStateMachine):
         self.graph.run_again(key, assigns)
         self.follow()
 
+    @precondition(lambda self: set(self.abandoned) & self.graph.cells.keys())
+    @rule(data=st.data(), skipped=names, missing=names)
+    def recover(self, data, skipped, missing):
+        cell = self.all[self.pick(data, set(self.abandoned) & self.graph.cells.keys())]
+        assigned = cell.footprint.assigns - skipped - missing
+        for name in assigned & cell.claims & {name for name in NAMES if self.newest[name] < cell.id}:
+            self.newest[name] = cell.id
+        self.graph.recovered(cell.id, {name for name in assigned if self.newest[name] == cell.id}, missing)
+        self.follow()
+        assert cell.claims <= missing
+
     @rule(restored=names)
     def restore_and_report(self, restored):
         self.graph.restore(restored)

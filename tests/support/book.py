@@ -19,7 +19,8 @@ class Book(Notebook):
     """In its cells, `gate.wait("a")` blocks until the test calls `open("a")`."""
 
     def __init__(self, cwd, **options):
-        (cwd / "gate.py").write_text(_GATE)
+        if not (cwd / "gate.py").exists():
+            (cwd / "gate.py").write_text(_GATE)
         super().__init__(cwd, **options)
         self._held, self._numbers = [], itertools.count()
         self.run("%load_ext nbparallel\n%nbparallel start --cpus 3 --gpus 2")

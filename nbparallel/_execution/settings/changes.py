@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from ..._values.library import library_of
 from . import parcels, process, registrars
 from .attributes import Place
 from .keeper import Mark, keeper
@@ -69,6 +70,15 @@ def left_behind(changes: Changes) -> list[str]:
         for key, parcel in changes.items()
         if parcel.problem
     ]
+
+
+def for_loading(changes: Changes) -> Changes:
+    """Those that bear on how a value is loaded, such as the path."""
+    return {
+        key: parcel
+        for key, parcel in changes.items()
+        if key.package in ("os", "sys") or library_of(key.package).loads_by_settings
+    }
 
 
 def apply(changes: Changes, namespace: dict[str, Any] | None = None) -> list[str]:

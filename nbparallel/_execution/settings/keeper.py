@@ -258,6 +258,14 @@ class Keeper:
                 self._say_notes()
             return is_changed
 
+    def given(self) -> dict[str, Parcels]:
+        """What the submitter sent, by group."""
+        return {name: track.parcels() for name, track in list(self._tracks.items())}
+
+    @property
+    def setups(self) -> list[Setup]:
+        return list(self._setups.values())
+
     def _start_following(self) -> None:
         for track in self._live:
             track.own = track.read()

@@ -42,7 +42,7 @@ class Loop:
         self._ticket = 0  # claimed, for a task that has not been reached yet
         self._recent: dict[int, wire.Payload] = {}  # for dependants that are queued behind
         self._interruptible = 0
-        self._interrupter = interrupts.Interrupter()
+        self._interrupter = interrupts.interrupter()
         self.cancelled: deque[int] = deque(maxlen=4096)
         self._unread = select.poll()
         self._unread.register(ends.out_reader, select.POLLIN)

@@ -51,7 +51,7 @@ def _check_tasks(board: Board) -> None:
 
 def _check_engines(board: Board) -> None:
     engines = board.engines.values()
-    expected = Ledger(board.ledger.total, [engine.lease for engine in engines if engine.lease])
+    expected = Ledger(board.ledger.total, [*(e.lease for e in engines if e.lease), *board.job_leases.values()])
     assert (expected.free, expected.cards) == (board.ledger.free, board.ledger.cards)
     assert min([0, *expected.cards, *(n for name, n in expected.free.items() if name != "CPU")]) == 0
     idle = [engine for kind in board.idle.values() for engine in kind]

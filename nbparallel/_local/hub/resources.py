@@ -73,6 +73,14 @@ class Ledger:
         for card in lease.gpus:
             self.cards[card] += sign * share
 
+    def seize(self, wanted: Lease) -> Lease:
+        """Book its CPUs, and those of its cards that are free."""
+        share = _units(wanted.demand)[2]
+        demand = wanted.demand if "CPU" in self.free else Demand(0, wanted.demand.gpus)
+        lease = Lease(demand, tuple(card for card in wanted.gpus if self.cards[card] >= share))
+        self.book(lease)
+        return lease
+
     def release(self, lease: Lease) -> None:
         self.book(lease, 1)
 

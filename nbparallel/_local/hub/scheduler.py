@@ -15,11 +15,13 @@ from .actors import Actors
 from .engines import MOST_FAILED_STARTS, Engines
 from .objects import FileCounts
 from .placement import Placement
+from .resources import Lease
 from .state import DONE, STARTING, UP, Board, Death, Engine, Task
 from .tasks import Tasks
 from .warming import Warming
 
 _DEADLOCK_PERIOD = 0.2  # seconds
+_REPRIEVE = 300.0  # seconds for a cell that has timed out to pack its variables
 
 
 class Scheduler:
@@ -124,6 +126,16 @@ class Scheduler:
         if task := engine.queue.get(message.task):
             self._tasks.requeue(engine, [task])
 
+    def reprieve(self, task_id: int) -> str:
+        """If it has been interrupted for its timeout, let it end by itself. Returns what it must then fail with."""
+        task = self.board.tasks.get(task_id)
+        if task is None or task.doom is None or task.settled or task.extra_time:
+            return ""
+        if task.doom.error.error != TaskTimeoutError.__name__:
+            return ""
+        text, task.doom, task.extra_time = task.doom.error.summary, None, _REPRIEVE
+        return text
+
     def warmed(self, engine_id: int, message: wire.Warmed) -> None:
         self._warming.finished(self.board.engines[engine_id])
 
@@ -188,6 +200,22 @@ class Scheduler:
 
     # Time, and decisions
 
+    def jobs_seen(self, jobs: dict[str, tuple[Lease, int]]) -> None:
+        """The detached jobs that are running, each with the task that holds its resources for it, or 0."""
+        board = self.board
+        board.jobs = jobs
+        for job in board.job_leases.keys() - jobs.keys():
+            board.ledger.release(board.job_leases.pop(job))
+
+    def _book_jobs(self) -> None:
+        """A job is running whether or not its resources are free. It takes each card as soon as that is."""
+        board = self.board
+        for job, (wanted, task) in board.jobs.items():
+            if task not in board.tasks and board.job_leases.get(job) != wanted:
+                if job in board.job_leases:
+                    board.ledger.release(board.job_leases[job])
+                board.job_leases[job] = board.ledger.seize(wanted)
+
     def tick(self) -> None:
         """To be called every so often, after `board.now` has moved."""
         board = self.board
@@ -209,7 +237,7 @@ class Scheduler:
                 continue
             if task.doom is not None:
                 self._tasks.enforce(engine, task)
-            elif plan.timeout and self.board.now - task.started > plan.timeout:
+            elif plan.timeout and self.board.now - task.started > plan.timeout + task.extra_time:
                 text = f"{plan.name} ran for longer than its timeout of {plan.timeout:g} s, and was stopped."
                 children = list(task.children or ())
                 self._tasks.end(task, wire.failure(TaskTimeoutError, text), "escalate")
@@ -228,6 +256,8 @@ class Scheduler:
 
     def schedule(self) -> None:
         board = self.board
+        if board.jobs:
+            self._book_jobs()
         while board.objects.freed or board.stirred or board.groups:
             self._sweep_freed()
             self._actors.run()

@@ -23,6 +23,7 @@ from ..store.files import Files
 from . import spinning
 from .fleet import Fleet, most_processes
 from .launcher import Launcher
+from .long_jobs import LongJobs
 from .pacing import Pacer
 from .scheduler import Scheduler
 from .view import View
@@ -46,11 +47,16 @@ class Server:
         self._lines = LineJoiner(self._pass_on)
         self._fleet = Fleet(scheduler, launcher, self._selector, self._lines, self._receive, self._send)
         self.monitor = Monitor(View(self._board, self._files, self._fleet.processes, settings.gpus))
+        self._long_jobs = LongJobs(settings, scheduler, self.monitor.present)
         self._panel = PanelService(
             self.monitor,
             settings.sockets,
             cancel=lambda task: scheduler.cancel(wire.KERNEL, wire.Cancel(task, "escalate", True)),
             kill=lambda actor: scheduler.kill_actor(wire.KERNEL, wire.KillActor(actor, False)),
+            long_jobs=self._long_jobs,
+        )
+        self.monitor.topics.update(
+            reprieve=scheduler.reprieve, start_job=self._long_jobs.start, watch_jobs=self._long_jobs.watch
         )
         self._epoch = time.time() - time.monotonic()
         self._listening: set[int] = set()  # engines whose mail socket has connected
@@ -147,6 +153,7 @@ class Server:
         if os.getppid() != self._settings.kernel:
             self._end("orphaned")
         self._fleet.reap()
+        self._long_jobs.tick()
         self._scheduler.tick()
         self._lines.flush_old(self._board.now)
         self._files.sweep(self._board.now)

@@ -67,6 +67,7 @@ class Task:
     cost: float = 0  # seconds that it is expected to take
     started: float = 0
     doom: Doom | None = None
+    extra_time: float = 0  # seconds beyond its timeout
 
 
 class Kind(NamedTuple):
@@ -181,6 +182,8 @@ class Board:
         self.mail: defaultdict[int, list[wire.ToClient]] = defaultdict(list)  # by client
         self.ended: list[TaskEnded] = []
         self.ledger = Ledger(resources)
+        self.jobs: dict[str, tuple[Lease, int]] = {}  # detached; with the task that holds its resources for it, or 0
+        self.job_leases: dict[str, Lease] = {}  # those that are booked
         self.objects: Objects[Task] = Objects(files, self.mail)
         self.tasks: dict[int, Task] = {}
         self.ready: dict[Demand, ReadyQueue] = {}  # none is empty

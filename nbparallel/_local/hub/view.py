@@ -116,8 +116,9 @@ class View:
         return [task for engine in self._board.engines.values() for task in engine.queue.values() if task.started]
 
     def explain(self, ids: list[int]) -> list[Row]:
-        entries = filter(None, map(self._board.objects.entries.get, ids))
-        return [self._task_row(entry.producer, {}) for entry in entries if entry.producer]
+        entries = ((object_id, self._board.objects.entries.get(object_id)) for object_id in ids)
+        reasons: dict[object, tuple[str, bool]] = {}
+        return [{**self._task_row(e.producer, reasons), "object": id_} for id_, e in entries if e and e.producer]
 
     def _task_row(self, task: Task, reasons: dict[object, tuple[str, bool]]) -> Row:
         state = _state(task)
@@ -154,9 +155,14 @@ class View:
                 for engine in board.engines.values()
                 if engine.lease and not engine.waits and lacking.keys() & engine.lease.demand.amounts().keys()
             ]
-            users = ", ".join(itertools.islice(dict.fromkeys(filter(None, map(_user, holders))), 4))
+            jobs = [
+                f"job {job}"
+                for job, lease in board.job_leases.items()
+                if lacking.keys() & lease.demand.amounts().keys()
+            ]
+            users = ", ".join(itertools.islice(dict.fromkeys(filter(None, [*jobs, *map(_user, holders)])), 4))
             text = f"{_words.amounts(lacking)}, held by {users}" if users else "a free engine"
-            known[demands] = text, bool(holders) and all(e.actor and e.state is UP for e in holders)
+            known[demands] = text, bool(holders) and not jobs and all(e.actor and e.state is UP for e in holders)
         return known[demands]
 
     def _unfinished(self, ids: Collection[int]) -> str:

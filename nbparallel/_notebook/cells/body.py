@@ -6,54 +6,29 @@ import contextlib
 import importlib
 import time
 import types
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, NoReturn
 
-from ... import _reports
+from ... import _reports, _runtime
 from ..._api import objects
-from ..._execution import output, runner
+from ..._execution import context, errors, runner
 from ..._execution.settings import changes
 from ..._pickling import classes
 from ..._pickling.watch import MISSING
 from ..._refs import ObjectRef
-from ..._values.library import library_of
 from ..._values.walker import reach
+from ...exceptions import TaskTimeoutError
 from ..transfer import outcomes, parcels
-from ..transfer.baseline import Baseline
-from ..transfer.lineage import Inheritance, Lineage, flat, named
-from ..transfer.outcomes import Outcome, Packer
+from ..transfer.baseline import Baseline, Changes
+from ..transfer.lineage import Inheritance, flat, named
+from ..transfer.outcomes import Outcome, Packer, Remains, Stop
 from ..transfer.parcels import Parcel, Unpacking
-from . import history, interpreter
-from .drawing import Start, drawing
+from . import history
+from .course import Course, Request
+from .drawing import drawing
 from .resident import Resident
 
-CHANGED_TOKENS = "_nbparallel_changed"  # on a failed cell's error
-
-
-@dataclass
-class Request:
-    program: interpreter.Program
-    cell: int
-    key: str  # equal when the same cell runs again
-    lineage: Lineage
-    starts: dict[str, Start]  # of the global random generators, by package
-    task_salt: int  # for the random streams of the tasks that it submits
-    imports_anew: bool  # something that the notebook has not imported
-    needs: set[str]
-    assigns: set[str]
-    definite: set[str]
-    changed: set[str]
-    absent: set[str]  # read, but not in the notebook
-    modules: list[str]
-    uses_shell: bool
-    out: list[str] | None
-    in_place: bool  # whether changes to inputs go back
-    count: int | None
-    watched: changes.Watched | None  # None if its settings stay where it runs
-    setters: list[ObjectRef]  # the outcomes of pending cells whose settings it starts from, oldest first
-    task: int = 1
-    point: Parcel | None = None  # a sweep's loop variables
+MakeCourse = Callable[[Request, dict[str, Any], changes.Changes], Course]
 
 
 class Gather(NamedTuple):
@@ -70,7 +45,7 @@ def run(request: Request | Gather, inputs: Parcel, *nearest: Outcome) -> Outcome
     assert runner.current is not None
     runner.current.main.namespace = namespace
     try:
-        return _Execution(request, namespace).run(inputs, nearest)
+        return Execution(request, namespace).run(inputs, nearest)
     finally:
         runner.current.main.namespace = {}
 
@@ -85,59 +60,130 @@ def run_on(actor: object, request: Request | Gather, inputs: Parcel, *nearest: O
     if isinstance(request, Gather):
         return _gather(request.request, inputs, nearest, runner.new_namespace())
     if not isinstance(actor, Resident):
-        return _Execution(request, runner.new_namespace()).run(inputs, nearest, given={"self": actor})
+        return Execution(request, runner.new_namespace()).run(inputs, nearest, given={"self": actor})
     runner.current.main.namespace = actor.namespace
     actor.admit(request.key, request.needs, request.assigns, request.absent)
-    return _Execution(request, actor.namespace, actor).run(inputs, nearest, given=actor.values())
+    return Execution(request, actor.namespace, actor).run(inputs, nearest, given=actor.values())
 
 
 def _gather(request: Request, inputs: Parcel, nearest: Sequence[Outcome], namespace: dict[str, Any]) -> Parcel:
-    changes.apply(for_loading(_settings_of(request.setters)))
+    changes.apply(changes.for_loading(_settings_of(request.setters)))
     values = Inheritance(inputs, request.lineage, nearest, namespace).values(request.needs, with_tokens=False)
     return parcels.pack(flat(values), inputs.base, namespace).parcel
 
 
-class _Execution:
-    def __init__(self, request: Request, namespace: dict[str, Any], resident: Resident | None = None) -> None:
-        self._request, self._namespace, self._resident = request, namespace, resident
+def _course(request: Request, namespace: dict[str, Any], earlier: changes.Changes) -> Course:
+    if request.caching is None:
+        return Course(request, namespace, earlier)
+    from ..cache.cached import Cached
+    from ..cache.detached import Detached
+
+    return (Detached if request.caching.detaches else Cached)(request, namespace, earlier)
+
+
+class Execution:
+    """A cell that ends early, by an error or a stop, is reported like any other, as far as it has come."""
+
+    def __init__(
+        self,
+        request: Request,
+        namespace: dict[str, Any],
+        resident: Resident | None = None,
+        course: MakeCourse = _course,
+    ) -> None:
+        self._request, self._namespace, self._resident, self._make_course = request, namespace, resident, course
         self._point: dict[str, Any] = {}
+        self._start = time.monotonic()
 
     def run(self, inputs: Parcel, nearest: Sequence[Outcome], given: dict[str, Any] | None = None) -> Outcome:
-        request, namespace, start = self._request, self._namespace, time.monotonic()
-        inheritance = self._load(inputs, nearest)
+        request, namespace = self._request, self._namespace
+        if request.point is not None and request.line is not None and request.line.count_stops():
+            return self._stopped_point()
+        earlier = _settings_of(request.setters)
+        self._inheritance = self._load(inputs, nearest, earlier)
         namespace.update(given or {})
-        before, baseline = dict(namespace), _baseline(inheritance, request)
-        sent = {n: v for n, v in before.items() if n in request.needs and n not in (given or ())}
+        self._before, self._baseline = dict(namespace), _baseline(self._inheritance, request)
+        self._sent = {n: v for n, v in namespace.items() if n in request.needs and n not in (given or ())}
         if self._resident is not None:
             self._resident.warn_of_copies(request.needs, request.changed)
-        mark = None if request.watched is None else changes.watch(request.watched)
+        self._course = course = self._make_course(request, namespace, earlier)
+        self._mark = None if request.watched is None else changes.watch(request.watched)
         drawing.begin(request.starts, request.task, request.task_salt, request.imports_anew)
         try:
-            last = interpreter.execute(request.program, namespace, request.uses_shell, request.count)
-            output.flush_figures()
+            try:
+                course.run()
+            finally:
+                self._draws = drawing.end()
         except BaseException as error:
-            if self._resident is not None:
-                self._resident.failed(request.key, request.assigns, before, error)
-            with contextlib.suppress(Exception):
-                setattr(error, CHANGED_TOKENS, list(map(baseline.token_of, baseline.compare().all())))
-            if isinstance(error, SystemExit):  # as in IPython, it ends the cell and not the process
-                raise RuntimeError(f"The cell called exit({error.code!r}).") from error
-            raise
-        finally:
-            draws = drawing.end()
-        settings = {} if mark is None else changes.changed_since(mark, namespace)
-        outcome = self._report(before, sent, baseline, last if request.in_place else None)
-        outcome.settings = settings
+            self._fail(self._timed_out(error) or error)
+        if timeout := self._timed_out(None):  # it has caught that interrupt
+            self._fail(timeout)
+        if course.stop is Stop.RAISED and request.point is not None:
+            return self._stopped_point()
+        outcome = self._outcome(self._baseline.compare(course.replaced), None)
         if request.in_place:
-            inheritance.hand_on(outcome)
-        outcome.draws = draws
-        outcome.seconds = time.monotonic() - start
+            self._inheritance.hand_on(outcome)
         return outcome
 
-    def _load(self, inputs: Parcel, nearest: Sequence[Outcome]) -> Inheritance:
+    def _stopped_point(self) -> Outcome:
+        """Half of a point's names would pass for a result among the others'."""
+        return Outcome(stop=Stop.RAISED, unreached=sorted(self._request.assigns))
+
+    def _timed_out(self, error: BaseException | None) -> TaskTimeoutError | None:
+        """If it has, the hub now gives it time to pack its variables."""
+        call, runtime = context.current_call(), _runtime.current
+        if not (self._request.has_timeout and self._request.line and call and runtime):
+            return None
+        text = runtime.query("reprieve", task_id=call.task)
+        if not text:
+            return None
+        timeout = TaskTimeoutError(text).with_traceback(None if error is None else error.__traceback__)
+        timeout.__suppress_context__ = True
+        return timeout
+
+    def _fail(self, error: BaseException) -> NoReturn:
+        request = self._request
+        if self._resident is not None:
+            self._resident.failed(request.key, request.assigns, self._before, error)
+        if isinstance(error, SystemExit):  # as in IPython, it ends the cell and not the process
+            error, cause = RuntimeError(f"The cell called exit({error.code!r})."), error
+            error.__cause__ = cause
+        with contextlib.suppress(Exception):
+            vars(error)[errors.KEEPSAKE] = self._remains(error)
+        raise error
+
+    def _remains(self, error: BaseException) -> Remains:
+        changed = self._baseline.compare(self._course.replaced)
+        tokens = list(map(self._baseline.token_of, changed.all()))
+        if isinstance(error, KeyboardInterrupt) and _runtime.current is not None:
+            return Remains(tokens, [], None, "it was interrupted")
+        if not self._request.can_recover:
+            return Remains(tokens, [], None)
+        try:
+            outcome = self._outcome(changed, error)
+            return Remains(tokens, outcome.returned, objects.put(outcome))
+        except Exception as second:
+            return Remains(tokens, [], None, f"keeping its variables raised {type(second).__name__}: {second}")
+
+    def _outcome(self, changed: Changes, error: BaseException | None) -> Outcome:
+        request, course = self._request, self._course
+        settings = {} if self._mark is None else changes.changed_since(self._mark, self._namespace)
+        outcomes.swap(self._before, course.replaced)
+        outcomes.swap(self._sent, course.replaced)
+        is_whole = error is None and course.stop is not Stop.RAISED
+        outcome = self._report(
+            changed, request.definite if is_whole else set(), course.last if request.in_place else None
+        )
+        outcome.settings, outcome.draws, outcome.stop = settings, self._draws, course.stop
+        if not is_whole:
+            outcome.unreached = sorted(request.sure.difference(outcome.assigned, outcome.deleted))
+        course.ended(outcome, self._inheritance.table, error)
+        outcome.seconds = time.monotonic() - self._start
+        return outcome
+
+    def _load(self, inputs: Parcel, nearest: Sequence[Outcome], earlier: changes.Changes) -> Inheritance:
         request, namespace = self._request, self._namespace
-        earlier = _settings_of(request.setters)
-        changes.apply(for_loading(earlier))
+        changes.apply(changes.for_loading(earlier))
         for name in request.modules:
             with contextlib.suppress(ImportError):
                 importlib.import_module(name)
@@ -149,20 +195,21 @@ class _Execution:
         changes.apply(earlier)
         return inheritance
 
-    def _report(self, before: dict[str, Any], sent: dict[str, Any], baseline: Baseline, last: object) -> Outcome:
+    def _report(self, changed: Changes, definite: set[str], last: object) -> Outcome:
+        """`definite` are names that it has assigned or deleted, even if they have the objects that they had."""
         request, namespace, resident = self._request, self._namespace, self._resident
+        before, sent, baseline = self._before, self._sent, self._baseline
         assigned = {
             name: value
             for name, value in list(namespace.items())
             if (
                 value is not before.get(name, MISSING)
-                or name in request.definite
+                or name in definite
                 or name in request.changed & self._point.keys()
             )
             and not (name.startswith("__") and name.endswith("__"))
         }
-        deleted = [name for name in {*before, *request.definite} if name not in namespace]
-        changed = baseline.compare()
+        deleted = [name for name in {*before, *definite} if name not in namespace]
         if resident is not None:
             resident.finished(list(assigned), deleted, sent)
             assigned, deleted = {}, []
@@ -197,15 +244,6 @@ def _settings_of(refs: list[ObjectRef]) -> changes.Changes:
         with contextlib.suppress(Exception):  # nothing of a cell that failed counts
             found.update(objects.get(ref).settings)
     return found
-
-
-def for_loading(settings: changes.Changes) -> changes.Changes:
-    """Those that bear on how a value is loaded, such as the path."""
-    return {
-        key: parcel
-        for key, parcel in settings.items()
-        if key.package in ("os", "sys") or library_of(key.package).loads_by_settings
-    }
 
 
 def _baseline(inheritance: Inheritance, request: Request) -> Baseline:

@@ -17,7 +17,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ... import _words
-from ..._api import waiting
+from ..._api import objects, waiting
 from ..._pickling.watch import MISSING, Clock
 from ..._threads import Flag
 from ..._values.walker import Region, Rests, only
@@ -28,6 +28,9 @@ from ..analysis.foresight import Analysis
 from ..analysis.mentions import Mentions
 from ..live import Live
 from ..outputs import Outputs
+from ..transfer import outcomes
+from ..transfer.ledger import Arrival
+from ..transfer.outcomes import Outcome
 from . import graph, history, results
 from .graph import Edges, Footprint, Graph, State
 from .names import Names, may_be_called_back
@@ -122,8 +125,15 @@ class Dataflow:
             cells = [self.cells[cell] for cell in sorted(edges.needs | edges.after)]
             written = set().union(*(remote.effects.assigns | remote.effects.changes for remote in cells))
             self.wait_for(cells, _words.listed(sorted(footprint.reads & written)))
+            for name in sorted(effects.reads.intersection(name for remote in cells for name in remote.unreached)):
+                raise outcomes.not_reached(name)  # Stop ends the cells that are queued behind a local one, too
         for name in facts.deletes.intersection(self.graph.unreadable()):
             self.namespace[name] = None
+
+    def awaited_by(self, facts: Facts) -> frozenset[int]:
+        """The pending cells whose values local code with these facts would need."""
+        effects = Analysis(self).run(facts)
+        return self.graph.edges(footprint_of(effects, facts, Outside(effects.files, set()))).needs
 
     def check_failures(self, effects: Effects, facts: Facts) -> None:
         for name in sorted(effects.reads | facts.hinted | effects.hinted - facts.assigns):
@@ -134,11 +144,16 @@ class Dataflow:
             remote, state = self.cells[failed], self.graph.cells[failed].state
             if name not in remote.missing:
                 how = {State.CANCELLED: "was cancelled", State.SKIPPED: "was not run"}.get(state, "failed")
-                print(
+                text = (
                     f"nbparallel: {name} comes from {remote.label}, which {how}. Run that cell again, or take "
-                    f"the value from before it with `%nbparallel restore {name}`.",
-                    file=sys.stderr,
+                    f"the value from before it with `%nbparallel restore {name}`."
                 )
+                origin = self.cells.get(self.graph.cells[failed].cause or failed)
+                if origin is not None and origin.remains:
+                    text += (
+                        f" `%nbparallel recover {origin.cell.count}` brings in what {origin.label} had at its error."
+                    )
+                print(text, file=sys.stderr)
             raise remote.error_for(name)
 
     def wait_for(self, cells: list[RemoteCell], what: str = "", announce: bool = True) -> None:
@@ -197,6 +212,37 @@ class Dataflow:
             for remote in reversed(cells):
                 remote.work.cancel(why)
             self.collect()
+
+    def withdraw(self, cells: list[RemoteCell], why: str) -> None:
+        """Cancel cells that have not begun. Their names have the older values again."""
+        with self._turn, stop.deferred():
+            self.cancel(cells, why)
+            for remote in reversed(cells):
+                if remote.id in self.graph.cells and self.graph.cells[remote.id].state is State.CANCELLED:
+                    self.graph.recovered(remote.id, set(), set())
+            self.collect()
+
+    def recover(self, remote: RemoteCell) -> tuple[list[str], list[str]]:
+        """Bring in what a failed cell had. Returns the names that it has written, and those that are missing."""
+        with self._turn, stop.deferred():
+            self.collect()
+            work, claims = remote.work, set(self.graph.cells[remote.id].claims)
+            stored = next(ref for ref in remote.remains if ref is not None)
+            work.refs = [ref or stored for ref in remote.remains]
+            try:
+                with stop.allowed():
+                    work.results = {n: objects.get(ref) if ref else Outcome() for n, ref in enumerate(remote.remains)}
+                arrival = self._set_objects(remote)
+                self._set_the_rest(remote, arrival)
+                names = [name for outcome in work.outcomes for name in outcome.returned if name in claims]
+                remote.remains, remote.is_recovered = [], True
+            finally:
+                remote.release()
+            self.graph.recovered(remote.id, arrival.values.keys(), arrival.missing.keys())
+            self._follow_instructions()
+            self._arrived = {}
+            Clock.cells += 1
+            return list(dict.fromkeys(names)), sorted(arrival.missing)
 
     def restore(self, names: Iterable[str]) -> None:
         with self._turn, stop.deferred():
@@ -296,7 +342,7 @@ class Dataflow:
                     self._abandon(order)
                 case graph.WarnOfName(cell, name, users):
                     results.warn_of_name(self.cells[cell], name, users)
-                case graph.WarnOfRerun():
+                case graph.WarnOfRerun(cell) if not self.cells[cell].status.is_detached:
                     text = "nbparallel: this cell's last run was still going, and has been cancelled.\n"
                     self.outputs.latest.write("stderr", text)
                 case graph.Forget(cell):
@@ -306,25 +352,41 @@ class Dataflow:
         if cell not in self.graph.active:
             return
         remote = self.cells[cell]
-        later = [self.cells[other.id] for other in self.graph.active.values() if other.id != cell]
         try:
-            with self.streams.undisturbed(), stop.allowed():
-                arrival = results.load(remote, self.namespace)
-            if later and (changed := arrival.changed()):
-                self.touched.append(only(changed))
-            results.set_changes(remote, arrival, self.graph, self.names, self.namespace, later)
+            arrival = self._set_objects(remote)
         except Exception as error:
+            remote.can_recover, remote.why_no_remains = False, "its results could not be set"
             remote.work.end(failure(error))
             return
+        self._set_the_rest(remote, arrival)
+        remote.was_stopped = remote.work.was_stopped
+        if remote.was_stopped:
+            remote.unreached = set.intersection(*(set(outcome.unreached) for outcome in remote.work.outcomes))
+        self.graph.applied(cell, arrival.values.keys(), arrival.missing.keys())
+        self._release(remote)
+
+    def _unsettled(self, besides: RemoteCell) -> list[RemoteCell]:
+        """The cells whose results may yet arrive."""
+        cells = (remote for remote in self.cells.values() if remote is not besides)
+        return [remote for remote in cells if remote.id in self.graph.active or remote.remains]
+
+    def _set_objects(self, remote: RemoteCell) -> Arrival:
+        later = self._unsettled(remote)
+        with self.streams.undisturbed(), stop.allowed():
+            arrival = results.load(remote, self.namespace)
+        if self.graph.active.keys() - {remote.id} and (changed := arrival.changed()):
+            self.touched.append(only(changed))
+        results.set_changes(remote, arrival, self.graph, self.names, self.namespace, later)
+        return arrival
+
+    def _set_the_rest(self, remote: RemoteCell, arrival: Arrival) -> None:
         results.set_settings(remote, self.graph, self.namespace)
         results.set_last_value(remote, arrival, self.graph)
         for package, share in remote.shares.items():
             draws = [outcome.draws[package] for outcome in remote.work.outcomes if package in outcome.draws]
-            self.streams.apply(cell, remote.label, share, draws, lambda text: results.warn(remote, text))
-        results.pass_on(remote, arrival, self.graph, later, len(self.touched))
+            self.streams.apply(remote.id, remote.label, share, draws, lambda text: results.warn(remote, text))
+        results.pass_on(remote, arrival, self.graph, self._unsettled(remote), len(self.touched))
         self._arrived = arrival.values
-        self.graph.applied(cell, arrival.values.keys(), arrival.missing.keys())
-        self._release(remote)
 
     def _abandon(self, order: graph.Abandon) -> None:
         remote = self.cells[order.cell]
@@ -334,7 +396,10 @@ class Dataflow:
             remote.work.end(cause.ending._replace(state=State.SKIPPED, why=cause.label))
         elif remote.work.ending is None or remote.work.ending.state is not order.state:
             remote.work.end(cancellation(remote.label, order.why))
-        self.graph.spoiled(order.cell, results.spoilt_names(remote, self.names))
+        if order.state is State.FAILED:
+            results.keep_remains(remote)
+        remote.spoilt = results.spoilt_names(remote, self.names)
+        self.graph.spoiled(order.cell, remote.spoilt)
         self._release(remote)
 
     def _release(self, remote: RemoteCell) -> None:

@@ -43,6 +43,7 @@ class Drawing:
         self._is_importing = self._imports_anew = False
         self._after_imports: dict[str, bytes] = {}  # digests, for as long as nothing else has drawn
         self._planted: dict[str, bytes] = {}
+        self.moved: set[str] = set()  # the generators that the last cell drew from, or seeded
 
     def begin(self, starts: dict[str, Start], task: int, task_salt: int, imports_anew: bool) -> None:
         """`imports_anew` if the cell imports something that the notebook has not."""
@@ -90,6 +91,7 @@ class Drawing:
     def end(self) -> dict[str, Draw]:
         starts, self._starts = self._starts, {}
         shield_imports(None)
+        self.moved = {package for package, digest in self._planted.items() if generators()[package].digest() != digest}
         return {package: self._draw(package, start) for package, start in starts.items() if start.seed is None}
 
     def _draw(self, package: str, start: Start) -> Draw:
@@ -97,7 +99,7 @@ class Drawing:
         if package not in self._planted:
             return Draw(False, first, start.state)
         is_newly_seeded = start.state is None and generator.is_seeded()
-        if generator.digest() == self._planted[package] and not is_newly_seeded:
+        if package not in self.moved and not is_newly_seeded:
             return Draw(False, first, start.state)
         if start.salt is None:
             is_of_imports = self._after_imports.get(package) == generator.digest()

@@ -265,10 +265,20 @@ class Graph:
         """
         for old in [cell for cell in self.cells.values() if cell.key == key and cell.id not in self.active]:
             for name in sorted(old.claims - (old.footprint.spelled - assigns)):
-                followers = [w for w in self.writers[name] if old.id in self.cells[w].ancestors]
-                for writer in [old.id, *(w for w in followers if w not in self.active)]:
-                    self._withdraw(name, writer)
+                self._withdraw_with_followers(name, old.id)
             self.reported([old.id])
+
+    def recovered(self, cell_id: int, assigned: Set[str], missing: Set[str]) -> None:
+        """What a cell had when it ended without success is brought in after all. It keeps its state.
+
+        A name that it did not get to has its older value again. The cells that it took down with it make no
+        difference to its names.
+        """
+        for name in sorted(self.cells[cell_id].claims - missing):
+            if name in assigned:
+                self._bind(name, cell_id)
+            self._withdraw_with_followers(name, cell_id)
+        self.reported([cell_id])
 
     def restore(self, names: Iterable[str]) -> None:
         for name in names:
@@ -308,9 +318,7 @@ class Graph:
             self._claim(name, cell)
         for name in sorted(cell.claims - missing):
             if name in assigned:
-                self.instructions.append(Bind(name, cell_id))
-                for older in [writer for writer in self.writers[name] if writer < cell_id]:
-                    self._withdraw(name, older)
+                self._bind(name, cell_id)
             self._withdraw(name, cell_id)
         self._leave(cell, State.DONE)
         self._forget_if_unused(cell_id)
@@ -354,6 +362,16 @@ class Graph:
             self.instructions.append(Hold(name))
         self.writers[name] = sorted({*self.writers.get(name, ()), cell.id})
         cell.claims.add(name)
+
+    def _bind(self, name: str, cell: int) -> None:
+        self.instructions.append(Bind(name, cell))
+        for older in [writer for writer in self.writers[name] if writer < cell]:
+            self._withdraw(name, older)
+
+    def _withdraw_with_followers(self, name: str, cell: int) -> None:
+        followers = [w for w in self.writers[name] if cell in self.cells[w].ancestors and w not in self.active]
+        for writer in [cell, *followers]:
+            self._withdraw(name, writer)
 
     def _withdraw(self, name: str, writer: int) -> None:
         self.writers[name].remove(writer)

@@ -43,10 +43,10 @@ class Place(abc.ABC):
 
 
 class AnyEngine(Place):
-    def __init__(self, resources: dict[str, Any], spare_threads: bool) -> None:
+    def __init__(self, resources: dict[str, Any], spare_threads: bool, has_gpus: bool) -> None:
         """With `spare_threads`, and no CPUs among the resources, a task uses the threads that nothing else holds."""
         self._task = (_WIDE_TASK if spare_threads else _TASK).options(**resources)
-        self.has_gpus = bool(resources.get("num_gpus"))
+        self.has_gpus = has_gpus
 
     def launcher(self, options: dict[str, Any]) -> Launcher:
         function = self._task.options(**options)

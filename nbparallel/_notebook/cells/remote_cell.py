@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from ..._refs import ObjectRef
 from ..._values.walker import Region
 from ..analysis.effects import Effects
 from ..analysis.facts import Facts
@@ -30,6 +31,15 @@ class RemoteCell:
     sets: frozenset[str] = frozenset()  # the packages whose settings it is foreseen to change
     missing: dict[str, BaseException] = field(default_factory=dict)  # for names that could not come back
     missed: list[tuple[RemoteCell, Region]] = field(default_factory=list)  # earlier changes that it did not wait for
+    can_stop: bool = True
+    can_recover: bool = True
+    unreached: set[str] = field(default_factory=set)  # names that it was stopped too early to assign
+    was_stopped: bool = False
+    # Once it has failed: for each task, what it had then. The rest of this record is kept for `recover` too.
+    remains: list[ObjectRef | None] = field(default_factory=list)
+    why_no_remains: str = "its engine died, or did not answer in time"
+    spoilt: set[str] = field(default_factory=set)
+    is_recovered: bool = False
     on_end: list[Callable[[RemoteCell], None]] = field(default_factory=list)  # called on the main thread
 
     @property
@@ -43,8 +53,9 @@ class RemoteCell:
         return self.work.ending.raisable()
 
     def release(self) -> None:
-        """It has ended. Keep only what a later error message needs."""
+        """It has ended. Keep only what a later error message needs, or `recover`."""
         while self.on_end:
             self.on_end.pop(0)(self)
         self.work.release()
-        self.effects, self.ledger, self.shares, self.missed = Effects(), Ledger(), {}, []
+        if not self.remains:
+            self.effects, self.ledger, self.shares, self.missed = Effects(), Ledger(), {}, []

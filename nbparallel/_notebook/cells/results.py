@@ -16,7 +16,6 @@ from ..transfer import outcomes
 from ..transfer.ledger import Arrival, Gathering
 from ..transfer.outcomes import Outcome
 from . import history
-from .body import CHANGED_TOKENS, for_loading
 from .frames import SharedMemory
 from .graph import Graph, State
 from .names import Names
@@ -29,7 +28,7 @@ def load(remote: RemoteCell, namespace: dict[str, Any]) -> Arrival:
     if not remote.binds:
         return Arrival(Outcome(), None, remote.ledger, namespace)
     for outcome in remote.work.outcomes:
-        changes.apply(for_loading(outcome.settings), namespace)
+        changes.apply(changes.for_loading(outcome.settings), namespace)
     for module in remote.facts.modules:  # `import a.b` binds `a`, which alone would not have `b`
         if "." in module and remote.facts.imports.get(module.partition(".")[0]):
             with contextlib.suppress(ImportError):
@@ -57,7 +56,8 @@ def set_changes(
         remote.status.refresh(remote.work)
     changed = arrival.changed()
     shared = SharedMemory(changed, names.public_values() if changed else {})
-    replaced = arrival.set_changes(_spared(remote, arrival, graph))
+    restored = [names.value(name) for name in remote.spoilt - graph.cells[remote.id].claims]
+    replaced = arrival.set_changes(_spared(remote, arrival, graph) | outcomes.inside(reach(restored), changed))
     if missed := shared.out_of_step(remote.effects.reads.union(*(use.names for use in graph.cells[remote.id].uses))):
         warn(
             remote,
@@ -150,9 +150,8 @@ def pass_on(remote: RemoteCell, arrival: Arrival, graph: Graph, later: list[Remo
 def spoilt_names(remote: RemoteCell, names: Names) -> set[str]:
     """The names of what a cell that did not succeed has changed in place, or was going to."""
     effects, ending = remote.effects, remote.work.ending
-    reports = remote.work.results.values() if ending and ending.state is State.FAILED else ()
-    seen = [getattr(result, CHANGED_TOKENS) for result in reports if hasattr(result, CHANGED_TOKENS)]
-    region = only(remote.ledger.find(token) for tokens in seen for token in tokens)
+    seen = list(remote.work.remains.values()) if ending and ending.state is State.FAILED else []
+    region = only(remote.ledger.find(token) for remains in seen for token in remains.changed)
     if not seen:  # nobody saw what it changed. Data that a model merely holds is hardly ever written.
         foreseen = (obj for piece in effects.written.pieces() for obj in piece.objects.values())
         region.update(only(obj for obj in foreseen if not rules_of(obj).is_data)).update(effects.direct)
@@ -162,7 +161,18 @@ def spoilt_names(remote: RemoteCell, names: Names) -> set[str]:
     for name, value in values.items():
         if region and not isinstance(value, type) and reach([value], with_code=False).overlaps(region):
             spoilt.add(name)
-    return spoilt
+    return spoilt | ({name for remains in seen for name in remains.assigned} - effects.assigns - values.keys())
+
+
+def keep_remains(remote: RemoteCell) -> None:
+    """Of a cell that has failed. The points of a sweep that had finished are among them."""
+    work = remote.work
+    for remains in work.remains.values():
+        remote.why_no_remains = remains.why_not or remote.why_no_remains
+    finished = {task: work.refs[task] for task, result in work.results.items() if isinstance(result, Outcome)}
+    refs = {**{task: remains.outcome for task, remains in work.remains.items()}, **finished}
+    if remote.can_recover and any(refs.values()):
+        remote.remains = [refs.get(task) for task in range(len(work.refs))]
 
 
 def warn_of_name(remote: RemoteCell, name: str, users: list[str]) -> None:

@@ -23,6 +23,7 @@ class Spread:
     variables: tuple[str, ...] = ()  # those names
     outlives_failures = False  # the other tasks go on after one has failed
     shows_each_failure = False
+    can_stop = True
 
     def shared(self, facts: Facts) -> frozenset[str] | None:
         """If each name comes back as a list: the names that do not."""
@@ -63,6 +64,7 @@ class Ranks(_Many):
 
     _each = "rank"
     shows_each_failure = True
+    can_stop = False
 
     def __init__(self, count: int) -> None:
         self.count = count

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import time
 
 from ... import _words
@@ -10,12 +11,14 @@ from ..._threads import run_soon
 from ...exceptions import NbparallelError, TaskCancelledError
 from ..live import Live
 from ..outputs import Cell
+from ..transfer.outcomes import Outcome, Stop
 from .graph import State
 from .spread import Spread
 from .work import Ending, Work
 
 _FIRST_UPDATE, _LATER_UPDATES = 0.3, 1.0  # seconds
 _MOST_EXPLAINED = 20
+_MOST_SAID = 4
 
 
 def _joined(*parts: str) -> str:
@@ -24,9 +27,11 @@ def _joined(*parts: str) -> str:
 
 class StatusLine:
     def __init__(self, cell: Cell, work: Work, spread: Spread, raises: bool) -> None:
-        self._cell, self._work, self._spread = cell, work, spread
+        self._cell, self._work, self.spread = cell, work, spread
         self.raises = raises  # the magic will raise the error, so it needs no showing
         self.sent = ""
+        self.is_detached = False  # and its job outlives its task
+        self._said: list[str] = []  # by its tasks, while they run
         self.remarks: list[str] = []
         self.unloaded: list[str] = []  # names that the kernel could not load
         self._live = Live(cell)
@@ -53,12 +58,17 @@ class StatusLine:
             self._shown = work.ending.error
             self._show_errors(work.ending.raisable())
 
+    def job_ended(self) -> None:
+        self.is_detached = False
+        self.refresh(self._work)
+
     def _keep_current(self) -> None:
         work, pause = self._work, _FIRST_UPDATE
         while not work.ended.wait(pause):
             pause = _LATER_UPDATES
             with contextlib.suppress(NbparallelError):
                 self._activity = self._find_activity()
+            self._said = work.line.said()[:_MOST_SAID] if work.line else []
             with work.lock:
                 if work.ending is None:
                     self._live.show(self._describe_progress)
@@ -73,28 +83,35 @@ class StatusLine:
         return f"waiting for {_words.listed(before) or rows[0]['waiting_for']}"
 
     def _with_bar(self, text: str, seconds: float) -> str:
-        bar = self._spread.progress(len(self._work.results), seconds)
+        bar = self.spread.progress(len(self._work.results), seconds)
         return f"{bar}\n{text}" if bar else text
 
     def _describe_progress(self) -> str:
-        return self._with_bar(_joined(self.activity, self.sent, *self.remarks), time.monotonic() - self._start)
+        return self._with_bar(
+            _joined(self.activity, *self._said, self.sent, *self.remarks), time.monotonic() - self._start
+        )
 
     def _describe_end(self, ending: Ending) -> str:
         took, outcomes = _words.duration(self._seconds), self._work.outcomes
+        if ending.state is State.CANCELLED and self.is_detached and self._has_job():
+            return f"no longer followed: {ending.why} · the job goes on, and `%nbparallel jobs` lists it"
         if ending.state is State.CANCELLED:
             return f"cancelled after {took}: {ending.why}"
         if ending.state is State.SKIPPED:
             headline = f"{type(ending.error).__name__}: {ending.error}".splitlines()[0][:200]
             return f"not run: needs {ending.why} · {headline}"
-        if ending.state is State.FAILED and not (self._spread.outlives_failures and outcomes):
-            return _joined(f"failed after {took}", self.sent, *self.remarks)
+        if ending.state is State.FAILED and not (self.spread.outlives_failures and outcomes):
+            kept = [name for remains in self._work.remains.values() if remains.outcome for name in remains.assigned]
+            hint = f"`%nbparallel recover` brings in {_words.listed(dict.fromkeys(kept))}" if kept else ""
+            return _joined(f"failed after {took}", self.sent, *self.remarks, hint)
         failures = len(self._work.results) - len(outcomes)
         missing = dict.fromkeys([*(name for outcome in outcomes for name in outcome.missing), *self.unloaded])
         names = dict.fromkeys(name for outcome in outcomes for name in outcome.returned if name not in missing)
         size = _words.size(sum(outcome.size for outcome in outcomes))
         text = _joined(
-            f"done in {took}",
+            *self._headline(took, outcomes),
             f"{failures} failed" if failures else "",
+            *list(dict.fromkeys(remark for outcome in outcomes for remark in outcome.remarks))[:_MOST_SAID],
             *self.remarks,
             f"could not return {_words.listed(missing)}" if missing else "",
             self.sent,
@@ -102,14 +119,30 @@ class StatusLine:
         )
         return self._with_bar(text, self._seconds)
 
+    def _has_job(self) -> bool:
+        return self._work.line is not None and os.path.exists(self._work.line.path("job"))
+
+    def _headline(self, took: str, outcomes: list[Outcome]) -> list[str]:
+        stopped = [outcome for outcome in outcomes if outcome.stop is Stop.RAISED]
+        savings = [outcome.saved for outcome in outcomes if outcome.saved is not None]
+        saved, count = f"saved {_words.duration(sum(savings))}", self.spread.count
+        if self.spread.points is not None:
+            kept = f"{len(outcomes) - len(stopped)} of {count} points finished"
+            how = [f"stopped after {took}", kept] if stopped else [f"done in {took}"]
+            return [*how, f"{len(savings)} of {count} cached, {saved}" if savings else ""]
+        if stopped:
+            unreached = _words.listed(stopped[0].unreached)
+            return [f"stopped after {took}", f"did not get to {unreached}" if unreached else ""]
+        return [f"cached, {saved}" if savings else f"done in {took}"]
+
     def _show_errors(self, first: BaseException) -> None:
         failed = {index: result for index, result in self._work.results.items() if isinstance(result, Exception)}
-        named = {index: error for index, error in failed.items() if self._spread.label(index)}
+        named = {index: error for index, error in failed.items() if self.spread.label(index)}
         for index, error in named.items():
-            heading = f"{self._spread.label(index)} failed"
+            heading = f"{self.spread.label(index)} failed"
             if error is first and self.raises:
                 self._cell.write("stderr", f"{heading}.\n")
-            elif error is first or (self._spread.shows_each_failure and not isinstance(error, TaskCancelledError)):
+            elif error is first or (self.spread.shows_each_failure and not isinstance(error, TaskCancelledError)):
                 self._cell.show_error(error, f"{heading}:")
         if not self.raises and not any(error is first for error in named.values()):
             self._cell.show_error(first)

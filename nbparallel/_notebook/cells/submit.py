@@ -13,14 +13,16 @@ from __future__ import annotations
 import ast
 import contextlib
 import dataclasses
+import functools
 import sys
 import types
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ... import _words
+from ... import _runtime, _words
 from ..._api import frontend, lifecycle, seeding
+from ..._execution.asking import Line
 from ..._pickling import diagnose, dumps
 from ..._refs import ObjectRef
 from ..._values.library import generators, library_of, rules_of
@@ -40,6 +42,7 @@ from ..transfer.ledger import INPUTS, POINT, Ledger
 from ..transfer.lineage import Ancestor, Lineage, flat
 from ..transfer.parcels import KERNEL, Origin, Packing, Parcel
 from . import body, streams
+from .course import Request
 from .dataflow import Dataflow, footprint_of
 from .drawing import Start
 from .interpreter import Program
@@ -49,6 +52,9 @@ from .remote_cell import RemoteCell
 from .spread import Spread, Table
 from .status import StatusLine
 from .work import Work, failure
+
+if TYPE_CHECKING:
+    from ..cache.policy import Caching
 
 _ENGINES_OWN = ("__builtins__", "__builtin__", "__name__")
 _IPYTHONS = ("get_ipython", "exit", "quit", "open")  # unless the notebook has its own
@@ -69,6 +75,7 @@ class Job:
     timeout: float | None = None
     out: list[str] | None = None
     seed: int | None = None
+    caching: Caching | None = None
 
 
 def submit(dataflow: Dataflow, router: Router, job: Job) -> RemoteCell:
@@ -124,6 +131,7 @@ class _Submission:
         self._id, self._cell = next(dataflow.ids), dataflow.outputs.fork()
         self._ledger = Ledger()
         self._points: list[Parcel] = []
+        self._line: Line | None = None
         self._sent, self._remarks = "", list[str]()
         self._changed_variables = self._find_changed_variables()
         self._foresee([])
@@ -168,9 +176,11 @@ class _Submission:
             self._remarks.append(f"settings of {_words.listed(sorted(job.foreseen.packages))} stay in each point")
         effects.mark_assignments(self._id)
 
-    @property
+    @functools.cached_property
     def _salt(self) -> str | None:
-        return None if self._job.spread.shared(self._job.facts) is None else self._job.program.source
+        """Not the magic's line, so that a longer sweep repeats the numbers of a shorter one."""
+        job = self._job
+        return None if job.spread.shared(job.facts) is None else "\n".join(map(ast.unparse, job.statements))
 
     def _share_streams(self) -> dict[str, streams.Share]:
         job = self._job
@@ -236,6 +246,8 @@ class _Submission:
         self._say_cautions()
         lenders = self._ledger.lend(self._id, dataflow.touched, dataflow.namespace, self._store)
         self._inputs = self._ledger.send(packing, self._effects.read, len(dataflow.touched), self._store).stored
+        if not _runtime.as_cluster(runtime := lifecycle.runtime()):
+            self._line = Line(runtime.description["temp_dir"], self._cell.origin)
         self._request = self._make_request(values, self._lineage(lenders))
         if data := [name for name, value in values.items() if body.is_data(name, value)]:
             self._sent = f"sent {_words.listed(data)} ({_words.size(packing.parcel.packed.size)})"
@@ -325,10 +337,10 @@ class _Submission:
         ancestors = {cell: Ancestor(cells[cell].work.refs, cells[cell].shared) for cell in named}
         return Lineage(graph.ancestors(self._edges.needs), tuple(nearest), ancestors, suppliers, lenders)
 
-    def _make_request(self, values: dict[str, Any], lineage: Lineage) -> body.Request:
+    def _make_request(self, values: dict[str, Any], lineage: Lineage) -> Request:
         job, facts, effects = self._job, self._job.facts, self._effects
         yields_lists = job.spread.shared(facts) is not None
-        return body.Request(
+        return Request(
             program=job.program,
             cell=self._id,
             key=job.key,
@@ -339,6 +351,7 @@ class _Submission:
             needs=effects.reads | facts.reads | facts.hinted | values.keys() | set(job.out or ()) - self._assigns,
             assigns=self._assigns,
             definite=facts.definite,
+            sure=effects.sure,
             changed=self._changes,
             watched=job.foreseen.watched if self._returns_settings else None,
             setters=[ref for setter in self._setters() for ref in setter.work.refs],
@@ -348,20 +361,40 @@ class _Submission:
             out=job.out,
             in_place=not yields_lists,
             count=self._cell.count if job.waited and not yields_lists else None,
+            line=self._line,
+            can_stop=job.spread.can_stop,
+            can_recover=not self._why_no_remains(),
+            has_timeout=job.timeout is not None,
+            caching=job.caching and self._complete(job.caching),
         )
+
+    def _why_no_remains(self) -> str:
+        if self._job.place.keeps_names:
+            return "what it assigned is still on its engine, where `--out` fetches it"
+        return "its table has the finished points" if isinstance(self._job.spread, Table) else ""
+
+    def _complete(self, caching: Caching) -> Caching:
+        job, randomness = self._job, self._effects.randomness()
+        opens = streams.opening_seeds(job.statements, self._dataflow) if randomness.seeds else set()
+        draws = set(randomness.draws if job.seed is None else generators())
+        return dataclasses.replace(caching, files=self._effects.files, draws=draws, opens=opens)
 
     # 3. Launch
 
     def enter(self) -> RemoteCell:
         job, dataflow = self._job, self._dataflow
         needs = [dataflow.cells[cell].work for cell in dataflow.graph.nearest(self._edges.needs)]
-        work = Work(f"cell [{self._cell.count}]", needs, [dataflow.cells[c].work for c in sorted(self._edges.after)])
+        after = [dataflow.cells[cell].work for cell in sorted(self._edges.after)]
+        work = Work(f"cell [{self._cell.count}]", needs, after, self._line)
         work.listeners.append(job.spread.heard)
         status = StatusLine(self._cell, work, job.spread, raises=job.waited)
         status.sent, status.remarks = self._sent, self._remarks
         remote = RemoteCell(self._id, self._cell, job.facts, self._effects, work, status, job.spread.shared(job.facts))
         remote.binds, remote.ledger = not isinstance(job.spread, Table), self._ledger
-        remote.shares = self._shares
+        remote.shares, remote.can_stop = self._shares, job.spread.can_stop
+        if why := self._why_no_remains():
+            remote.can_recover, remote.why_no_remains = False, why
+        status.is_detached = job.caching is not None and job.caching.detaches
         remote.sets = self._sets()
         footprint = footprint_of(self._effects, job.facts, self._outside)._replace(hands_on=remote.shared is None)
         dataflow.add(remote, job.key, footprint, self._edges)

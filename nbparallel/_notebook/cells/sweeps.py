@@ -13,7 +13,7 @@ from .. import stop
 from ..analysis.syntax import facts_of
 from ..session import Session
 from ..transfer.ledger import Arrival, Ledger
-from ..transfer.outcomes import Outcome, missing_result
+from ..transfer.outcomes import Outcome, Stop, missing_result
 from .dataflow import Dataflow
 from .remote_cell import RemoteCell
 from .spread import Table, label_of
@@ -51,7 +51,9 @@ class Point:
     @property
     def _result(self) -> Outcome | BaseException | None:
         work = self._work
-        return self._final if work is None else work.results.get(self._index)
+        result = self._final if work is None else work.results.get(self._index)
+        was_stopped = isinstance(result, Outcome) and result.stop is Stop.RAISED
+        return TaskCancelledError("The sweep was stopped before this point had finished.") if was_stopped else result
 
     @property
     def _status(self) -> str:

@@ -15,10 +15,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..._execution import errors
+from ..._execution.asking import Line
 from ..._refs import ObjectRef
 from ..._threads import Flag, run_soon
 from ...exceptions import NbparallelError, TaskCancelledError
-from ..transfer.outcomes import Outcome
+from ..transfer.outcomes import Outcome, Remains, Stop
 from .graph import State
 
 
@@ -52,11 +53,12 @@ def read_outcome(ref: ObjectRef) -> Outcome | Exception:
 
 
 class Work:
-    def __init__(self, label: str, needs: list[Work], after: list[Work]) -> None:
-        self.label, self.needs, self.after = label, needs, after
+    def __init__(self, label: str, needs: list[Work], after: list[Work], line: Line | None) -> None:
+        self.label, self.needs, self.after, self.line = label, needs, after, line
         self.refs: list[ObjectRef] = []
         self.helpers: list[ObjectRef] = []  # tasks that only prepare for those
         self.results: dict[int, Outcome | Exception] = {}  # by task, in the order of their arrival
+        self.remains: dict[int, Remains] = {}  # of those that failed
         self.first_error: Exception | None = None
         self.ending: Ending | None = None
         self.ended = Flag()
@@ -80,12 +82,28 @@ class Work:
             if self.ending is not None:
                 return
             result = self.results[index] = read_outcome(self.refs[index])
-            if isinstance(result, Exception) and self.first_error is None:
-                self.first_error = result
+            if isinstance(result, Exception):
+                self.first_error = result if self.first_error is None else self.first_error
+                if (remains := vars(result).pop(errors.KEEPSAKE, None)) is not None:
+                    self.remains[index] = remains
             if len(self.results) == len(self.refs):
+                self._cancel_orphans()
                 self.end(self._verdict())
             else:
                 self._tell()
+
+    def is_running(self, task: int) -> bool:
+        return self.ending is None and task not in self.results
+
+    @property
+    def was_stopped(self) -> bool:
+        return any(outcome.stop is Stop.RAISED for outcome in self.outcomes)
+
+    def _cancel_orphans(self) -> None:
+        """As Stop does to the tasks of a local cell."""
+        if self.line is not None and self.was_stopped:
+            with contextlib.suppress(NbparallelError):
+                self.refs[0]._runtime.cancel_origin(self.line.origin)
 
     def _verdict(self) -> Ending:
         error = self.first_error
@@ -134,3 +152,4 @@ class Work:
         """Keep only the ending, for later error messages."""
         with self.lock:
             self.refs, self.helpers, self.results, self.needs, self.after, self.listeners = [], [], {}, [], [], []
+            self.remains = {}

@@ -16,7 +16,7 @@ from .. import holders
 from ..attachment import Notebook
 from ..cells.graph import State
 from ..session import Session
-from . import actor, arguments
+from . import actor, arguments, keeping
 
 _NOT_RUNNING = "No runtime is running. The first task or remote cell starts one, and so does `%nbparallel start`."
 _MOST_ROWS = 20
@@ -28,8 +28,12 @@ def magic(notebook: Notebook, line: str) -> None:
     %nbparallel start [--cpus N] [--gpus N] [--memory 8GB] [--address HOST:PORT]
     %nbparallel status             what runs, what waits, and why
     %nbparallel wait               wait for every remote cell, then raise the first failure
-    %nbparallel cancel [N ...]     cancel the work of these cells, or all work
+    %nbparallel stop [N ...]       interrupt these remote cells, or all, and keep what they have
+    %nbparallel cancel [N ...]     cancel the work of these cells, or all work, and discard it
+    %nbparallel recover [N]        bring in what a failed cell had at its error
     %nbparallel restore [NAME ...] take names' values from before the cell that failed to write them
+    %nbparallel cache [clear [ID ...]]
+    %nbparallel jobs [stop | cancel [ID ...]]
     %nbparallel memory             what is in the store, and what holds it
     %nbparallel free [NAME ...]    release refs that only `Out` or a traceback holds, and these variables
     %nbparallel logs [ENGINE] [--lines N]
@@ -112,17 +116,16 @@ def _wait(session: Session) -> None:
 
 
 def _cancel(session: Session, *words: str) -> None:
-    counts = {word.strip("[]") for word in words} - {"all"}
-    if wrong := [word for word in counts if not word.isdecimal()]:
-        raise UsageError(f"%nbparallel cancel takes the numbers of cells, not {wrong[0]!r}.")
-    cells = [remote for remote in session.dataflow.pending if not counts or str(remote.cell.count) in counts]
+    counts = keeping.cell_numbers("cancel", words)
+    cells = [remote for remote in session.dataflow.pending if not counts or remote.cell.count in counts]
     cells = [remote for remote in cells if remote.work.ending is None]
     session.dataflow.cancel(cells, "by %nbparallel cancel")
+    keeping.cancel_jobs_of(cells)
     tasks = []
     if lifecycle.is_initialized():
         active = [task for task in inspection.status()["tasks"] if task["state"] in ("waiting", "running")]
-        tasks = [task for task in active if not counts or str(task["cell"]) in counts]
-        origins = [cell.origin for cell in session.router.cells.values() if not counts or str(cell.count) in counts]
+        tasks = [task for task in active if not counts or task["cell"] in counts]
+        origins = [cell.origin for cell in session.router.cells.values() if not counts or cell.count in counts]
         if tasks or counts:
             for origin in origins:
                 lifecycle.runtime().cancel_origin(origin)
@@ -218,7 +221,11 @@ _COMMANDS: dict[str, tuple[Callable[..., None], dict[str, arguments.Converter], 
     "start": (_start, _START, False),
     "status": (_status, {}, False),
     "wait": (_wait, {}, False),
+    "stop": (keeping.stop, {}, True),
     "cancel": (_cancel, {}, True),
+    "recover": (keeping.recover, {}, True),
+    "cache": (keeping.cache, {}, True),
+    "jobs": (keeping.list_or_end_jobs, {}, True),
     "restore": (_restore, {}, True),
     "memory": (_memory, {}, False),
     "free": (_free, {}, True),

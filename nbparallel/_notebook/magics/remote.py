@@ -19,7 +19,7 @@ from ..cells.places import AnyEngine, InActors, Place
 from ..cells.spread import Spread, Sweep
 from ..cells.submit import Job, submit
 from ..session import Session
-from . import arguments
+from . import arguments, keeping
 
 _OPTIONS: dict[str, arguments.Converter] = {
     "--cpus": arguments.amount,
@@ -32,6 +32,9 @@ _OPTIONS: dict[str, arguments.Converter] = {
     "--seed": arguments.seed,
     "--on": str,
     "--into": arguments.name,
+    "--cache": None,
+    "--refresh": None,
+    "--detach": None,
 }
 
 
@@ -39,7 +42,7 @@ def magic(notebook: Notebook, line: str, body: str) -> None:
     """Run the cell on an engine, and keep working. Names go there and come back as if it had run here.
 
     %%remote [--cpus N] [--gpus N] [--timeout 10m] [--wait | --background] [--out a,b]
-             [--seed N] [--on NAME] [--into NAME] [for x in xs ...]
+             [--seed N] [--cache | --detach] [--refresh] [--on NAME] [--into NAME] [for x in xs ...]
     %%remote --setup
 
     --cpus, --gpus  what the cell holds while it runs
@@ -48,6 +51,9 @@ def magic(notebook: Notebook, line: str, body: str) -> None:
     --background    do not wait, even there
     --out           bring back only these names
     --seed          give it its own stream of random numbers, so that it overlaps in a seeded notebook
+    --cache         do not run it again on the same inputs, in this kernel or a later one
+    --detach        the same, and it outlives the kernel; running it again joins it
+    --refresh       run it although the cache has it
     --on            run inside this actor or `%engine`
     for ...         run once for each point; each assigned name comes back as a list
     --into          bind only this name, to a table of the points
@@ -64,7 +70,11 @@ def magic(notebook: Notebook, line: str, body: str) -> None:
     loops, variables = _parse_sweep(rest, found)
     dataflow, latest = session.dataflow, session.outputs.latest
     program, tree = compile_cell(session.shell, line, body)
-    place = _target(session, found["on"]) if "on" in found else AnyEngine(arguments.resources(found), loops is None)
+    caching = keeping.caching_of(session, found, tree, variables)
+    if "on" in found:
+        place = _target(session, found["on"])
+    else:
+        place = AnyEngine(keeping.resources_of(found, caching), loops is None, bool(found.get("gpus")))
     if loops is None:
         spread = place.spread() if isinstance(place, EngineGroup) else Spread()
     elif isinstance(place, EngineGroup) and place.has_ranks:
@@ -78,6 +88,7 @@ def magic(notebook: Notebook, line: str, body: str) -> None:
     job = Job(program, tree.body, facts_of(tree.body), key_of(latest, body), place, spread, waited, foreseen)
     job.facts.shows_value = any(map(may_show_value, tree.body[-1:]))
     job.timeout, job.out, job.seed = found.get("timeout"), found.get("out"), found.get("seed")
+    job.caching = caching
     dataflow.run_again(job.key, job.facts)
     _start(notebook, job, found.get("into"))
 
@@ -136,3 +147,5 @@ def _start(notebook: Notebook, job: Job, into: str | None) -> None:
     if job.waited and remote.work.has_failed():
         dataflow.reported(remote)
         raise remote.error_for()
+    if job.waited and remote.was_stopped:
+        raise KeyboardInterrupt  # so that Run All ends here, as after a local cell

@@ -8,7 +8,7 @@ by hashing the block, and comes back as its bytes.
 from __future__ import annotations
 
 import bisect
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..._values.memory import Span, address_of, as_bytes, raw_bytes, span_of
@@ -38,11 +38,13 @@ def _whole_of(span: Span, members: list[Any]) -> list[Any]:
 
 def shared_blocks(arrays: Iterable[Any]) -> list[Any]:
     """An array over each stretch of memory that several of the arrays use, or one uses twice."""
-    blocks = []
+    return [block for block, members in stretches(arrays) if len(members) > 1 or members[0].nbytes > block.nbytes]
+
+
+def stretches(arrays: Iterable[Any]) -> Iterator[tuple[Any, list[Any]]]:
+    """For each stretch of memory that the arrays use: one array over all of it, and those that lie in it."""
     for (low, high), members in _clusters(arrays):
-        if len(members) > 1 or members[0].nbytes > high - low:
-            blocks += _whole_of((low, high), members) or [raw_bytes(members, low, high - low)]
-    return blocks
+        yield (_whole_of((low, high), members) or [raw_bytes(members, low, high - low)])[0], members
 
 
 def covering(arrays: Iterable[Any]) -> list[Any]:

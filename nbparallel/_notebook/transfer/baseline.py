@@ -11,7 +11,7 @@ import contextlib
 import functools
 import itertools
 import types
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -179,7 +179,8 @@ class Baseline:
     def deep(self, value: object) -> bytes:
         return _hash(_Deep(self._kept), value)
 
-    def compare(self) -> Changes:
+    def compare(self, replaced: Sequence[tuple[Any, Any]] = ()) -> Changes:
+        """`replaced` are inputs that are known to be, each with the object that has taken its place."""
         hashes = zip(self.blocks, self._hashes, strict=True)
         changes = Changes(blocks=[block for block, before in hashes if _content_hash(block) != before])
         with without_collector():
@@ -188,6 +189,9 @@ class Baseline:
                 self._compare_one(obj, before, changes)
         if changes.replaced:
             self._add_holders(changes)
+        for old, new in replaced:
+            self.tokens[id(new)] = self.token_of(old)
+            changes.replaced.append(new)
         return changes
 
     def _compare_one(self, obj: Any, before: Snapshot, changes: Changes) -> None:

@@ -152,6 +152,8 @@ class Inheritance:
             for part in parts:
                 if name in part.missing:
                     raise outcomes.missing_result(name, part.missing[name])
+            if parts and all(name in part.unreached for part in parts):
+                raise outcomes.not_reached(name)
             makers = [part for part in parts if name in part.plain or name in part.bases]
             if makers and (shared is None or name in shared):
                 values[name] = self._value_in(makers[0], name)

@@ -10,6 +10,7 @@ large one that depends on the small one.
 
 from __future__ import annotations
 
+import enum
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -42,6 +43,13 @@ class States(NamedTuple):
     caches: dict[Token, dict[str, Any]]
 
 
+class Stop(enum.Enum):
+    """What a task did when it was told to stop."""
+
+    HANDLED = enum.auto()  # it went on to its end
+    RAISED = enum.auto()
+
+
 @dataclass
 class Outcome:
     plain: dict[str, Any] = field(default_factory=dict)  # assigned numbers and short strings
@@ -54,7 +62,9 @@ class Outcome:
     settings: dict[Any, Any] = field(default_factory=dict)  # those that it changed
     has_last_value: bool = False  # whether or not that is among the assigned names
     draws: dict[str, Any] = field(default_factory=dict)  # what it did with each global generator, by package
+    stop: Stop | None = None
     # For later cells that were submitted while this one was pending:
+    unreached: list[str] = field(default_factory=list)  # names that it was stopped too early to assign
     inherited: list[Update] = field(default_factory=list)  # its ancestors' updates, but for those it outdates
     sources: dict[tuple[int, int], ObjectRef] = field(default_factory=dict)  # outcomes it refers to, by cell and task
     # For showing:
@@ -62,10 +72,19 @@ class Outcome:
     scalars: dict[str, Any] = field(default_factory=dict)
     resident: list[str] = field(default_factory=list)  # the names that live on its engine
     seconds: float = 0
+    saved: float | None = None  # if it came from the cache: the seconds that its run took
+    remarks: list[str] = field(default_factory=list)  # of the cache's
 
     @property
     def assigned(self) -> list[str]:
         return [*self.plain, *self.bases]
+
+    def lose(self, missing: Mapping[str, str]) -> None:
+        self.missing.update(missing)
+        self.deleted = [name for name in self.deleted if name not in missing]
+        for name in missing:
+            self.plain.pop(name, None)
+            self.bases.pop(name, None)
 
     @property
     def changed_names(self) -> list[str]:
@@ -78,8 +97,21 @@ class Outcome:
         return pickled + texts + sum(content.nbytes for content in self.memory.values())
 
 
+class Remains(NamedTuple):
+    """What a task that failed leaves. It travels beside its error."""
+
+    changed: list[Token]  # in place
+    assigned: list[str]
+    outcome: ObjectRef | None  # what it had at the error
+    why_not: str = ""
+
+
 def missing_result(name: str, reason: str) -> MissingResultError:
     return MissingResultError(f"{name} was written by a remote cell, but could not be brought back: {reason}")
+
+
+def not_reached(name: str) -> MissingResultError:
+    return MissingResultError(f"The remote cell that was to assign {name} was stopped before it did.")
 
 
 def load_failure(error: Exception) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 import sys
 import types
 from collections.abc import Iterable
@@ -29,6 +31,13 @@ class Saveable(Rules):
         """Its archive has only the names of the notebook's layers and losses, so they go beside it."""
         own = _notebooks_own(value)
         return (_load, (own, value.__reduce__()[1][0])) if own else NotImplemented
+
+    def essence(self, value: Any) -> Any:
+        """Its archive has the time in it, and its config the addresses of shared parts."""
+        config = json.dumps(sys.modules["keras"].saving.serialize_keras_object(value), default=str)
+        variables = [*value.variables, *getattr(getattr(value, "optimizer", None), "variables", ())]
+        weights = [variable.numpy() for variable in variables]
+        return type(value), (re.sub(r'"shared_object_id": \d+', "", config), weights, _notebooks_own(value))
 
     def snapshot(self, value: Any, hasher: Hasher) -> Snapshot:
         """Its archive has the time in it, and so says nothing of a change."""

@@ -115,6 +115,11 @@ class Bare(Constant):
     def reduce(self, value: Any) -> Any:
         return bare_objects.reduce(value)
 
+    def essence(self, value: Any) -> Any:
+        """One of the notebook's travels under a random key."""
+        reduced = self.reduce(value)
+        return reduced if reduced is NotImplemented or reduced[0] is attribute_of else NotImplemented
+
 
 class Method(Frozen):
     def extent(self, value: Any, method: str) -> Extent:

@@ -85,6 +85,20 @@ class Tensor(Array):
             return _severed, (memory, value.dtype, type(value.grad_fn).__name__)
         return _tensor_on, arguments, (_grad(value), dict(vars(value))), None, None, _finish
 
+    def essence(self, value: Any) -> Any:
+        """torch's own pickle has the address of its storage."""
+        if _is_dense_on_cpu(value) or value.is_quantized or value.is_nested or value.is_meta:
+            return self.reduce_in_cell(value)
+        torch, data = sys.modules["torch"], value.detach().cpu().as_subclass(sys.modules["torch"].Tensor)
+        parts = (
+            [data]
+            if data.layout is torch.strided
+            else [(sparse := data.to_sparse().coalesce()).indices(), sparse.values()]
+        )
+        content = [part.resolve_conj().resolve_neg() for part in parts if part.numel()]
+        described = str(value.device), str(value.layout), value.dtype, tuple(value.shape), value.requires_grad
+        return type(value), (content, described, _grad(value), dict(vars(value)))
+
     def snapshot(self, value: Any, hasher: Hasher) -> Snapshot:
         data = _layout(value) if self.memory(value) is not None else hasher.deep(value.data)
         return Snapshot([_grad(value), *vars(value).values()], values=(data, value.requires_grad))

@@ -1,0 +1,102 @@
+"""A run's output, as it goes to its cell.
+
+An *event* is "stdout" or "stderr" with a text, or the type of a Jupyter message with its content in JSON.
+"""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import json
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+
+from ..._execution import context, output
+
+Event = tuple[str, str]
+Sink = Callable[[str, str], None]
+_MOST = 64 << 20  # characters
+_PERIOD = 0.05  # seconds
+
+
+class Transcript:
+    """The output that is worth showing again."""
+
+    def __init__(self) -> None:
+        self.events: list[Event] = []
+        self._size = 0
+
+    def add(self, kind: str, text: str) -> None:
+        if kind == "clear_output":
+            self.events, self._size = [], 0
+        if self._size <= _MOST:
+            self._size += len(text) + 100
+            is_last = self._size > _MOST
+            self.events.append(("stderr", "nbparallel: the cache kept no more output.\n") if is_last else (kind, text))
+
+
+def show(kind: str, text: str, count: int | None) -> None:
+    """`count` is the number for an `Out[...]` prompt, where the cell is still open to take one."""
+    if kind == "execute_result":
+        content = {**json.loads(text), "execution_count": count}
+        if count is None:
+            kind = "display_data"
+            del content["execution_count"]
+        text = json.dumps(content)
+    output.emit(kind, text)
+
+
+class _Descriptor:
+    """What C code and child processes write. It goes to a file, since a full pipe could block one that has the GIL."""
+
+    def __init__(self, number: int, stream: str, stack: contextlib.ExitStack) -> None:
+        self.stream, self._position = stream, 0
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._file = stack.enter_context(tempfile.TemporaryFile("a+b"))  # noqa: SIM115
+        original = os.dup(number)
+        stack.callback(os.close, original)
+        stack.callback(os.dup2, original, number)
+        os.dup2(self._file.fileno(), number)
+
+    def read(self) -> Iterator[str]:
+        end = os.fstat(self._file.fileno()).st_size
+        while self._position < end:
+            data = os.pread(self._file.fileno(), 1 << 16, self._position)
+            self._position += len(data)
+            yield self._decoder.decode(data)
+
+
+@contextlib.contextmanager
+def recording(sink: Sink) -> Iterator[None]:
+    """The sink gets all of this process's output, in place of the runtime."""
+    lock, ended = threading.RLock(), threading.Event()
+
+    def catch_up() -> None:
+        with lock:
+            for descriptor in descriptors:
+                for text in descriptor.read():
+                    sink(descriptor.stream, text)
+
+    def tap(kind: str, text: str) -> None:
+        with lock:
+            catch_up()
+            sink(kind, text)
+
+    def follow() -> None:
+        while not ended.wait(_PERIOD):
+            catch_up()
+
+    with contextlib.ExitStack() as stack:
+        descriptors = [_Descriptor(1, "stdout", stack), _Descriptor(2, "stderr", stack)]
+        thread = threading.Thread(target=follow, name="nbparallel-recording", daemon=True)
+        thread.start()
+        try:
+            context.tap = tap
+            yield
+        finally:
+            context.tap = None
+            ended.set()
+            thread.join()
+            catch_up()

@@ -1,0 +1,81 @@
+"""What an engine is asked to do for a cell, and the plain way to do it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..._execution import output
+from ..._execution.asking import Line, Listener
+from ..._execution.settings import changes
+from ..._refs import ObjectRef
+from ..transfer.lineage import Lineage
+from ..transfer.outcomes import Outcome, Stop
+from ..transfer.parcels import Parcel, Token
+from . import interpreter, questions
+from .drawing import Start
+
+if TYPE_CHECKING:
+    from ..cache.policy import Caching
+
+
+@dataclass
+class Request:
+    program: interpreter.Program
+    cell: int
+    key: str  # equal when the same cell runs again
+    lineage: Lineage
+    starts: dict[str, Start]  # of the global random generators, by package
+    task_salt: int  # for the random streams of the tasks that it submits
+    imports_anew: bool  # something that the notebook has not imported
+    needs: set[str]
+    assigns: set[str]
+    definite: set[str]
+    sure: set[str]  # the names for which later cells are sent no older value
+    changed: set[str]
+    absent: set[str]  # read, but not in the notebook
+    modules: list[str]
+    uses_shell: bool
+    out: list[str] | None
+    in_place: bool  # whether changes to inputs go back
+    count: int | None
+    watched: changes.Watched | None  # None if its settings stay where it runs
+    setters: list[ObjectRef]  # the outcomes of pending cells whose settings it starts from, oldest first
+    line: Line | None  # None on a cluster
+    can_stop: bool
+    can_recover: bool
+    has_timeout: bool
+    caching: Caching | None
+    task: int = 1
+    point: Parcel | None = None  # a sweep's loop variables
+
+
+class Course:
+    """How a cell's namespace gets from before to after. This one runs its code."""
+
+    def __init__(self, request: Request, namespace: dict[str, Any], earlier: changes.Changes) -> None:
+        """`earlier` are the settings of pending cells that it starts from."""
+        self.request, self.namespace, self.earlier = request, namespace, earlier
+        self.last: object = None  # the value that it showed
+        self.stop: Stop | None = None
+        self.replaced: list[tuple[Any, Any]] = []  # inputs, and the objects that have taken their places
+        self.listener = Listener(request.line, lambda question: questions.answer(question, namespace))
+        if not request.can_stop:
+            self.listener.on_stop = lambda: output.emit("stderr", f"nbparallel: {questions.RANKS_CANNOT_STOP}\n")
+
+    def run(self) -> None:
+        request = self.request
+        try:
+            with self.listener.listening():
+                self.last = interpreter.execute(request.program, self.namespace, request.uses_shell, request.count)
+        except (KeyboardInterrupt, SystemExit):  # some trainers turn the first into the second
+            if not (self.listener.stops and request.can_stop):
+                raise
+            self.stop = Stop.RAISED
+        else:
+            self.stop = Stop.HANDLED if self.listener.stops and request.can_stop else None
+        output.flush_figures()
+
+    def ended(self, outcome: Outcome, table: Mapping[Token, Any], error: BaseException | None) -> None:
+        """It may amend the outcome, which after an error is what the cell had by then. `table` has its inputs."""

@@ -1,0 +1,118 @@
+"""The kernel's side of stopping a running cell, and of peeking into one. `_execution/asking.py` has the way there."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import copy
+import time
+from typing import Any
+
+from ... import _words
+from ..._execution.asking import Line
+from ..._pickling.pickler import to_bytes
+from ..._pickling.watch import MISSING
+from ...exceptions import GetTimeoutError, NbparallelError
+from ..analysis.facts import Facts
+from ..analysis.syntax import facts_of
+from . import questions
+from .dataflow import Dataflow
+from .remote_cell import RemoteCell
+
+_PATIENCE = 5.0  # seconds for a cell to stop
+_PAUSE = 0.02
+
+
+def _line_to(remote: RemoteCell, what: str) -> Line:
+    if remote.work.line is None:
+        raise NbparallelError(f"{what} does not work on a cluster. Have the cell write checkpoints to a file.")
+    return remote.work.line
+
+
+def _processes(remote: RemoteCell) -> dict[int, int]:
+    """Of its running tasks, by their numbers."""
+    work = remote.work
+    refs = {index: ref for index, ref in enumerate(work.refs) if index not in work.results}
+    if not refs or work.ending is not None:
+        return {}
+    runtime = work.refs[0]._runtime
+    pids = {row["id"]: row["pid"] for row in runtime.query("engines")}
+    rows = runtime.query("explain", ids=[ref._id for ref in refs.values()])
+    running = {row["object"]: pids.get(row["engine"]) for row in rows if row["state"] == "running"}
+    return {index: pid for index, ref in refs.items() if (pid := running.get(ref._id))}
+
+
+def stop(dataflow: Dataflow, cells: list[RemoteCell]) -> list[RemoteCell]:
+    """Returns those that have not ended in time. One that has not begun is as if it had never been run."""
+    lines = [_line_to(remote, "Stopping a cell") for remote in cells]
+    if not all(remote.can_stop for remote in cells):
+        raise NbparallelError(questions.RANKS_CANNOT_STOP)
+    processes = [_processes(remote) for remote in cells]
+    idle = [remote for remote, found in zip(cells, processes, strict=True) if not (found or _has_results(remote))]
+    dataflow.withdraw(idle, "it was stopped before it began")
+    for line, found in zip(lines, processes, strict=True):
+        line.stop(found.values())
+    deadline = time.monotonic() + _PATIENCE
+    late = [remote for remote in cells if not remote.work.ended.wait(max(0, deadline - time.monotonic()))]
+    dataflow.collect()
+    return late
+
+
+def _has_results(remote: RemoteCell) -> bool:
+    """Also if that news has not reached its own thread yet."""
+    return any(ref._runtime.state(ref)[0] != "pending" for ref in remote.work.refs)
+
+
+def peek(dataflow: Dataflow, expression: str, count: int | None, timeout: float) -> Any:
+    tree = ast.parse(expression.strip(), "<peek>", "eval")
+    facts, deadline = facts_of([ast.Expr(tree.body)]), time.monotonic() + timeout
+    while cells := _concerned(dataflow, facts, count):
+        for remote in cells:
+            line = _line_to(remote, "peek")
+            question = questions.Question(ast.unparse(tree), _spare(dataflow, facts, remote), timeout)
+            if answers := _ask(remote, line, question):
+                return answers if remote.shared is not None else answers[""]
+        if time.monotonic() > deadline:
+            raise GetTimeoutError(f"There is nothing to peek at yet: {cells[-1].label} is {cells[-1].status.activity}.")
+        time.sleep(_PAUSE)
+    dataflow.require(facts)
+    return copy.deepcopy(eval(compile(tree, "<peek>", "eval"), dict(dataflow.namespace)))
+
+
+def _concerned(dataflow: Dataflow, facts: Facts, count: int | None) -> list[RemoteCell]:
+    """The cells to ask, newest first. With none, the notebook has the answer."""
+    dataflow.collect()
+    cells = [remote for remote in reversed(dataflow.pending) if remote.work.ending is None]
+    if count is not None:
+        return [remote for remote in cells if remote.cell.count == count]
+    awaited = dataflow.awaited_by(facts)
+    writers = [remote for remote in cells if remote.id in awaited or facts.reads & remote.facts.assigns]
+    unknown = {name for name in facts.reads if dataflow.names.value(name) is MISSING}
+    return writers or [remote for remote in cells if unknown & (remote.facts.reads | remote.facts.hinted)]
+
+
+def _spare(dataflow: Dataflow, facts: Facts, remote: RemoteCell) -> dict[str, bytes]:
+    found = {}
+    for name in facts.reads - remote.effects.reads - remote.facts.assigns - dataflow.graph.writers.keys():
+        if name in dataflow.namespace:
+            with contextlib.suppress(Exception):  # it is then a NameError
+                found[name] = to_bytes(dataflow.namespace[name])
+    return found
+
+
+def _ask(remote: RemoteCell, line: Line, question: questions.Question) -> dict[str, Any]:
+    """By the label of each running task."""
+    answers, work = {}, remote.work
+    for index, pid in _processes(remote).items():
+        try:
+            answer = line.ask(pid, to_bytes(question), question.timeout, lambda: work.is_running(index))  # noqa: B023
+        except TimeoutError:
+            answer = questions.NOT_HEARD
+        if answer == questions.NOT_HEARD:
+            raise GetTimeoutError(
+                f"{remote.label} did not answer in {_words.duration(question.timeout)}. It may be inside a long C "
+                "call, where Python cannot look. It goes on undisturbed. Peek again, or give a longer `timeout`."
+            )
+        if answer is not None and answer != questions.ENDED:
+            answers[remote.status.spread.label(index)] = questions.value_of(answer)
+    return answers
