@@ -55,7 +55,7 @@ Run = Callable[[str], tuple[float, str]]  # a cell's seconds, and what it printe
 
 
 @contextlib.contextmanager
-def _kernel() -> Iterator[Run]:
+def kernel() -> Iterator[Run]:
     with run_kernel(extra_arguments=["--log-level=ERROR"]) as client:
 
         def run(source: str) -> tuple[float, str]:
@@ -74,7 +74,7 @@ def _held_and_ready(run: Run, cell: str) -> tuple[float, float]:
 
 
 def _measure(case: Case) -> str:
-    with _kernel() as run:
+    with kernel() as run:
         run(case.set_up)
         local = min(_held_and_ready(run, case.cell)[1] for _ in range(3))
         dumps, round_trip = map(float, run(_PICKLE.format(case.pickled or None))[1].split())
@@ -91,7 +91,7 @@ def _measure(case: Case) -> str:
 def _statement() -> str:
     """On few and on many records, while an unrelated cell is going to change a list."""
     figures = []
-    with _kernel() as run:
+    with kernel() as run:
         run(f"few, many, other = {_RECORDS.format(10)}, {_RECORDS.format(1_000_000)}, []\ndef use(rows): pass")
         run("%%remote\ntime.sleep(60); other.append(1)")
         for statement in ("n = len({})", "use({})"):
@@ -104,7 +104,7 @@ def _statement() -> str:
 def _chain() -> str:
     """All links are submitted while the first is still running."""
     figures = []
-    with _kernel() as run:
+    with kernel() as run:
         for links in (20, 100):
             run("import os\ngate = os.path.join(__import__('tempfile').mkdtemp(), 'open'); out = np.zeros(1000)")
             run("%%remote\nwhile not os.access(gate, os.F_OK): time.sleep(0.01)\nout = out + 1")

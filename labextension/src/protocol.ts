@@ -41,6 +41,16 @@ export interface Failure {
   error: string;
 }
 
+/** A detached cell's process, which belongs to no runtime. */
+export interface Job {
+  id: string;
+  title: string;
+  state: 'running' | 'finished' | 'stopped' | 'failed' | 'cancelled' | 'died';
+  cpus: number;
+  gpus: number;
+  seconds?: number;
+}
+
 export type Bar = [
   engine: number,
   kind: State | 'span',
@@ -149,6 +159,8 @@ export interface Update {
   groups?: Group[];
   tasks?: Task[];
   failures?: Failure[];
+  /** Absent on a cluster, where no cell can be stopped either. */
+  jobs?: Job[] | null;
   bars?: Bar[];
   engines?: Engine[];
   actors?: Actor[];
@@ -161,6 +173,8 @@ export interface Update {
 export type Action =
   | { ask: 'cancel'; task: string }
   | { ask: 'cancelgroup'; name: string; origin: number }
+  | { ask: 'stop'; origin: number }
+  | { ask: 'stopjob' | 'canceljob'; job: string }
   | { ask: 'kill'; actor: string };
 
 export type Request = { ask: 'update'; sections: Section[]; logs_after: number } | (Action & { runtime: string });

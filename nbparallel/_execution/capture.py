@@ -17,7 +17,7 @@ from .imports import after_import
 class _Stream(io.TextIOBase):
     """Sends each write at once, marked with its task. Writes to the descriptor are the runtime's job."""
 
-    encoding = "utf-8"
+    encoding = "UTF-8"  # as a kernel spells it
     errors = "backslashreplace"
 
     def __init__(self, stream: Literal["stdout", "stderr"], descriptor: int) -> None:

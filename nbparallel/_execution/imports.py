@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from _typeshed.importlib import MetaPathFinderProtocol
 
+_MACHINERY = ("importlib", "_frozen_importlib", "pkgutil", "pkg_resources")
 Hook = Callable[[types.ModuleType], None]
 Around = Callable[[str], contextlib.AbstractContextManager[None]]
 
@@ -96,6 +97,14 @@ def after_import(name: str, hook: Hook) -> None:
         return
     add_finder(_finder)
     _finder.hooks.setdefault(name, {})[hook] = None
+
+
+def is_importing() -> bool:
+    """Whether the caller runs for an import, or for a search among the installed packages."""
+    frame: types.FrameType | None = sys._getframe()
+    while frame is not None and not str(frame.f_globals.get("__name__")).startswith(_MACHINERY):
+        frame = frame.f_back
+    return frame is not None
 
 
 def around_imports(around: Around | None) -> None:

@@ -29,6 +29,8 @@ def _lines(update: dict[str, Any]) -> Iterator[str]:
     for group in update["groups"][:_ROWS]:
         prompt = cells.get(group["origin"], "")  # a remote cell's name ends with it already
         yield f"  {group['name'].removesuffix(prompt)}{prompt}: {_counts(group)}"
+    for job in update.get("jobs", ())[:_ROWS]:
+        yield f"  detached job {job['id']} ({job['title']}): {job['state']}"
     if update["actors"]:
         yield "Actors: " + ", ".join(f"{actor['class']} ({actor['state']})" for actor in update["actors"][:_ROWS])
     spilled = f", {_words.size(store['spilled'])} spilled to disk" if store["spilled"] else ""

@@ -81,6 +81,17 @@ def test_a_cell_runs_in_the_background_and_changes_objects_in_place(nb):
     assert value(nb, "float(total), view.tolist()") == (300_000, [1, 1])
 
 
+def test_recover_works_and_the_rest_of_long_jobs_is_refused(nb):
+    nb.run("steps = []")
+    nb.run("%%remote --wait\nsteps.append(1)\n1 / 0", fails=True)
+    nb.run("%nbparallel recover")
+    assert nb.value("steps") == [1]
+    nb.run("%%remote\nslow = time.sleep(600)")
+    for source in ("nbp.peek('slow')", "%nbparallel stop", "%%remote --cache\npass", "%%remote --detach\npass"):
+        assert "on a cluster" in nb.run(source, fails=True).text
+    nb.run("%nbparallel cancel\n%nbparallel restore")
+
+
 def test_tasks_follow_the_notebooks_globals(nb):
     run(nb, "scale = 2\n@nbp.remote\ndef scaled(x):\n    return x * scale")
     assert value(nb, "nbp.get(scaled.remote(3))") == 6

@@ -11,7 +11,7 @@ from support.world import World
 WORK = ["submit", "submit_chain", "call", "submit_nested", "put", "ship_code", "create_actors", "drop", "read_stream"]
 WORK += ["import_library"]
 PROGRESS = ["come_up", "start_task", "finish_task", "yield_item", "read_journal", "wake", "reap"]
-TROUBLE = ["cancel", "kill_actor", "crash", "tick"]
+TROUBLE = ["cancel", "kill_actor", "crash", "tick", "see_jobs", "reprieve"]
 # With mostly progress, queues form and results flow, which is where trouble is most interesting.
 MIX = WORK + ["submit", "submit_nested"] + PROGRESS * 2 + ["start_task", "finish_task", "read_journal"] * 4 + TROUBLE
 

@@ -97,7 +97,8 @@ def test_a_model_that_is_trained_in_place_comes_back_in_a_new_kernel(tmp_path, s
         with Counting(tmp_path) as book:
             book.run(setup, timeout=120)
             before = book.value(check.partition(",")[0])
-            book.cached(train)
+            cell, ran = book.cached(train)
+            assert ran == (not seen), cell.text
             seen.append(book.value(check))
             assert book.value(check.partition(",")[0]) != before
     assert seen[0] == seen[1] and book.count() == 1
@@ -204,7 +205,7 @@ def write_database(path, number):
     [
         ("a.txt", write_text, "v = int(open('a' + '.t' * len(os.sep) + 'xt').read()[2:])"),
         ("b.csv", write_text, "import polars\nv = polars.scan_csv('b.csv').collect()['n'][0]"),
-        ("c.csv", write_text, "import duckdb\nv = duckdb.connect().sql(\"select n from 'c.csv'\").fetchone()[0]"),
+        ("c.csv", write_text, "import duckdb\nv = duckdb.connect().sql(\"select n from 'c.csv'\").fetchall()[0][0]"),
         ("d1.tab", write_text, "import pyarrow.csv as c\nv = c.read_csv(f'd{len(os.sep)}.tab')[0][0].as_py()"),
         ("set/e.parquet", write_parquet, "import pyarrow.dataset as d\nv = d.dataset('set').to_table()[0][0].as_py()"),
         (
@@ -308,7 +309,7 @@ def test_a_failure_or_a_stop_is_not_kept_but_a_handled_stop_is(book):
     for body in ("gate.wait('a')", handled):
         book.run(f"%%remote --cache\nmark()\n{body}")
         book.reached("a")
-        book.run("%nbparallel stop\n%nbparallel wait", fails=body is not handled)
+        book.run("%nbparallel stop")
         (book.cwd / "a.reached").unlink()
     (book.cwd / "a.reached").touch()
     assert "stopped early" in book.hits(handled).text

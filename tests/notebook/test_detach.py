@@ -83,13 +83,12 @@ def test_running_it_again_at_any_moment_starts_no_second_job(book):
     assert "cancelled" not in cell.text
 
 
-@pytest.mark.parametrize(
-    "edit", [lambda source: source + "0", lambda source: source.replace("--detach", "--detach --seed 1")]
-)
-def test_an_edited_cell_says_that_the_first_still_runs(book, edit):
-    start(book, cell_id="train")
+@pytest.mark.parametrize(("old", "new"), [("42", "420"), ("--seed 1", "--seed 2")])
+def test_an_edited_cell_says_that_the_first_still_runs(book, old, new):
+    source = TRAIN.replace("--detach", "--detach --seed 1")
+    start(book, source, cell_id="train")
     (first,) = jobs_in(book.cwd)
-    book.shows(book.run(edit(TRAIN), cell_id="train"), f"job {first.id} still runs")
+    book.shows(book.run(source.replace(old, new), cell_id="train"), f"job {first.id} still runs")
     book.run(f"%nbparallel jobs cancel {first.id}")
     assert not first.is_alive()
     book.open("a")

@@ -195,6 +195,7 @@ def test_an_engine_keeps_its_names_through_a_stop_and_ranks_refuse(book):
     book.reached("r0"), book.reached("r1")
     assert book.value("nbp.peek('mine')") == {"rank 0": 0, "rank 1": 1}
     assert "cancel" in book.run("%nbparallel stop", fails=True).text
+    book.run("%nbparallel cancel\n%engine --kill group")
 
 
 # Peek

@@ -150,3 +150,18 @@ def test_the_route_needs_a_login_and_is_no_activity(jupyter):
         return jupyter.api("api/status")["last_activity"] == before
 
     eventually(polling_is_no_activity)
+
+
+def test_the_panel_stops_a_cell_and_a_detached_job(open_notebook):
+    train = "\nsteps.append(1); print('training')\ntime.sleep(600)"
+    cells = ["%load_ext nbparallel\nimport time\nsteps = []", f"%%remote{train}", f"%%remote --detach{train}", "steps"]
+    tab = open_notebook(cells)
+    show_from_palette(tab)
+    tab.run(0)
+    for index, button in ((1, "Stop %%remote"), (2, "Stop job")):
+        tab.run(index)
+        expect(tab.cell(index).locator(".jp-OutputArea")).to_contain_text("training")
+        tab.sidebar.get_by_role("button", name=button).click()
+        expect(tab.cell(index)).to_contain_text("stopped after")
+    tab.run(3)
+    expect(tab.cell(3)).to_contain_text("[1, 1]")

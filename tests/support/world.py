@@ -8,6 +8,7 @@ import itertools
 from collections import Counter, deque
 
 from nbparallel._local import wire
+from nbparallel._local.hub.resources import Lease
 from nbparallel._local.hub.scheduler import Scheduler
 from nbparallel._local.hub.state import Death, Interrupt, Kill, Recall
 from nbparallel._runtime import STREAM, ActorPlan, Demand, Plan
@@ -136,6 +137,18 @@ class World:
     def tick(self, dice):
         self.board.now += dice.choice([0.01, 0.06, 0.3, 1.5, 5])
         self.scheduler.tick()
+
+    def see_jobs(self, dice):
+        """A detached job takes no notice of what is free."""
+        leases = [Lease(Demand(1), ()), Lease(Demand(2, 1), (0,)), Lease(Demand(0, 2), (0, 1))]
+        holders = [0, *self.board.tasks]
+        jobs = {str(n): (lease, dice.choice(holders)) for n, lease in enumerate(leases) if dice.random() < 0.3}
+        self.scheduler.jobs_seen(jobs)
+
+    def reprieve(self, dice):
+        for engine in self.engines.values():
+            for task in engine.running:
+                self.scheduler.reprieve(task)
 
     # The kernel
 
@@ -412,6 +425,7 @@ class World:
     def wind_down(self, dice):
         """Everything resolves, but for what waits on an actor's resources, and then the table empties."""
         board = self.board
+        self.scheduler.jobs_seen({})
         self._drain(dice)
         if not any(actor.engine and actor.creation.spec.plan.demand.amounts() for actor in board.actors.values()):
             assert not board.tasks, "a task hangs"

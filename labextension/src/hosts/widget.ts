@@ -18,7 +18,7 @@ interface Model {
 }
 
 const FIELDS: (keyof Update)[] = [
-  ...(['summary', 'error', 'cells', 'groups', 'tasks', 'failures'] as const),
+  ...(['summary', 'error', 'cells', 'groups', 'tasks', 'failures', 'jobs'] as const),
   ...(['bars', 'engines', 'actors', 'objects', 'logs', 'gpus', 'nodes'] as const),
 ];
 

@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks';
 
 import { parseAnsi } from '../ansi';
-import { count, duration, joined, withoutPrompt } from '../format';
-import { STATES, type Failure, type Group, type Task, type Update } from '../protocol';
+import { count, duration, joined, plural, withoutPrompt } from '../format';
+import { STATES, type Failure, type Group, type Job, type Task, type Update } from '../protocol';
 import { ActionButton, CellLink, findCell, Icon, More, Name, Note, Pieces, useFeed } from './parts';
 
 const MOST_TASKS = 20;
@@ -12,8 +12,11 @@ export function Tasks({ update, groupCount }: { update: Update; groupCount: numb
   const belongsTo = (group: Group) => (row: Task | Failure) => row.name === group.name && row.origin === group.origin;
   return (
     <>
-      {groups.length === 0 && <Note>No tasks yet.</Note>}
+      {groups.length === 0 && !update.jobs?.length && <Note>No tasks yet.</Note>}
       <ul class="nbp-list">
+        {update.jobs?.map((job) => (
+          <JobRow key={job.id} job={job} />
+        ))}
         {groups.map((group) => (
           <GroupRow
             key={`${group.origin} ${group.name}`}
@@ -33,7 +36,9 @@ function GroupRow({ group, tasks, failures }: { group: Group; tasks: Task[]; fai
   const { name, origin, running = 0, waiting = 0, finished = 0 } = group;
   const total = STATES.reduce((sum, state) => sum + (group[state] ?? 0), 0);
   const unfinished = running + waiting;
-  const cell = findCell(useFeed(), origin);
+  const feed = useFeed();
+  const cell = findCell(feed, origin);
+  const canStop = name.startsWith('%%remote') && running > 0 && feed.update?.jobs;
   const others = STATES.slice(1).map((state) => group[state] && `${count(group[state])} ${state}`);
   const listed = tasks.slice(0, MOST_TASKS);
   return (
@@ -51,6 +56,7 @@ function GroupRow({ group, tasks, failures }: { group: Group; tasks: Task[]; fai
         <span class="nbp-figure">
           {count(finished)}/{count(total)}
         </span>
+        {canStop && <ActionButton action={{ ask: 'stop', origin }} subject={name} />}
         {unfinished > 0 && <ActionButton action={{ ask: 'cancelgroup', name, origin }} subject={name} />}
       </div>
       {name.startsWith('%%remote') && cell && <div class="nbp-detail nbp-code">{cell.title}</div>}
@@ -78,6 +84,26 @@ function GroupRow({ group, tasks, failures }: { group: Group; tasks: Task[]; fai
       {failures.map((failure) => (
         <FailureRow key={failure.id} failure={failure} />
       ))}
+    </li>
+  );
+}
+
+function JobRow({ job }: { job: Job }) {
+  const { id, state } = job;
+  const running = state === 'running';
+  const holds = running ? [job.cpus && plural(job.cpus, 'CPU'), job.gpus && plural(job.gpus, 'GPU')] : [];
+  const time = job.seconds !== undefined && duration(job.seconds);
+  return (
+    <li class="nbp-row">
+      <div class="nbp-line">
+        <Name text={`Job ${id}`} />
+        {running && <ActionButton action={{ ask: 'stopjob', job: id }} subject={`job ${id}`} />}
+        {running && <ActionButton action={{ ask: 'canceljob', job: id }} subject={`job ${id}`} />}
+      </div>
+      <div class="nbp-detail nbp-code">{job.title}</div>
+      <div class={`nbp-detail ${state === 'died' || state === 'failed' ? 'nbp-warning' : ''}`}>
+        {joined('detached', state, time, ...holds, !running && state !== 'died' && 'run its cell to take the result')}
+      </div>
     </li>
   );
 }

@@ -48,15 +48,25 @@ export function CellLink({ origin }: { origin: number }) {
   );
 }
 
-/** Killing loses an actor's state, so that takes a second click. */
+const VERBS = {
+  cancel: 'Cancel',
+  cancelgroup: 'Cancel',
+  canceljob: 'Cancel',
+  stop: 'Stop',
+  stopjob: 'Stop',
+  kill: 'Kill',
+};
+
+/** An actor's state and a job's hours are lost for good, so those take a second click. */
 export function ActionButton({ action, subject }: { action: Action; subject: string }) {
   const feed = useFeed();
   const [step, setStep] = useState<'ready' | 'confirm' | 'sent'>('ready');
-  const verb = action.ask === 'kill' ? 'Kill' : 'Cancel';
+  const verb = VERBS[action.ask];
+  const effect = verb === 'Stop' ? ', and keep what it has' : '';
   const queued = feed.transport.queues;
   const text = { ready: verb, confirm: 'Confirm', sent: queued ? 'Queued' : verb }[step];
   const click = () => {
-    if (step === 'ready' && action.ask === 'kill') {
+    if (step === 'ready' && (action.ask === 'kill' || action.ask === 'canceljob')) {
       setStep('confirm');
     } else if (step !== 'sent') {
       setStep('sent');
@@ -68,7 +78,9 @@ export function ActionButton({ action, subject }: { action: Action; subject: str
       class={`nbp-action nbp-mod-${step}`}
       aria-label={text === verb ? `${verb} ${subject}` : `${text}: ${verb.toLowerCase()} ${subject}`}
       aria-disabled={step === 'sent'}
-      title={step === 'sent' && queued ? 'The kernel gets this when the running cell ends.' : `${verb} ${subject}`}
+      title={
+        step === 'sent' && queued ? 'The kernel gets this when the running cell ends.' : `${verb} ${subject}${effect}`
+      }
       onClick={click}
       onBlur={() => step === 'confirm' && setStep('ready')}
     >

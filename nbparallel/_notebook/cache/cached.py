@@ -73,7 +73,7 @@ class Cached(Course):
         shown = len(marshal.loads(request.program.code))  # a semicolon is in no syntax tree
         options = [request.out, request.in_place, shown, self.caching.has_gpus]
         self.key = digest([self.caching.code, sorted(self.inventory.digests.items()), options])
-        self.witness = Witness(request.starts, request.task, self.earlier)
+        self.witness = Witness(request.starts, request.task, self.earlier, self.caching.variables)
 
     # A hit
 
@@ -162,8 +162,7 @@ class Cached(Course):
 
     def conditions(self, drawn: Iterable[str]) -> Conditions:
         """But for the files."""
-        strings = self._literals() | self.caching.variables
-        return self.witness.conditions(self._module_names(), strings, set(drawn) - self.caching.opens)
+        return self.witness.conditions(self._module_names(), self._literals(), set(drawn) - self.caching.opens)
 
     def _drawn(self) -> set[str]:
         """A draw by a task or on a GPU rests on a generator without moving it."""

@@ -28,7 +28,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ..._execution import modules
+from ..._execution import imports, modules
 from ..._execution.settings import changes, parcels, process, registrars
 from ..._execution.settings.keeper import keeper
 from ..._values.generators import digest_of
@@ -202,8 +202,9 @@ def _start_of(start: Start, task: int) -> str:
 
 
 class Witness:
-    def __init__(self, starts: dict[str, Start], task: int, earlier: changes.Changes) -> None:
-        """`earlier` are the settings of pending cells that this one starts from."""
+    def __init__(self, starts: dict[str, Start], task: int, earlier: changes.Changes, named: Set[str]) -> None:
+        """`earlier` are pending cells' settings that this one starts from. `named` are variables in the notebook."""
+        self._named = {name for name in named if not _VOLATILE.fullmatch(name)}
         self._process = {
             "Python": f"{platform.python_version()} {platform.machine()}",
             "the working folder": os.getcwd(),
@@ -251,7 +252,8 @@ class Witness:
 
         class Watched(usual):  # type: ignore[misc, valid-type]
             def __getitem__(self, name: str) -> str:
-                if sys._getframe(1).f_code.co_name not in ("copy", "__iter__"):
+                is_copied = sys._getframe(1).f_code.co_name in ("copy", "__iter__")
+                if name not in read and not is_copied and not imports.is_importing():
                     read.add(name)
                 return str(super().__getitem__(name))
 
@@ -267,7 +269,9 @@ class Witness:
         libraries = _loaded_libraries(modules.own_paths().keys())
         for name, found in (*own.items(), *libraries.items()):
             _check_loaded_as_is(name, str(found[0]))
-        variables = self._read_variables.union(filter(_VARIABLE.fullmatch, strings), strings & self._environment.keys())
+        variables = self._read_variables.union(
+            filter(_VARIABLE.fullmatch, strings), strings & self._environment.keys(), self._named
+        )
         return Conditions(
             self._process,
             {name: (path, source.digest) for name, (path, source) in own.items()},
@@ -285,8 +289,8 @@ class Witness:
         for package, start in then.generators.items():
             if self._starts.get(package) != start:
                 yield f"the seed or the state of {package}'s random generator changed"
-        for name, value in then.variables.items():
-            if self._variable(name) != value:
+        for name in sorted({*then.variables, *self._named}):
+            if self._variable(name) != then.variables.get(name):
                 yield f"the environment variable {name} changed"
         for name, (path, expected) in then.modules.items():
             source = _own_source(name, path)

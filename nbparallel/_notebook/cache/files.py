@@ -31,6 +31,7 @@ from typing import Any, NamedTuple
 import msgspec
 import xxhash
 
+from ..._execution.imports import is_importing
 from ..._execution.modules import is_own_file
 from ..analysis.file_calls import ANY_FILE, Files
 from .inventory import Uncacheable, digest
@@ -138,13 +139,6 @@ def _absolute(path: Any) -> str:
     return os.path.abspath(os.path.expanduser(os.fsdecode(path)))
 
 
-def _is_importing() -> bool:
-    frame: Any = sys._getframe()
-    while frame is not None and not frame.f_code.co_filename.startswith("<frozen importlib"):
-        frame = frame.f_back
-    return frame is not None
-
-
 class _Hook:
     """An audit hook cannot be removed, so each process has at most one."""
 
@@ -153,7 +147,7 @@ class _Hook:
         sys.addaudithook(self._on_event)
 
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if self.watch is not None and event in _EVENTS and not _is_importing():
+        if self.watch is not None and event in _EVENTS and not is_importing():
             with contextlib.suppress(TypeError, ValueError, OSError):  # a descriptor, or no path at all
                 _EVENTS[event](self.watch, *arguments)
 

@@ -186,14 +186,12 @@ def cache(session: Session, *words: str) -> None:
         sizes = {"size": _words.size(row.size), "age": age, "used": f"{_words.age(time.time() - row.used)} ago"}
         table.append({"id": row.path.parent.name[:6], "code": title, "saves": saves, **sizes})
     total = _words.size(sum(row.size for row in rows))
-    print(
-        f"{len(rows):,} {'entry' if len(rows) == 1 else 'entries'} · {total} of {_words.size(folder.limit)} · {folder.path}"
-    )
+    count = "1 entry" if len(rows) == 1 else f"{len(rows):,} entries"
+    print(f"{count} · {total} of {_words.size(folder.limit)} · {folder.path}")
     if table:
-        print(
-            f"\n{_reports.text_table(table)}"
-            + (f"\n… and {len(rows) - len(table):,} more" if rows[_MOST_ROWS:] else "")
-        )
+        print(f"\n{_reports.text_table(table)}")
+    if len(rows) > len(table):
+        print(f"… and {len(rows) - len(table):,} more")
 
 
 def _clear(folder: Folder, ids: tuple[str, ...]) -> None:

@@ -89,12 +89,12 @@ class Tensor(Array):
         """torch's own pickle has the address of its storage."""
         if _is_dense_on_cpu(value) or value.is_quantized or value.is_nested or value.is_meta:
             return self.reduce_in_cell(value)
-        torch, data = sys.modules["torch"], value.detach().cpu().as_subclass(sys.modules["torch"].Tensor)
-        parts = (
-            [data]
-            if data.layout is torch.strided
-            else [(sparse := data.to_sparse().coalesce()).indices(), sparse.values()]
-        )
+        torch, data = sys.modules["torch"], value.detach().cpu()
+        if data.layout is torch.strided:
+            parts = [data.as_subclass(torch.Tensor)]
+        else:
+            data = data.to_sparse().coalesce()
+            parts = [data.indices(), data.values()]
         content = [part.resolve_conj().resolve_neg() for part in parts if part.numel()]
         described = str(value.device), str(value.layout), value.dtype, tuple(value.shape), value.requires_grad
         return type(value), (content, described, _grad(value), dict(vars(value)))
