@@ -10,8 +10,10 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
+# The path's last folder has the kernel's copy of this package, which must win over any other.
 _BOOT = (
-    "import json, sys; sys.path[:] = json.loads(sys.argv[2]); "
+    "import importlib, json, sys, typing; path = json.loads(sys.argv[2]); "
+    "sys.path[:] = path[-1:]; import nbparallel; sys.path[:] = path; "
     "__import__(sys.argv[1], fromlist=['main']).main(*sys.argv[3:])"
 )
 

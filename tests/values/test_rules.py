@@ -7,6 +7,7 @@ import sys
 import pytest
 from support.value_samples import SAMPLES
 
+from nbparallel._notebook.cache.inventory import digest_of_value
 from nbparallel._notebook.transfer import parcels
 from nbparallel._notebook.transfer.baseline import Baseline
 from nbparallel._notebook.transfer.ledger import INPUTS, Arrival, Ledger
@@ -125,6 +126,20 @@ def test_its_digest_follows_its_value(sample):
         namespace = made(sample)
         exec(statement, namespace)
         assert Digests().of(namespace["x"]) != digest
+
+
+@pytest.mark.parametrize("sample", cases())
+def test_its_cache_key_holds_through_a_journey_and_follows_every_change(sample):
+    def key(value):
+        return digest_of_value(parcels.Unpacking(stored(parcels.pack([value], 0, {}).parcel), {}, {}).values[0])
+
+    x = made(sample)["x"]
+    assert key(x) == key(x) == key(stored(x))
+    for statement in sample.changes:
+        namespace = made(sample)
+        before = key(namespace["x"])
+        exec(statement, namespace)
+        assert key(namespace["x"]) != before
 
 
 def test_a_long_walk_is_finished_only_when_a_question_needs_it():
