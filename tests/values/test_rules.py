@@ -130,11 +130,14 @@ def test_its_digest_follows_its_value(sample):
 
 @pytest.mark.parametrize("sample", cases())
 def test_its_cache_key_holds_through_a_journey_and_follows_every_change(sample):
+    def sent(value):
+        return parcels.Unpacking(stored(parcels.pack([value], 0, {}).parcel), {}, {}).values[0]
+
     def key(value):
-        return digest_of_value(parcels.Unpacking(stored(parcels.pack([value], 0, {}).parcel), {}, {}).values[0])
+        return digest_of_value(sent(value))
 
     x = made(sample)["x"]
-    assert key(x) == key(x) == key(stored(x))
+    assert key(x) == key(x) == key(sent(x))
     for statement in sample.changes:
         namespace = made(sample)
         before = key(namespace["x"])
