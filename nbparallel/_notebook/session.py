@@ -14,6 +14,8 @@ from .._api import actors, lifecycle
 from .._api.actors import ActorHandle
 from .._runtime import Runtime
 from .analysis.facts import Facts
+from .analysis.library_calls import TRAVELLED_NAN
+from .analysis.syntax import facts_of
 from .cells.dataflow import Dataflow
 from .cells.engines import EngineGroup
 from .configuration.follower import Configuration
@@ -43,7 +45,12 @@ class Session:
     def before_cell(self, source: str) -> None:
         """`source` is a local cell's, after IPython's transforms."""
         with contextlib.suppress(SyntaxError, ValueError):  # IPython will say so
-            self.configuration.before_local_cell(ast.parse(source))
+            tree = ast.parse(source)
+            self.configuration.before_local_cell(tree)
+            if self.dataflow.has_had_cells and "nan" in source.lower():
+                facts = facts_of(tree.body)
+                if any(code.asks_is_nan for code in (facts, *facts.latent)):
+                    self.dataflow.caution({TRAVELLED_NAN})
 
     def after_cell(self) -> None:
         self.dataflow.rest()

@@ -135,3 +135,47 @@ def test_a_stored_array_is_writable_and_private(book, way):
 def test_a_cell_that_uses_a_framework_without_gpus_is_told(book):
     assert "sees no GPU" in book.run("%%remote --wait\nif False: import torch").text
     assert "sees no GPU" not in book.run("%%remote --wait --gpus 1\nif False: import torch").text
+
+
+STATEFUL = """
+import random, types
+options, table, seen, memo = types.SimpleNamespace(x=1), {'a': 1}, [], {}
+rng, count, model = random.Random(0), 0, None
+def read(): return options.x, table['a']
+def draw(): return _inner()
+def _inner(): return rng.random()
+def tick():
+    global count
+    count += 1
+    return count
+class Log:
+    def add(self, item): seen.append(item)
+def shadow(seen): seen.append(1); return seen
+def cached(key):
+    if key not in memo: memo[key] = 1
+    return memo[key]
+def lazy():
+    global model
+    if model is None: model = 1
+    return model
+"""
+
+
+def test_an_object_from_an_own_module_is_one_object_in_a_cell_too(nb):
+    (nb.cwd / "state.py").write_text(STATEFUL)
+    (nb.cwd / "user.py").write_text("from state import table\ndef get(): return table['a']")
+    nb.run("from state import options, table, read\nimport user")
+    nb.run("%%remote\noptions.x = 2; table['a'] = 3\ninside = read(), user.get()")
+    nb.run("%%remote\nlater = read()")
+    assert nb.value("inside, later, read()") == (((2, 3), 3), (2, 3), (2, 3))
+    nb.run("options.x = 4")
+    assert nb.value("nbp.map(lambda _: read(), range(4), progress=False)") == [(4, 3)] * 4
+
+
+def test_state_that_an_own_module_changes_is_said_once_and_a_cache_is_not(nb):
+    (nb.cwd / "state.py").write_text(STATEFUL)
+    nb.run("import state\nfrom state import tick")
+    assert "nbparallel:" not in nb.run("%%remote --wait\nv = state.cached(1), state.lazy(), state.shadow([])").text
+    for call, variable in [("state.draw()", "rng"), ("tick()", "count"), ("state.Log()", "seen")]:
+        assert f"changes state.{variable}," in nb.run(f"%%remote --wait\nv = {call}").text
+        assert "nbparallel:" not in nb.run(f"%%remote --wait\nv = {call}").text

@@ -129,6 +129,12 @@ def test_what_cannot_be_the_same_says_so(book, before, remote, after, said):
     assert said in " ".join(cell.text for cell in cells)
 
 
+def test_a_local_test_for_nan_by_identity_is_told_once_results_have_travelled(nb):
+    assert not nb.run("row = [np.nan]; gap = row[0] is np.nan").text
+    nb.run("%%remote --wait\nrow = [np.nan]")
+    assert "pd.isna" in nb.run("gap = row[0] is np.nan").text
+
+
 def test_an_error_keeps_a_message_that_needs_what_cannot_travel(book):
     book.run("import threading\nclass Odd(Exception):\n    def __str__(self): return f'held: {self.args[0].locked()}'")
     assert "held: False" in book.run("%%remote --wait\nraise Odd(threading.Lock())", fails=True).message

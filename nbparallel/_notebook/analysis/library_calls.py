@@ -79,6 +79,12 @@ def packages_used(modules: Iterable[str], read: Region) -> set[str]:
     return packages
 
 
+TRAVELLED_NAN = (
+    "a NaN that has travelled between the kernel and an engine is a new object, so `is np.nan` is False for it. "
+    "Use `pd.isna` or `math.isnan`."
+)
+
+
 def cautions(calls: set[Called], strings: set[str]) -> set[str]:
     by_package = itertools.groupby(sorted(calls, key=lambda call: call.path), lambda call: call.path.partition(".")[0])
     return {library_of(package).caution(list(own), strings) for package, own in by_package if package} - {""}

@@ -26,6 +26,7 @@ from ..transfer.parcels import Parcel, Unpacking
 from . import history
 from .course import Course, Request
 from .drawing import drawing
+from .homes import at_home
 from .resident import Resident
 
 MakeCourse = Callable[[Request, dict[str, Any], changes.Changes], Course]
@@ -106,7 +107,11 @@ class Execution:
         self._sent = {n: v for n, v in namespace.items() if n in request.needs and n not in (given or ())}
         if self._resident is not None:
             self._resident.warn_of_copies(request.needs, request.changed)
-        self._course = course = self._make_course(request, namespace, earlier)
+        with at_home(request.homes, namespace):
+            return self._execute(self._make_course(request, namespace, earlier))
+
+    def _execute(self, course: Course) -> Outcome:
+        request, self._course = self._request, course
         self._mark = None if request.watched is None else changes.watch(request.watched)
         drawing.begin(request.starts, request.task, request.task_salt, request.imports_anew)
         try:

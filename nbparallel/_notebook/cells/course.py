@@ -15,6 +15,7 @@ from ..transfer.outcomes import Outcome, Stop
 from ..transfer.parcels import Parcel, Token
 from . import interpreter, questions
 from .drawing import Start
+from .homes import Homes
 
 if TYPE_CHECKING:
     from ..cache.policy import Caching
@@ -36,6 +37,7 @@ class Request:
     changed: set[str]
     absent: set[str]  # read, but not in the notebook
     modules: list[str]
+    homes: Homes
     uses_shell: bool
     out: list[str] | None
     in_place: bool  # whether changes to inputs go back

@@ -17,7 +17,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ... import _words
-from ..._api import objects, waiting
+from ..._api import frontend, objects, waiting
 from ..._pickling.watch import MISSING, Clock
 from ..._threads import Flag
 from ..._values.walker import Region, Rests, only
@@ -67,6 +67,7 @@ class Dataflow:
         self.touched: list[Region] = []  # what may have changed while cells were pending, in order
         self.rests: Rests = {}  # long walks, which hold for as long as the same cells are pending
         self.cautioned: set[str] = set()  # what has been said once
+        self.has_had_cells: bool = previous is not None and previous.has_had_cells
         self.streams = Streams()
         self._mentions = Mentions()
         self._news: queue.SimpleQueue[tuple[int, Ending]] = queue.SimpleQueue()
@@ -79,6 +80,12 @@ class Dataflow:
     def pending(self) -> list[RemoteCell]:
         """Oldest first."""
         return [self.cells[cell] for cell in self.graph.active]
+
+    def caution(self, texts: set[str]) -> None:
+        """Say each once."""
+        for text in sorted(texts - self.cautioned):
+            self.cautioned.add(text)
+            frontend.active.note(text)
 
     # What the analysis of a cell asks
 
@@ -188,7 +195,7 @@ class Dataflow:
     def add(self, remote: RemoteCell, key: str, footprint: Footprint, edges: Edges) -> None:
         """The edges must be from after the last `collect`."""
         with self._turn, stop.deferred():
-            self.cells[remote.id] = remote
+            self.cells[remote.id], self.has_had_cells = remote, True
             remote.work.listeners.append(lambda work: self._post(remote.id, work))
             self.graph.submitted(remote.id, key, footprint, edges, remote.label)
             self.streams.submitted(remote.shares, remote.work)

@@ -33,7 +33,7 @@ from .. import stop
 from ..analysis.effects import Found, Promise
 from ..analysis.facts import Facts
 from ..analysis.foresight import Analysis
-from ..analysis.library_calls import cautions
+from ..analysis.library_calls import TRAVELLED_NAN, cautions
 from ..configuration.follower import Foreseen
 from ..outputs import Cell
 from ..routing import Router
@@ -256,19 +256,14 @@ class _Submission:
         dataflow, job = self._dataflow, self._job
         texts = cautions(self._effects.called, job.facts.strings)
         if self._effects.asks_is_nan:
-            texts.add(
-                "a NaN that has travelled between the kernel and an engine is a new object, so `is np.nan` is False "
-                "for it. Use `pd.isna` or `math.isnan`."
-            )
+            texts.add(TRAVELLED_NAN)
         effects = [self._effects, *(remote.effects for remote in dataflow.pending)] if job.foreseen.held_names else []
         for name in job.foreseen.held_names & {name for each in effects for name in each.assigns | each.certain}:
             texts.add(
                 f"a function in the notebook's settings, such as a formatter, reads {name}, which a remote cell "
                 "writes. On an engine that function does not see the write. Set the name in a local cell."
             )
-        for text in sorted(texts - dataflow.cautioned):
-            dataflow.cautioned.add(text)
-            frontend.active.note(text)
+        dataflow.caution(texts)
 
     def _unfollowed(self, functions: list[types.FunctionType]) -> bool:
         home = self._dataflow.namespace
@@ -357,6 +352,7 @@ class _Submission:
             setters=[ref for setter in self._setters() for ref in setter.work.refs],
             absent=(effects.reads | effects.optional) - values.keys(),
             modules=sorted(name for name in effects.modules - facts.modules if "." in name),
+            homes={name: home for name, home in job.foreseen.homes.items() if name in values},
             uses_shell=any(code.uses_shell for code in effects.code),
             out=job.out,
             in_place=not yields_lists,

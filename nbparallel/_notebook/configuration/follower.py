@@ -6,9 +6,13 @@ import ast
 import types
 from typing import Any, NamedTuple
 
+from ..._execution import modules
+from ..._execution.settings import attributes
 from ..._execution.settings.changes import Watched
 from ..._execution.settings.keeper import keeper
 from ..._pickling.functions import global_reads
+from ..._values.library import rules_of
+from ..._values.rules import Nature
 from .paths import Names, Path, bound_by
 from .registering import registrars
 from .survey import Survey, survey
@@ -18,6 +22,7 @@ class Foreseen(NamedTuple):
     packages: frozenset[str]  # whose settings the cell visibly changes
     watched: Watched  # for `changes.watch`, on its engine
     held_names: frozenset[str]  # the globals of the functions that settings hold, which have their own copies there
+    homes: dict[str, tuple[str, str]]  # see `cells/homes.py`
 
 
 class Configuration:
@@ -25,7 +30,8 @@ class Configuration:
         self._namespace = namespace
         self._imported: dict[str, Path] = {}
         self._unfollowed: dict[str, str] = {}  # yet to be told
-        self._told: set[str] = set()
+        self._stateful: dict[tuple[str, str], str] = {}  # the same
+        self._told: set[object] = set()
 
     def before_local_cell(self, tree: ast.Module) -> None:
         """Call it also for the cells that ran before this was made, in their order."""
@@ -35,7 +41,16 @@ class Configuration:
         found, watched = self._take(tree)
         hosts = {host.partition(".")[0] for _, host in watched.registrars}
         held = (name for function in self.held_functions() for name in global_reads(function.__code__))
-        return Foreseen(frozenset(found.packages | hosts), watched, frozenset(held))
+        return Foreseen(frozenset(found.packages | hosts), watched, frozenset(held), self._homes())
+
+    def _homes(self) -> dict[str, tuple[str, str]]:
+        homes = {}
+        for name, path in self._imported.items():
+            module, value = ".".join(path.steps[:-1]), self._namespace.get(name)
+            is_own = module in modules.tracker.sources and rules_of(value).nature is Nature.MUTABLE
+            if is_own and attributes.find((module, path.steps[-1]))[0] is value:
+                homes[name] = module, path.steps[-1]
+        return homes
 
     def before_setup_cell(self, tree: ast.Module) -> None:
         """Every engine runs it. So nothing in it needs following, and of its calls only a later one needs a note."""
@@ -52,6 +67,8 @@ class Configuration:
         if watched.places or watched.registrars:
             keeper.follow_code(watched.places, watched.registrars)
         self._unfollowed.update(found.unfollowed)
+        self._stateful.update(found.stateful)
+        self._told.update(place[:2] for place in found.places)  # they are followed
         return found, watched
 
     def held_functions(self) -> list[types.FunctionType]:
@@ -61,9 +78,15 @@ class Configuration:
     def take_notes(self) -> list[str]:
         """For a remote cell to say, after `before_remote_cell`. Each call is told of once."""
         calls = [f"`{text}(...)`" for name, text in self._unfollowed.items() if name not in self._told]
-        self._told.update(self._unfollowed)
-        self._unfollowed = {}
-        return [
+        states = [
+            f"`{call}(...)` changes {'.'.join(variable)}, and each process has its own copy of a module. So the "
+            "kernel and the engines do not see each other's changes. Keep that value in the notebook, and pass it in."
+            for variable, call in sorted(self._stateful.items())
+            if variable not in self._told
+        ]
+        self._told.update(self._unfollowed, self._stateful)
+        self._unfollowed, self._stateful = {}, {}
+        return states + [
             f"{call} may configure a library in a way that is not carried between the kernel and engines. "
             "If remote work needs it, put it in a cell with `%%remote --setup`."
             for call in calls

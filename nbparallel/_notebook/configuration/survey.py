@@ -30,6 +30,7 @@ from ..._execution.settings import attributes
 from ..._values.libraries.standard import CONTAINER_CHANGES
 from ..._values.library import setters_of
 from ..._values.settings import ABSENT, Setters
+from . import own_state
 from .paths import Names, Path
 from .registering import file_of
 
@@ -54,6 +55,7 @@ class Survey:
     places: dict[attributes.Place, None] = field(default_factory=dict)
     imports: dict[str, bool] = field(default_factory=dict)  # what may be a module, and whether it gets another name
     unfollowed: dict[str, str] = field(default_factory=dict)  # the calls as written, by their full names
+    stateful: dict[tuple[str, str], str] = field(default_factory=dict)  # the same, by the module's variable
 
 
 def survey(tree: ast.AST, names: Names) -> Survey:
@@ -235,6 +237,8 @@ class _Walker(ast.NodeVisitor):
             return
         if not path.is_direct:
             return
+        if self._runs and self._names.namespace:
+            self._note_state(path, ast.unparse(function))
         if name in CONTAINER_CHANGES and len(path.steps) > 2:
             holder = attributes.find(path.place()[:-1])[0]
             is_unseen = holder is ABSENT and is_dropped and path.steps[-2] != "config"
@@ -251,6 +255,22 @@ class _Walker(ast.NodeVisitor):
             self._found.unfollowed.update(inner.unfollowed)
         elif self._runs and (name in _RETURNS_THE_OLD or (is_dropped and _seems_to_configure(path))):
             self._found.unfollowed[attributes.spell(path.steps)] = ast.unparse(function)
+
+    def _note_state(self, path: Path, call: str) -> None:
+        called = attributes.find(path.place())[0]
+        if isinstance(called, type | types.FunctionType):
+            module, name = called.__module__, called.__qualname__.partition(".")[0]
+            if not is_own_file(getattr(sys.modules.get(module), "__file__", None) or "<frozen"):
+                return
+        elif called is ABSENT:
+            module, name = ".".join(map(str, path.steps[:-1])), path.steps[-1]
+        else:
+            return
+        if (tree := _own_syntax(module)) is not None:
+            self._found.stateful.update(((module, variable), call) for variable in _state_of(tree, name))
+
+
+_state_of = functools.lru_cache(maxsize=256)(own_state.changed_by)
 
 
 def _seems_to_configure(path: Path) -> bool:
