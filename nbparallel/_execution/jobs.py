@@ -52,7 +52,7 @@ class Info(msgspec.Struct):
     title: str
     assigns: list[str]
     holding: Holding
-    conditions: msgspec.Raw  # those that were known at its start
+    conditions: str  # in JSON: those that were known at its start
     host: str = ""
     pid: int = 0
     started: float = 0

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _INSTALLED = ("site-packages", "dist-packages")
 _COMPILED = tuple(importlib.machinery.EXTENSION_SUFFIXES)
 _LARGEST_COMPILED = 16 << 20  # bytes
-_STARTED = time.time()
+_STARTED = time.time_ns()
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
 
@@ -145,13 +145,13 @@ class _Finder:
     def __init__(self) -> None:
         self.sources: dict[str, Source] = {}
         self.loaded: dict[str, Source] = {}
-        self.sought_at: dict[str, float] = {}  # of any module, which tells when it was imported
+        self.sought_at: dict[str, int] = {}  # of any module, which tells when it was imported
         self._copies: TemporaryDirectory[str] | None = None
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: types.ModuleType | None = None
     ) -> importlib.machinery.ModuleSpec | None:
-        self.sought_at[name] = time.time()
+        self.sought_at[name] = time.time_ns()
         source = self.sources.get(name)
         if source is None:
             return None
@@ -214,9 +214,17 @@ def text_of(name: str, path: str) -> bytes:
         return file.read()
 
 
-def is_older_than(name: str, moment: float) -> bool:
-    """Whether this engine loaded it from the disk before then."""
-    return name in sys.modules and name not in _finder.loaded and _finder.sought_at.get(name, _STARTED) < moment
+def was_sent(name: str) -> bool:
+    return name in _finder.loaded
+
+
+def was_sought(name: str) -> bool:
+    return name in _finder.sought_at
+
+
+def loaded_at(name: str) -> int:
+    """In an engine, in nanoseconds. One that is not loaded will be no earlier than now."""
+    return _finder.sought_at.get(name, _STARTED) if name in sys.modules else time.time_ns()
 
 
 def _differs(name: str, source: Source) -> bool:

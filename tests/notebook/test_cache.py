@@ -1,5 +1,6 @@
 """`%%remote --cache`: a hit is like a run, and is never stale."""
 
+import os
 import sqlite3
 
 import pytest
@@ -232,15 +233,19 @@ def test_a_file_that_was_read_counts_by_its_content_whoever_opens_it(book, name,
     [
         ("import glob\nv = sorted(glob.glob('in/*'))", "in/new"),
         ("v = os.path.exists('maybe.json')", "maybe.json"),
+        ("import pathlib\nv = pathlib.Path(f'ckpt{1 + 1}').exists()", "ckpt2"),
+        ("import importlib; importlib.invalidate_caches()\ntry: import extra\nexcept ImportError: pass", "extra.py"),
+        ("open('in/first').close(); pattern = 'in/f*'", "in/further"),
         ("try: v = open('absent').read()\nexcept OSError: v = None", "absent"),
     ],
 )
 def test_a_file_that_appears_is_a_miss(book, body, name):
     (book.cwd / "in").mkdir(exist_ok=True)
+    (book.cwd / "in/first").touch()
     book.misses(body)
     book.hits(body)
     (book.cwd / name).touch()
-    book.misses(body, name.partition("/")[0])
+    book.misses(body, name.partition("/")[0].removesuffix(".py"))
 
 
 @pytest.mark.parametrize(
@@ -258,6 +263,42 @@ def test_a_file_that_was_written_must_be_there(book, body, name):
     (book.cwd / name).unlink()
     book.misses(body, f"{name} is gone")
     assert (book.cwd / name).exists()
+
+
+def test_data_that_a_query_or_a_journal_hides_counts(book):
+    write_text(book.cwd / "lazy.csv", 1)
+    book.run("import polars, sqlite3\nquery = polars.scan_csv('lazy.csv')")
+    book.misses("v = query.collect()['n'][0]")
+    write_text(book.cwd / "lazy.csv", 2)
+    book.misses("v = query.collect()['n'][0]", "lazy.csv changed")
+    book.run("db = sqlite3.connect('w.db'); db.executescript('pragma journal_mode=wal; create table t (n)');")
+    body = "v = sqlite3.connect('w.db').execute('select count(*) from t').fetchone()[0]"
+    book.misses(body), book.hits(body)
+    book.run("db.executescript('insert into t values (1)');")
+    book.misses(body, "w.db changed")
+
+
+def test_a_time_that_the_cell_asked_for_counts(book):
+    (book.cwd / "stamp").write_text("same")
+    book.misses("v = os.path.getmtime('stamp')"), book.hits("v = os.path.getmtime('stamp')")
+    os.utime(book.cwd / "stamp", (5, 5))
+    book.misses("v = os.path.getmtime('stamp')", "stamp changed")
+
+
+def test_what_a_module_remembers_of_an_older_file_is_not_kept(book):
+    (book.cwd / "rate.txt").write_text("1")
+    (book.cwd / "params.py").write_text("RATE = open('rate.txt').read()")
+    book.run("import importlib; importlib.invalidate_caches()\nimport params")
+    book.misses("v = params.RATE"), book.hits("v = params.RATE")
+    (book.cwd / "rate.txt").write_text("2")
+    book.misses("v = params.RATE", "not kept in the cache: params may have read rate.txt")
+
+
+def test_a_hit_says_what_it_could_not_check_and_reading_a_variable_is_no_change(book):
+    body = "import joblib\nv = joblib.Parallel(1)([joblib.delayed(abs)(1)])"
+    book.misses(body)
+    book.run("os.environ['PATH'];")
+    assert "not checked: data from a subprocess" in book.hits(body).text
 
 
 def test_a_cell_that_changes_what_it_read_is_never_a_hit(book):

@@ -95,11 +95,14 @@ def test_an_edited_cell_says_that_the_first_still_runs(book, old, new):
     assert book.value("score") in (42, 420) and book.count() == 2
 
 
-def test_a_file_that_changed_since_the_job_read_it_runs_it_again(book):
+@pytest.mark.parametrize("meanwhile", [True, False])
+def test_a_file_that_changed_since_the_job_read_it_runs_it_again(book, meanwhile):
     source = "%%remote --detach\nmark(); v = open('data').read()\ngate.wait('a')"
     (book.cwd / "data").write_text("old")
     start(book, source)
     book.run("%nbparallel shutdown")
+    if meanwhile:
+        (book.cwd / "data").write_text("new")
     book.open("a")
     eventually(lambda: jobs_in(book.cwd)[0].state() == "finished")
     (book.cwd / "data").write_text("new")
@@ -165,6 +168,17 @@ def test_a_job_has_the_notebooks_surroundings(book):
         True,
     )
     assert book.until(lambda: "image/png" in cell.mime_types)
+
+
+def test_a_second_job_of_the_same_code_waits_for_its_own_resources(book):
+    source = "%%remote --detach --gpus 2\nmark(); v = k, nbp.get_gpu_ids()\ngate.wait('a')"
+    book.run("k = 1")
+    start(book, source)
+    book.run("k = 2")
+    book.shows(book.run(source), "still runs", "are free")
+    assert book.count() == 1
+    book.open("a")
+    assert book.value("v") == (2, [0, 1])
 
 
 def test_a_job_has_no_runtime(book):

@@ -40,6 +40,13 @@ def test_recover_takes_the_last_failed_cell_or_the_numbered_one(book):
     assert book.value("x") == 1 and book.run("y", fails=True)
 
 
+def test_recover_passes_over_a_cell_that_failed_only_for_needing_the_other(book):
+    book.run("%%remote --wait\nmodel = [1]\nprnt(model)", fails=True)
+    book.run("%%remote\nmore = model + [2]", fails=True)
+    book.run("%nbparallel recover")
+    assert book.value("model") == [1]
+
+
 def test_restore_and_newer_assignments_win_over_recover(book):
     book.run("kept, other = [0], [0]")
     book.run("%%remote --wait\nkept.append(1); other.append(1); x = y = 1\n1 / 0", fails=True)
@@ -214,6 +221,12 @@ def test_peek_gives_a_copy_and_disturbs_nothing(book):
     assert book.value("losses, epoch, nbp.peek('losses') == losses") == ([0, 1, 2], 2, True)
     book.shows(cell, "done in")
     assert not cell.text.startswith("7") and "\n7" not in cell.text
+
+
+def test_peek_sees_into_the_function_that_the_cell_is_in(book):
+    book.run("def train():\n    curve = [3, 2]\n    gate.wait('a')\n    return curve")
+    start(book, "%%remote\nresult = train()")
+    assert book.value("nbp.peek('curve[-1]')") == 2
 
 
 def test_peek_finds_the_cell_that_writes_the_name(book):

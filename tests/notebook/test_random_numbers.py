@@ -133,3 +133,10 @@ def test_a_seed_from_before_the_extension_was_loaded_counts(tmp_path):
         nb.run("import random as r\nr.seed(3)\n%load_ext nbparallel")
         nb.run("%%remote\na = r.random()")
         assert nb.value("a == r.Random(3).random()")
+
+
+def test_a_seed_holds_when_loading_the_cells_results_first_imports_the_generator(tmp_path):
+    with Notebook(tmp_path) as nb:
+        nb.run("%load_ext nbparallel\nimport numpy as np")
+        cell = nb.run("%%remote --wait\nimport pandas as pd\nnp.random.seed(1024)")
+        assert nb.value("np.random.rand() == np.random.RandomState(1024).rand()") and "overlapped" not in cell.text

@@ -11,10 +11,12 @@ have several entries, and a hit is one whose conditions hold. In doubt, it is a 
     inventory.py    inputs by value, equal in any kernel, and a number for each object among them
     conditions.py   modules, libraries, settings, the environment and the seeds
     files.py        the files that a run read and wrote
+    signatures.py   what an entry keeps of them
     recording.py    its output
     replay.py       an outcome without a kernel's tokens, and setting it on other inputs
     folder.py       entries on disk: their format, signature and size limit
     cached.py       a cached cell's course
     detached.py     a detached cell's course: it starts or joins a job, and follows that
+    starting.py     starting a job
     job.py          the job's own process
 """

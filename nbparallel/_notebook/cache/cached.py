@@ -7,13 +7,13 @@ import itertools
 import marshal
 import re
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ... import _runtime, _words
 from ..._api import seeding
-from ..._execution import context, output
+from ..._execution import context, modules, output
 from ..._execution.settings import changes
 from ..cells import history
 from ..cells.course import Course, Request
@@ -25,8 +25,10 @@ from .conditions import Conditions, Witness, read_source
 from .files import FileWatch
 from .folder import Details, Draft, Entry, Summary, Unusable
 from .inventory import Inventory, Uncacheable, digest
+from .signatures import shown
 
 _READS_A_GENERATOR = frozenset({"getstate", "get_state", "get_rng_state", "initial_seed"})
+_STARTS_WORKERS = frozenset({"Parallel", "Pool", "ProcessPoolExecutor", "WorkerPool"})
 _MOST_REASONS = 3
 
 
@@ -70,8 +72,8 @@ class Cached(Course):
         self._texts = {value for value in inputs.values() if type(value) is str}
         if "get_actor" in self._words or ("env" in self._words and context.followers):
             raise Uncacheable("it uses an actor or `nbp.env`, whose state cannot be seen")
-        shown = len(marshal.loads(request.program.code))  # a semicolon is in no syntax tree
-        options = [request.out, request.in_place, shown, self.caching.has_gpus]
+        parts = len(marshal.loads(request.program.code))  # a semicolon is in no syntax tree
+        options = [request.out, request.in_place, parts, self.caching.has_gpus]
         self.key = digest([self.caching.code, sorted(self.inventory.digests.items()), options])
         self.witness = Witness(request.starts, request.task, self.earlier, self.caching.variables)
 
@@ -171,14 +173,33 @@ class Cached(Course):
         return drawing.moved | ({"torch"} if self.caching.has_gpus else set())
 
     def details(self) -> Details:
-        """Of a run that has come to its end."""
+        """Of a run that is over."""
         assert self._files is not None
         self._files.hint(set(), self._literals())  # those of the modules that it imported
         conditions = self.conditions(self._drawn())
         conditions.files = self._files.conditions()
-        remarks = ["from a run that was stopped early; --refresh runs it again"] if self.stop else []
-        remarks += [f"not checked: data from {_words.listed(self._files.unseen)}"] if self._files.unseen else []
+        unseen = dict(self._files.unseen)
+        if self._words & _STARTS_WORKERS:
+            unseen["a subprocess"] = None
+        if self.inventory.uses_runtime or ("nbparallel" in self.inventory.modules and self._words & {"remote", "map"}):
+            unseen["a task"] = None
+        remarks = ["from a run that was stopped early; --refresh runs it again"] if self.stop is Stop.HANDLED else []
+        remarks += [f"not checked: data from {_words.listed(unseen)}"] if unseen else []
         return Details(self.caching.code, self.inventory.digests, conditions, remarks)
+
+    def doubts(self, outcome: Outcome, details: Details) -> Iterator[str]:
+        """Why the run must not pass for another."""
+        assert self._files is not None
+        if self.stop is Stop.RAISED:
+            yield "it was stopped. A cell that catches KeyboardInterrupt is kept"
+        for failure in filter(None, (update.failure for update in outcome.updates)):
+            yield f"an input that it changed cannot be pickled: {failure}"
+        yield from self._files.doubts()
+        yield from self.witness.doubts(details.conditions)
+        for name, (_, source) in self.witness.own_modules(self._module_names()).items():
+            for path, changed in self._files.unopened(None if source.may_remember else source.strings).items():
+                if modules.loaded_at(name) < changed:
+                    yield f"{name} may have read {shown(path)} before that changed. Restart the kernel"
 
     def draft(self, details: Details, content: replay.Content) -> Draft:
         summary = Summary(self.key, self.caching.title, self._seconds, time.time())
@@ -190,12 +211,6 @@ class Cached(Course):
         self.folder.drop([other for other in older if other != path])
         self.folder.note_use(path, self._labels)
 
-    def check_is_whole(self, outcome: Outcome) -> None:
-        if self.stop is Stop.RAISED:
-            raise Uncacheable("it was stopped. A cell that catches KeyboardInterrupt is kept")
-        if failure := next((update.failure for update in outcome.updates if update.failure), ""):
-            raise Uncacheable(f"an input that it changed cannot be pickled: {failure}")
-
     # Either way
 
     def ended(self, outcome: Outcome, table: Mapping[Token, Any], error: BaseException | None) -> None:
@@ -203,9 +218,10 @@ class Cached(Course):
             self._amend(outcome, self._played)
         elif self._files is not None and error is None:
             try:
-                self.check_is_whole(outcome)
-                content = replay.content_of(outcome, table, self.inventory, self.namespace)
-                self.add(self.draft(self.details(), content))
+                details = self.details()
+                for doubt in self.doubts(outcome, details):
+                    raise Uncacheable(doubt)
+                self.add(self.draft(details, replay.content_of(outcome, table, self.inventory, self.namespace)))
             except Exception as reason:  # the result matters more than its entry
                 self.remarks.append(f"not kept in the cache: {why_not(reason)}")
         outcome.remarks, outcome.saved = self.remarks, self._saved

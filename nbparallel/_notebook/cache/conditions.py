@@ -7,7 +7,7 @@ Much of it is known only afterwards: which modules it imported, which variables 
 - **Libraries** count by their version and their file, if the engine has loaded them.
 - **A setting** is the same if the kernel sent the same bytes, or else if its value here is the same. The first needs
   no import. The second holds when one kernel had imported a library and the other had not yet.
-- **A variable** of the environment counts if the run read it, or if the notebook or the code names it.
+- **A variable** of the environment counts if the run read it, if the code names it, or if the notebook has set it.
 - **A global generator** counts if the run drew from it before seeding it. One that is not seeded is like any other
   that is not.
 """
@@ -34,9 +34,10 @@ from ..._execution.settings.keeper import keeper
 from ..._values.generators import digest_of
 from ..._values.settings import ABSENT
 from ..cells.drawing import Start
-from .files import FileConditions
 from .inventory import Inventory, Uncacheable, digest, digest_of_value
+from .signatures import FileConditions, signature_of
 
+_REMEMBERING = re.compile(r"(?i)cache|memo|\bglobal ")
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+")
 # These differ between two kernels or two engines, and bear on no result.
 _VOLATILE = re.compile(r"JPY_.*|.*_THREADS|CUDA_VISIBLE_DEVICES|MPLBACKEND|PYDEVD_.*|OLDPWD|SHLVL|COLUMNS|LINES|_")
@@ -64,6 +65,7 @@ class Conditions(msgspec.Struct):
     settings: dict[str, Group] = {}
     variables: dict[str, str] = {}
     generators: dict[str, str] = {}
+    absent: list[str] = []  # modules that it tried to import
     files: FileConditions = msgspec.field(default_factory=FileConditions)
 
 
@@ -74,6 +76,7 @@ class Source(NamedTuple):
     digest: str
     imports: frozenset[str]  # all that may be the name of one, relative ones with their dots
     strings: frozenset[str]
+    may_remember: bool  # what it has read from a file
 
 
 @functools.lru_cache(maxsize=1024)
@@ -87,7 +90,8 @@ def read_source(text: str | bytes) -> Source:
             imports.update(base + alias.name for alias in node.names)
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             strings.add(node.value)
-    return Source(digest(ast.unparse(tree)), frozenset(imports), frozenset(strings))
+    code = ast.unparse(tree)
+    return Source(digest(code), frozenset(imports), frozenset(strings), bool(_REMEMBERING.search(code)))
 
 
 def _own_source(name: str, path: str) -> Source | None:
@@ -161,10 +165,14 @@ def _is_found_at(name: str, path: str) -> bool:
     return spec is None or spec.origin == path
 
 
-def _check_loaded_as_is(name: str, path: str) -> None:
-    with contextlib.suppress(OSError):
-        if modules.is_older_than(name, os.stat(path).st_ctime):
-            raise Uncacheable(f"{name} has changed on disk since it was imported. Restart the kernel")
+def _is_outdated(name: str, path: str) -> bool:
+    """This process has loaded it from a file that has changed since."""
+    found = signature_of(path)
+    return found is not None and not modules.was_sent(name) and modules.loaded_at(name) < found.changed
+
+
+def _is_absent(name: str) -> bool:
+    return name.isidentifier() and name not in sys.modules and importlib.util.find_spec(name) is None
 
 
 # Settings
@@ -263,23 +271,29 @@ class Witness:
         finally:
             os.environ.__class__ = usual
 
-    def conditions(self, names: Iterable[str], strings: Set[str], drawn: Iterable[str]) -> Conditions:
+    def conditions(self, names: Set[str], strings: Set[str], drawn: Iterable[str]) -> Conditions:
         """`names` may be those of modules that the cell uses, and `strings` those of variables."""
         own = self.own_modules(names)
         libraries = _loaded_libraries(modules.own_paths().keys())
-        for name, found in (*own.items(), *libraries.items()):
-            _check_loaded_as_is(name, str(found[0]))
+        imported = {name.partition(".")[0] for _, source in own.values() for name in source.imports}
+        absent = filter(_is_absent, imported.union(filter(modules.was_sought, names)))
         variables = self._read_variables.union(
             filter(_VARIABLE.fullmatch, strings), strings & self._environment.keys(), self._named
         )
         return Conditions(
             self._process,
-            {name: (path, source.digest) for name, (path, source) in own.items()},
+            {name: (path, "" if _is_outdated(name, path) else source.digest) for name, (path, source) in own.items()},
             dict(sorted(libraries.items())),
             self._groups(),
             {name: self._variable(name) for name in sorted(variables) if not _VOLATILE.fullmatch(name)},
             {package: self._starts[package] for package in sorted(drawn) if package in self._starts},
+            sorted(absent),
         )
+
+    def doubts(self, conditions: Conditions) -> Iterator[str]:
+        for name, found in (*conditions.modules.items(), *conditions.libraries.items()):
+            if _is_outdated(name, str(found[0])):
+                yield f"{name} has changed on disk since it was imported. Restart the kernel"
 
     # Checking them
 
@@ -296,6 +310,7 @@ class Witness:
             source = _own_source(name, path)
             if source is None or source.digest != expected or not _is_found_at(name, path):
                 yield f"the module {name} changed"
+        yield from (f"the module {name} is new" for name in then.absent if not _is_absent(name))
         for name, library in then.libraries.items():
             now = _library(name, library.path)
             if now is not None and now.version != library.version:
@@ -304,7 +319,7 @@ class Witness:
                 yield f"the installed version of {name} changed"
         yield from then.files.broken()
         for name, group in then.settings.items():
-            yield from (f"the setting {name}[{item}] changed" for item in self._differing(name, group))
+            yield from (f"the setting {label} changed" for label in self._differing(name, group))
 
     def _differing(self, name: str, then: Group) -> list[str]:
         sent = self._sent(name)
@@ -314,4 +329,7 @@ class Witness:
         with contextlib.suppress(ImportError):
             importlib.import_module(then.module)
         values = now.values if (now := self._groups(name).get(name)) else {}
-        return [item for item in suspects if then.values.get(item) != values.get(item)]
+        items = [item for item in suspects if then.values.get(item) != values.get(item)]
+        group = next((track.group for track in self._mark.groups if track.group and track.group.name == name), None)
+        labels = {repr(item): group.label(item) for item in self._given.get(name, ())} if group and items else {}
+        return [labels.get(item, f"{name}[{item}]") for item in items]

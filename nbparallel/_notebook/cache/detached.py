@@ -10,51 +10,33 @@ import contextlib
 import dataclasses
 import json
 import os
-import pickle
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 import msgspec
-import psutil
 
-from ... import _runtime
-from ..._execution import context, errors, jobs, output
+from ..._api import objects
+from ..._api.functions import RemoteFunction
+from ..._execution import errors, jobs, output
 from ..._execution.jobs import Holding, Job
-from ..._execution.surroundings import Observer, Surroundings
-from ..._hardware.limits import usable_cpus
+from ..._execution.surroundings import Observer
 from ..._pickling.packed import from_bytes
 from ...exceptions import EngineCrashedError, NbparallelError, TaskCancelledError
 from ..cells import questions
-from ..cells.course import Request
 from ..transfer import parcels
 from ..transfer.lineage import Lineage, flat
 from ..transfer.outcomes import Stop
-from ..transfer.parcels import KERNEL, Origin, Parcel
-from . import recording, replay
+from ..transfer.parcels import KERNEL, Origin
+from . import recording, replay, starting
 from .cached import Cached
 from .conditions import Conditions
 from .folder import Entry, Unusable
 from .inventory import Uncacheable
 
-_PAUSE = 0.03  # seconds
+_PAUSE, _QUIET_WAIT = 0.03, 3  # seconds
 _LAST_OUTPUT = 1000  # characters
-
-
-class Order(NamedTuple):
-    """The first of the two pickles that a job starts from. It needs no library to load."""
-
-    cache: str
-    info: jobs.Info
-    others: list[str]  # jobs with the same key that will not do
-
-
-class Work(NamedTuple):
-    place: context.Place
-    surroundings: Surroundings
-    request: Request
-    inputs: Parcel
 
 
 class Detached(Cached):
@@ -78,11 +60,8 @@ class Detached(Cached):
     def _jobs(self) -> list[Job]:
         return jobs.find(str(self.folder.path))
 
-    def _twins(self) -> list[Job]:
-        return [job for job in self._jobs() if job.info.key == self.key and job.id not in self._passed]
-
     def _find(self) -> Job | None:
-        for job in self._twins():
+        for job in (job for job in self._jobs() if job.info.key == self.key and job.id not in self._passed):
             self._passed.append(job.id)
             state = job.state()
             if state == "died":
@@ -97,31 +76,24 @@ class Detached(Cached):
     # Starting one
 
     def _start(self) -> Job:
-        runtime, line = _runtime.current, self.request.line
-        assert runtime is not None and line is not None
+        """A task that was expected to join a job holds nothing, so another must wait for what the cell asks for."""
         self._tell_of_others()
-        order, log, work = line.path("order"), line.path("log"), self._work()
-        try:
-            with open(order, "wb") as file:
-                pickle.dump(Order(str(self.folder.path), self._info(), self._passed), file, 5)
-                pickle.dump(work, file, 5)
-            module = f"{__package__}.job"
-            pid = runtime.query("start_job", module=module, arguments=[order], environment=dict(os.environ), log=log)
-            while _is_alive(pid) and not self._twins():
-                time.sleep(_PAUSE)
-        finally:
-            os.unlink(order)
-        if not (found := self._twins()):
-            raise EngineCrashedError(f"The job could not start.\n{Path(log).read_text(errors='replace')}")
-        runtime.query("watch_jobs", folder=str(self.folder.path))
-        return found[0]
+        order = starting.Order(str(self.folder.path), self._info(), self._passed)
+        if self.caching.unheld is None:
+            return starting.start(order, self._work())
+        options = {"max_retries": 0, "spare_threads": True, "name": "start a job", **self.caching.unheld}
+        ref = RemoteFunction(starting.start, options).remote(order, self._work())
+        if not objects.wait([ref], timeout=_QUIET_WAIT)[0]:
+            _note("its job starts when the CPUs and GPUs that it asks for are free. Until then it needs this kernel.")
+        job: Job = objects.get(ref)
+        return job
 
     def _tell_of_others(self) -> None:
         for job in self._jobs():
             is_this_cell = job.info.code == self.caching.code or job.info.cell == self.request.key
             is_alike = job.info.title == self.caching.title or self.request.assigns.intersection(job.info.assigns)
             if (is_this_cell or is_alike) and job.state() == "running":
-                what = "an earlier version of this cell" if is_this_cell else f"`{job.info.title}`"
+                what = "this cell as it was earlier" if is_this_cell else f"`{job.info.title}`"
                 _note(
                     f"job {job.id} still runs {what}, and this is a second job. "
                     f"`%nbparallel jobs cancel {job.id}` ends the first."
@@ -129,32 +101,17 @@ class Detached(Cached):
 
     def _info(self) -> jobs.Info:
         request, caching = self.request, self.caching
-        try:
-            conditions = msgspec.Raw(msgspec.json.encode(self.conditions(caching.draws)))
-        except Uncacheable:  # this engine has an old module, which the job will not
-            conditions = msgspec.Raw(b"{}")
-        assigns = sorted(request.assigns - caching.incidental)
-        return jobs.Info(self.key, caching.code, request.key, caching.title, assigns, self._holding(), conditions)
+        conditions = self.conditions(caching.draws)
+        conditions.modules = {name: found for name, found in conditions.modules.items() if found[1]}  # a job's are new
+        assigns, encoded = sorted(request.assigns - caching.incidental), msgspec.json.encode(conditions).decode()
+        return jobs.Info(self.key, caching.code, request.key, caching.title, assigns, Holding(0, 0), encoded)
 
-    def _holding(self) -> Holding:
-        """A task that was expected to join a job holds nothing itself."""
-        place, call, runtime = context.place, context.current_call(), _runtime.current
-        assert place is not None and call is not None and runtime is not None
-        if self.caching.joins is not None:
-            return self.caching.joins
-        devices, task = os.environ.get("CUDA_VISIBLE_DEVICES", ""), (runtime.description["id"], call.task)
-        return Holding(place.demand.cpus, place.demand.gpus, place.gpu_ids, devices, task)
-
-    def _work(self) -> Work:
-        request, place = self.request, context.place
-        assert place is not None
-        if (joins := self.caching.joins) is not None:
-            threads = usable_cpus() if joins.cpus == 1 else max(1, int(joins.cpus))
-            place = msgspec.structs.replace(place, threads=threads, gpu_ids=joins.gpu_ids)
+    def _work(self) -> starting.Work:
+        request = self.request
         starts = {package: dataclasses.replace(start, follows=[]) for package, start in request.starts.items()}
         request = dataclasses.replace(request, lineage=Lineage(), starts=starts, setters=[], count=0)
         inputs = parcels.pack(flat(self.inputs), Origin(request.cell, KERNEL, 0).base, self.namespace).parcel
-        return Work(place, Observer().capture()._replace(followers={}), request, inputs)
+        return starting.Work(Observer().capture()._replace(followers={}), request, inputs)
 
     # Following it
 
@@ -206,13 +163,6 @@ class Detached(Cached):
         if "error" in content:
             raise errors.unpack_error(from_bytes(content["error"]), remark=False)
         return True
-
-
-def _is_alive(pid: int) -> bool:
-    try:
-        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
-    except psutil.Error:
-        return False
 
 
 def _events(file: BinaryIO) -> Iterator[tuple[str, str]]:

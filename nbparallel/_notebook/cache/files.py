@@ -1,14 +1,15 @@
 """The files that a run read and wrote.
 
-An audit hook sees what Python opens and lists. C code passes it by, so strings are taken as *hints* too: any string
-among the inputs or in the code that names a file or a folder, and the patterns in the code, such as ".png".
+An audit hook sees what Python opens and lists, and a wrapper of `os.stat` what it asks about. C code passes both by,
+so strings are taken as *hints* too: any string among the inputs or in the code that names a file or a folder, and
+the patterns in the code, such as ".png".
 
 The rules:
 
 - A file that was read must be as it was. If it changed during the run, the run cannot be kept.
 - A file that was written must be as the run left it. One that was only appended to must exist.
 - A folder that was listed or hinted at must have the same names, but for those that the run made.
-- A path in the code that led nowhere must still lead nowhere.
+- A path that it asked about, or that is in the code, must still lead somewhere or still nowhere.
 - Installed packages' files, and whatever an import opens, are left to `conditions.py`.
 """
 
@@ -21,118 +22,36 @@ import glob
 import itertools
 import os
 import re
-import stat
 import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Set
-from typing import Any, NamedTuple
+from typing import Any
 
-import msgspec
-import xxhash
-
+from ..._execution.errors import is_ours
 from ..._execution.imports import is_importing
 from ..._execution.modules import is_own_file
 from ..analysis.file_calls import ANY_FILE, Files
-from .inventory import Uncacheable, digest
+from .inventory import digest
+from .signatures import (
+    LISTERS,
+    MOST_FILES,
+    FileConditions,
+    Listing,
+    Signature,
+    entries_of,
+    journal_of,
+    shown,
+    signature_of,
+    signed,
+)
 
-MOST_FILES = 50_000  # of one folder
-_MOST_HASHED = 2 << 30  # bytes; further files are known by their size and times alone
-_RECENT = 2 * 10**9  # nanoseconds within which a file system may give two writes the same time
 _LONGEST_PATH = 1024
-_NO_DATA = (".nbparallel", ".git", ".ipynb_checkpoints", "__pycache__")
 _SYSTEM = ("/dev/", "/proc/", "/sys/")
 _LIKE_A_PATH = re.compile(r"[^\s:]*(/[^\s:]+|\w\.[A-Za-z]\w{0,9})")
 _SUFFIX = re.compile(r"([_-][\w-]*)?(\.[A-Za-z]\w{0,9})+")
+_DATABASE = re.compile(r"\.(db|sqlite3?|duckdb|ddb)$")
 _WORD = re.compile(r"""[^\s'"`=,;()<>|{}]+""")  # of a command, or of SQL
-
-
-class Signature(NamedTuple):
-    size: int  # -1 for a folder
-    modified: int
-    changed: int
-    content: str = ""
-    is_recent: bool = False  # so equal times prove nothing
-
-
-class Listing(NamedTuple):
-    how: str  # a key of `_LISTERS`
-    path: str
-    names: str  # a digest
-    ignored: list[str]
-
-
-class FileConditions(msgspec.Struct):
-    files: dict[str, Signature | None] = {}
-    present: list[str] = []
-    listings: list[Listing] = []
-
-    def broken(self) -> Iterator[str]:
-        for path, signature in self.files.items():
-            if not _matches(path, signature):
-                how = "is new" if signature is None else "changed" if os.path.exists(path) else "is gone"
-                yield f"{shown(path)} {how}"
-        yield from (f"{shown(path)} is gone" for path in self.present if not os.path.exists(path))
-        for how, path, names, ignored in self.listings:
-            if digest(sorted(_LISTERS[how](path) - set(ignored))) != names:
-                yield f"the files in {shown(path)} changed"
-
-
-def shown(path: str) -> str:
-    return "the working folder" if path == os.getcwd() else path.removeprefix(os.path.join(os.getcwd(), ""))
-
-
-def _signature(path: str) -> Signature | None:
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    if not stat.S_ISREG(status.st_mode):
-        return Signature(-1, 0, 0)
-    return Signature(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-
-
-def _content(path: str) -> str:
-    state = xxhash.xxh3_128()
-    try:
-        with open(path, "rb") as file:
-            while chunk := file.read(1 << 22):
-                state.update(chunk)
-    except OSError:
-        return ""
-    return state.hexdigest()
-
-
-def _matches(path: str, then: Signature | None) -> bool:
-    now = _signature(path)
-    if now is None or then is None or now.size != then.size:
-        return now is then
-    if now[:3] == then[:3] and not (then.is_recent and then.content):
-        return True
-    return bool(then.content) and _content(path) == then.content
-
-
-def _entries(folder: str) -> set[str]:
-    try:
-        return {os.path.join(folder, name) for name in os.listdir(folder) if name not in _NO_DATA}
-    except OSError:
-        return set()
-
-
-def _tree(folder: str) -> set[str]:
-    def paths() -> Iterator[str]:
-        for parent, folders, names in os.walk(folder):
-            folders[:] = sorted(name for name in folders if name not in _NO_DATA)
-            yield from (os.path.join(parent, name) for name in sorted(names))
-
-    return set(itertools.islice(paths(), MOST_FILES))
-
-
-def _matching(pattern: str) -> set[str]:
-    return set(itertools.islice(glob.iglob(pattern, recursive=True), MOST_FILES))
-
-
-_LISTERS = {"entries": _entries, "tree": _tree, "pattern": _matching}
 
 
 def _absolute(path: Any) -> str:
@@ -145,6 +64,17 @@ class _Hook:
     def __init__(self) -> None:
         self.watch: FileWatch | None = None
         sys.addaudithook(self._on_event)
+        self.real_stat = real = os.stat
+
+        @functools.wraps(real)
+        def stat(path: Any, **options: Any) -> os.stat_result:
+            if self.watch is not None and isinstance(path, str | os.PathLike) and options.get("dir_fd") is None:
+                self.watch._asked_about(path, sys._getframe(1))
+            return real(path, **options)
+
+        self.stat: Any = stat
+        for abilities in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+            abilities.update([stat] if real in abilities else [])
 
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if self.watch is not None and event in _EVENTS and not is_importing():
@@ -161,6 +91,9 @@ class FileWatch:
         self._visible, self._ours = visible, (*_SYSTEM, *(os.path.join(folder, "") for folder in ours))
         self._written: set[str] = set()
         self._appended: set[str] = set()
+        self._writable = {*visible.written, *mapped}
+        self._asked: dict[str, bool] = {}  # and whether for more than its existence
+        self._suffixes: set[str] = set()
         self._listed: dict[str, set[str]] = {}
         self._hinted: dict[str, Signature] = {}  # that exist, as they were then
         self._guessed = set(visible.written)  # that may not
@@ -180,11 +113,11 @@ class FileWatch:
         self._hint_at({_absolute(t) for t in texts if t in here or (os.sep in t and len(t) < _LONGEST_PATH)})
         self._guessed |= {_absolute(path) for path in paths if "*" not in path}
         self._patterns |= {_absolute(path) for path in paths if "*" in path}
-        self._patterns |= {os.path.join(glob.escape(os.getcwd()), f"*{w}") for w in words if _SUFFIX.fullmatch(w)}
+        self._suffixes |= {os.path.join(glob.escape(os.getcwd()), f"*{w}") for w in words if _SUFFIX.fullmatch(w)}
 
     def _hint_at(self, paths: set[str]) -> None:
         new = filter(self._is_data, paths - self._hinted.keys())
-        self._hinted.update((path, found) for path in new if (found := _signature(path)) is not None)
+        self._hinted.update((path, found) for path in new if (found := signature_of(path)) is not None)
 
     def _is_data(self, path: str) -> bool:
         is_installed = not is_own_file(path) or path.startswith(os.path.join(sys.prefix, "lib", ""))
@@ -192,11 +125,12 @@ class FileWatch:
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
-        _hook().watch = self
+        hook = _hook()
         try:
+            hook.watch, os.stat = self, hook.stat
             yield
         finally:
-            _hook().watch = None
+            hook.watch, os.stat = None, hook.real_stat
 
     # Events
 
@@ -209,7 +143,16 @@ class FileWatch:
         elif access == os.O_WRONLY or flags & os.O_TRUNC or (flags & os.O_CREAT and not os.path.exists(path)):
             self._wrote(path)
         elif path not in self._read:
-            self._read[path] = _signature(path)
+            self._read[path] = signature_of(path)
+        if access != os.O_RDONLY:
+            self._writable.add(path)
+
+    def _asked_about(self, path: Any, frame: Any) -> None:
+        """A library also asks for a file's time or size, to no effect on the results."""
+        while frame.f_code.co_name in ("stat", "getmtime", "getctime", "getsize") and frame.f_back is not None:
+            frame = frame.f_back
+        if not is_ours(frame.f_code.co_filename) and self._is_data(path := _absolute(path)) and not is_importing():
+            self._asked[path] = self._asked.get(path, False) or is_own_file(frame.f_code.co_filename)
 
     def _wrote(self, path: Any, *_: object) -> None:
         if self._is_data(path := _absolute(path)):
@@ -227,7 +170,7 @@ class FileWatch:
         path = _absolute(path or ".")
         if self._is_data(os.path.join(path, "")) and path not in self._listed:
             self._listed[path] = set()  # since listing it is such an event too
-            self._listed[path] = _entries(path)
+            self._listed[path] = entries_of(path)
 
     def _connected_to_file(self, path: Any) -> None:
         if path not in ("", ":memory:"):
@@ -242,8 +185,7 @@ class FileWatch:
     # After the run
 
     def conditions(self) -> FileConditions:
-        self._check_reads()
-        guessed = {path: _signature(path) for path in filter(self._is_data, self._guessed)}
+        guessed = {path: signature_of(path) for path in filter(self._is_data, self._guessed)}
         created = {path for path, found in guessed.items() if found is not None and path not in self._hinted}
         made = self._written | self._appended | created
         paths = {*self._read, *self._written, *self._hinted, *guessed}
@@ -252,26 +194,44 @@ class FileWatch:
             own = sorted(path for path in made if os.path.dirname(path) == folder)
             listings.append(Listing("entries", folder, digest(sorted(names - set(own))), own))
         for how, path in self._groups(created, [path for path, found in guessed.items() if found is None]):
-            found = _LISTERS[how](path)
-            paths |= found
-            if not any(each in made or self._is_new(each) for each in found):  # others may add to where it writes
-                listings.append(Listing(how, path, digest(sorted(found)), []))
+            paths |= (found := LISTERS[how](path))
+            own = sorted(each for each in found if each in made or self._is_new(each))
+            if not own or path in self._visible.read or path in self._patterns:  # others add to a folder of results
+                listings.append(Listing(how, path, digest(sorted(found - set(own))), own))
             if len(found) == MOST_FILES:
-                self.unseen[f"the files in {shown(path)} beyond the first {MOST_FILES:,}"] = None
-        logs = self._appended - self._read.keys() - self._written
-        return FileConditions(_signed(paths - logs), sorted(filter(os.path.exists, logs)), listings)
+                self.unseen[f"{shown(path)} beyond its first {MOST_FILES:,} files"] = None
+        present = set(filter(os.path.exists, self._appended.union(self._asked)))
+        files = signed(paths - (self._appended - self._read.keys() - self._written))
+        files.update(dict.fromkeys(self._asked.keys() - present))
+        files.update((path, signature_of(path)) for path, wants_more in self._asked.items() if wants_more)
+        by_others = self._changed_reads().keys() - self._written - self._writable
+        files.update((path, self._read[path]) for path in sorted(by_others))
+        journals = {path: journal_of(path) for path in files if _DATABASE.search(path) or path in self._writable}
+        return FileConditions(files, sorted(present - files.keys()), listings, journals)
 
-    def _check_reads(self) -> None:
-        for path, before in self._read.items():
-            if _signature(path) != before:
-                raise Uncacheable(f"{shown(path)} changed after it was read")
+    def _changed_reads(self) -> dict[str, Signature | None]:
+        return {path: before for path, before in self._read.items() if signature_of(path) != before}
+
+    def _is_its_own(self, path: str) -> bool:
+        return path in self._written or not self._writable.isdisjoint({path, ANY_FILE})
+
+    def doubts(self) -> Iterator[str]:
+        """Why a run on the files as they are now might give another result."""
+        yield from (f"{shown(path)} changed after it was read" for path in self._changed_reads())
         for path, before in self._hinted.items():
-            is_its_own = path in self._written or path in self._appended or {path, ANY_FILE} & self._visible.written
-            if _signature(path) != before and not is_its_own:
-                raise Uncacheable(f"{shown(path)} changed while it ran")
+            if signature_of(path) != before and not self._is_its_own(path):
+                yield f"{shown(path)} changed while it ran"
+
+    def unopened(self, texts: Set[str] | None) -> dict[str, int]:
+        """The hinted files that it was not seen to use, with when each last changed. Of `texts` only, if given."""
+        paths = (
+            self._hinted.keys() if texts is None else {_absolute(text) for text in texts if len(text) < _LONGEST_PATH}
+        )
+        unused = (path for path in paths & self._hinted.keys() if path not in self._read and not self._is_its_own(path))
+        return {path: self._hinted[path].changed for path in sorted(unused)}
 
     def _is_new(self, path: str) -> bool:
-        return (found := _signature(path)) is not None and found.changed >= self._start
+        return (found := signature_of(path)) is not None and found.changed >= self._start
 
     def _groups(self, created: set[str], absent: list[str]) -> Iterator[tuple[str, str]]:
         """The folders and the patterns in which C code may have read any file. "data/img" may begin a name."""
@@ -282,9 +242,8 @@ class FileWatch:
             if os.path.isdir(folder) and self._is_data(inside) and not is_wide:
                 yield "tree", folder
         opened = [*self._read, *self._written]
-        for pattern in sorted(self._patterns):
-            if not fnmatch.filter(opened, pattern):
-                yield "pattern", pattern
+        unexplained = {pattern for pattern in self._suffixes if not fnmatch.filter(opened, pattern)}
+        yield from (("pattern", pattern) for pattern in sorted(self._patterns | unexplained))
 
 
 _EVENTS: dict[str, Any] = {
@@ -299,17 +258,6 @@ _EVENTS: dict[str, Any] = {
     "sqlite3.connect": FileWatch._connected_to_file,
     "subprocess.Popen": FileWatch._ran_program,
     "os.system": FileWatch._ran_program,
+    "os.fork": FileWatch._ran_program,
     "socket.connect": FileWatch._connected,
 }
-
-
-def _signed(paths: Iterable[str]) -> dict[str, Signature | None]:
-    """With their content, smallest first, so that a file which is written anew each time can still be the same."""
-    signatures = {path: _signature(path) for path in sorted(paths)}
-    room = _MOST_HASHED
-    for found, path in sorted((found, path) for path, found in signatures.items() if found and found.size >= 0):
-        if (room := room - found.size) < 0:
-            break
-        is_recent = time.time_ns() - found.changed < _RECENT
-        signatures[path] = found._replace(content=_content(path), is_recent=is_recent)
-    return signatures

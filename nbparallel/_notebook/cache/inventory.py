@@ -18,6 +18,7 @@ import enum
 import marshal
 import os
 import pickle
+import re
 import types
 import typing
 from collections import deque
@@ -44,6 +45,8 @@ from ..transfer.parcels import without_collector
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, type(...)})
 _NO_MEMBERS = ("__dict__", "__weakref__", "__slotnames__", "_abc_impl", "__firstlineno__", "__static_attributes__")
 _HEAP_TYPE = 1 << 9
+_TEXT = re.compile(rb"(?:[ -~]|[\xc2-\xdf][\x80-\xbf]){3,}")
+_LONGEST_PLAN = 1 << 18  # bytes
 _GLANCE = 20  # objects by which a set's member is told from the others
 
 
@@ -219,9 +222,17 @@ class _Walk:
             self.modules.add(module)
             return ["imported", module, reduced]
         build, arguments, state, items, pairs, _ = objects.as_recipe(reduced)
+        for packed in (state, *arguments):
+            if type(packed) is bytes and len(packed) < _LONGEST_PLAN:
+                self._note_texts(packed)
         if type(state) is dict and rules.caches:
             state = {name: part for name, part in state.items() if name not in rules.caches}
         return ["object", self._terms([build, arguments, state, items, pairs, *shared])]
+
+    def _note_texts(self, packed: bytes) -> None:
+        """A lazy query has its files' paths in its own format, where a text's length may read as a letter."""
+        for text in map(bytes.decode, _TEXT.findall(packed)):
+            (self.literals if "*" in text else self.strings).update((text, text[1:]))
 
 
 def _is_imported_code(value: Any) -> bool:

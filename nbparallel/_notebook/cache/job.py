@@ -30,9 +30,9 @@ from ..transfer.parcels import Token
 from . import replay
 from .cached import Cached, why_not
 from .conditions import Conditions
-from .detached import Order, Work
 from .folder import Details, Draft, Summary
 from .inventory import Uncacheable
+from .starting import Order, Work
 
 _RETRY = 2  # seconds
 
@@ -45,9 +45,10 @@ def main(order_file: str) -> NoReturn:
         order: Order = pickle.load(file)
         if (job := _announce(order)) is None:
             os._exit(0)
+        place: context.Place = pickle.load(file)
         work: Work = pickle.load(file)
     try:
-        _run(job, work)
+        _run(job, place, work)
     finally:
         with contextlib.suppress(BaseException):
             atexit._run_exitfuncs()
@@ -61,7 +62,7 @@ def _announce(order: Order) -> Job | None:
     os.makedirs(parent, exist_ok=True)
     with open(os.path.join(parent, "lock"), "ab") as turn:
         fcntl.flock(turn, fcntl.LOCK_EX)
-        if any(job.info.key == order.info.key and job.id not in order.others for job in jobs.find(order.cache)):
+        if order.twins():
             return None
         info = msgspec.structs.replace(order.info, host=os.uname().nodename, pid=os.getpid(), started=time.time())
         job = Job(os.path.join(parent, os.urandom(3).hex()), info)
@@ -75,14 +76,14 @@ def _announce(order: Order) -> Job | None:
     return job
 
 
-def _run(job: Job, work: Work) -> None:
+def _run(job: Job, place: context.Place, work: Work) -> None:
     def course(request: Request, namespace: dict[str, Any], earlier: changes.Changes) -> _InJob:
         return _InJob(job, request, namespace)
 
     request, namespace = work.request, runner.new_namespace()
     request.line, request.can_recover = job.line, True
     try:
-        engine = runner.Runner(work.place, lambda _: dumps(work.surroundings))
+        engine = runner.Runner(place, lambda _: dumps(work.surroundings))
         engine.follow(1)
         engine.main.namespace, context.latest = namespace, context.Running(0, "%%remote", 0)
         Execution(request, namespace, course=course).run(work.inputs, ())
@@ -129,17 +130,16 @@ class _InJob(Cached):
         content = replay.content_of(outcome, table, self.inventory, self.namespace)
         extra = {"stop": self.stop and self.stop.name, **({"error": _packed(error)} if error else {})}
         try:
-            self.check_is_whole(outcome)
-            details, is_kept = self.details(), error is None
+            details = self.details()
+            doubt = next(self.doubts(outcome, details), "")
         except Exception as reason:
-            remark = f"not kept in the cache: {why_not(reason)}"
-            details, is_kept = Details(self.caching.code, {}, Conditions(), [remark]), False
+            details, doubt = Details(self.caching.code, {}, Conditions()), why_not(reason)
         draft = self.draft(details, {**content, **extra})
-        if is_kept and draft.size > self.folder.limit:
-            details.remarks.append("not kept in the cache: it is over the size limit")
-            draft, is_kept = self.draft(details, {**content, **extra}), False
+        if doubt := doubt or ("it is over the size limit" if draft.size > self.folder.limit else ""):
+            details.remarks.append(f"not kept in the cache: {doubt}")
+            draft = self.draft(details, {**content, **extra})
         _write(self._job, draft)
-        if is_kept:
+        if not doubt and error is None:
             with contextlib.suppress(OSError, Uncacheable):
                 self.add(draft, written=Path(self._job.path("result")))
         self._job.mark("failed" if error else "stopped" if self.stop is Stop.RAISED else "finished")

@@ -10,6 +10,9 @@ import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+
+import psutil
 
 from ..._execution import jobs
 from ..analysis.file_calls import Files
@@ -27,7 +30,7 @@ class Caching:
     has_gpus: bool
     refreshes: bool
     detaches: bool
-    joins: jobs.Holding | None = None  # if a job of this code is running, and so holds what the cell asks for
+    unheld: dict[str, Any] | None = None  # the resources that it asks for, if its task is to join a job without them
     # What the analysis of the cell adds:
     files: Files = field(default_factory=Files)
     draws: set[str] = field(default_factory=set)  # the generators that it visibly draws from
@@ -66,6 +69,8 @@ def incidental_names(tree: ast.Module) -> set[str]:
 
 
 def named_variables(cells: Iterable[str]) -> set[str]:
-    """C code reads variables unseen, so all count that the notebook may have set."""
+    """C code reads variables unseen, so all count that the notebook has set by name."""
     setting = (cell for cell in cells if "env" in cell)
-    return os.environ.keys() & {word for cell in setting for word in re.findall(r"\w+", cell)}
+    named = os.environ.keys() & {word for cell in setting for word in re.findall(r"\w+", cell)}
+    inherited = psutil.Process().environ() if named else {}
+    return {name for name in named if inherited.get(name) != os.environ[name]}

@@ -112,13 +112,14 @@ class Execution:
 
     def _execute(self, course: Course) -> Outcome:
         request, self._course = self._request, course
-        self._mark = None if request.watched is None else changes.watch(request.watched)
+        mark = None if request.watched is None else changes.watch(request.watched)
         drawing.begin(request.starts, request.task, request.task_salt, request.imports_anew)
         try:
             try:
                 course.run()
             finally:
                 self._draws = drawing.end()
+                self._settings = {} if mark is None else changes.changed_since(mark, self._namespace)
         except BaseException as error:
             self._fail(self._timed_out(error) or error)
         if timeout := self._timed_out(None):  # it has caught that interrupt
@@ -172,14 +173,13 @@ class Execution:
 
     def _outcome(self, changed: Changes, error: BaseException | None) -> Outcome:
         request, course = self._request, self._course
-        settings = {} if self._mark is None else changes.changed_since(self._mark, self._namespace)
         outcomes.swap(self._before, course.replaced)
         outcomes.swap(self._sent, course.replaced)
         is_whole = error is None and course.stop is not Stop.RAISED
         outcome = self._report(
             changed, request.definite if is_whole else set(), course.last if request.in_place else None
         )
-        outcome.settings, outcome.draws, outcome.stop = settings, self._draws, course.stop
+        outcome.settings, outcome.draws, outcome.stop = self._settings, self._draws, course.stop
         if not is_whole:
             outcome.unreached = sorted(request.sure.difference(outcome.assigned, outcome.deleted))
         course.ended(outcome, self._inheritance.table, error)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+import traceback
 from typing import Any, NamedTuple
 
 from ..._execution import context, errors
@@ -29,7 +31,7 @@ def answer(encoded: bytes, namespace: dict[str, Any]) -> bytes:
     try:
         with context.muted():
             spare = {name: from_bytes(data) for name, data in question.spare.items() if name not in namespace}
-            value = eval(compile(question.expression, "<peek>", "eval"), {**spare, **namespace})
+            value = eval(compile(question.expression, "<peek>", "eval"), {**spare, **_locals(namespace), **namespace})
         try:
             return to_bytes((value, None))
         except Exception as error:
@@ -37,6 +39,12 @@ def answer(encoded: bytes, namespace: dict[str, Any]) -> bytes:
     except (Exception, SystemExit) as error:
         error.__context__ = None  # the cell's own, if it is in a handler
         return to_bytes((None, errors.pack_error(error, "peek")))
+
+
+def _locals(namespace: dict[str, Any]) -> dict[str, Any]:
+    """Of the notebook's functions that the cell is in. The innermost wins."""
+    frames = [frame for frame, _ in traceback.walk_stack(sys._getframe()) if frame.f_globals is namespace]
+    return {name: value for frame in reversed(frames) for name, value in frame.f_locals.items()}
 
 
 def value_of(encoded: bytes) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import contextlib
 import copy
 import time
@@ -87,8 +88,13 @@ def _concerned(dataflow: Dataflow, facts: Facts, count: int | None) -> list[Remo
         return [remote for remote in cells if remote.cell.count == count]
     awaited = dataflow.awaited_by(facts)
     writers = [remote for remote in cells if remote.id in awaited or facts.reads & remote.facts.assigns]
-    unknown = {name for name in facts.reads if dataflow.names.value(name) is MISSING}
-    return writers or [remote for remote in cells if unknown & (remote.facts.reads | remote.facts.hinted)]
+    unknown = {name for name in facts.reads - vars(builtins).keys() if dataflow.names.value(name) is MISSING}
+    return writers or [remote for remote in cells if unknown & _words_of(remote)]
+
+
+def _words_of(remote: RemoteCell) -> set[str]:
+    """The names in the cell, and the local names of the functions that it may call."""
+    return remote.facts.reads.union(remote.facts.hinted, remote.local_names)
 
 
 def _spare(dataflow: Dataflow, facts: Facts, remote: RemoteCell) -> dict[str, bytes]:

@@ -31,6 +31,7 @@ class RemoteCell:
     sets: frozenset[str] = frozenset()  # the packages whose settings it is foreseen to change
     missing: dict[str, BaseException] = field(default_factory=dict)  # for names that could not come back
     missed: list[tuple[RemoteCell, Region]] = field(default_factory=list)  # earlier changes that it did not wait for
+    local_names: set[str] = field(default_factory=set)  # of the functions that it may call
     can_stop: bool = True
     can_recover: bool = True
     unreached: set[str] = field(default_factory=set)  # names that it was stopped too early to assign
@@ -39,6 +40,7 @@ class RemoteCell:
     remains: list[ObjectRef | None] = field(default_factory=list)
     why_no_remains: str = "its engine died, or did not answer in time"
     spoilt: set[str] = field(default_factory=set)
+    has_run: bool = False  # or else it failed at its submission
     is_recovered: bool = False
     on_end: list[Callable[[RemoteCell], None]] = field(default_factory=list)  # called on the main thread
 

@@ -166,7 +166,7 @@ def spoilt_names(remote: RemoteCell, names: Names) -> set[str]:
 
 def keep_remains(remote: RemoteCell) -> None:
     """Of a cell that has failed. The points of a sweep that had finished are among them."""
-    work = remote.work
+    work, remote.has_run = remote.work, bool(remote.work.refs)
     for remains in work.remains.values():
         remote.why_no_remains = remains.why_not or remote.why_no_remains
     finished = {task: work.refs[task] for task, result in work.results.items() if isinstance(result, Outcome)}

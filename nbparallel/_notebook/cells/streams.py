@@ -145,6 +145,8 @@ class Streams:
                 warn(_overlap(stream.package, stream.seeder[1], [label]))
         else:
             present = stream.last_digest if stream.is_closed else _digest(generator)
+            if share.found is None and not stream.is_closed and not _is_seeded(generator):
+                present = None  # its module has been imported since, as by loading a result
             if draw.is_of_imports and present == digest_of(draw.last):
                 return  # something else has made the same import meanwhile
             is_in_step = present == (share.found if share.opens or draw.first is None else draw.first)

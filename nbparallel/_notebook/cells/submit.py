@@ -388,6 +388,10 @@ class _Submission:
         remote = RemoteCell(self._id, self._cell, job.facts, self._effects, work, status, job.spread.shared(job.facts))
         remote.binds, remote.ledger = not isinstance(job.spread, Table), self._ledger
         remote.shares, remote.can_stop = self._shares, job.spread.can_stop
+        remote.local_names = {
+            name for f in self._functions for name in (*f.__code__.co_varnames, *f.__code__.co_cellvars)
+        }
+        remote.local_names.update(*(code.own for code in (*job.facts.latent, *self._effects.code)))
         if why := self._why_no_remains():
             remote.can_recover, remote.why_no_remains = False, why
         status.is_detached = job.caching is not None and job.caching.detaches

@@ -73,7 +73,6 @@ def caching_of(session: Session, found: dict[str, Any], tree: ast.Module, variab
     caching = policy.Caching(folder, code, session.outputs.latest.title, named, variables, *options)
     if caching.detaches:
         caching.incidental = policy.incidental_names(tree)
-        caching.joins = _holding_to_share(code, found)
     return caching
 
 
@@ -87,20 +86,18 @@ def _check(flag: str, found: dict[str, Any], is_sweep: bool) -> None:
         raise UsageError(f"{flag} does not work on a cluster, whose nodes share no cache folder.")
 
 
-def _holding_to_share(code: str, found: dict[str, Any]) -> jobs.Holding | None:
-    """A cell must not wait for the very resources that its own job holds."""
+def resources_of(found: dict[str, Any], caching: Caching | None) -> dict[str, Any]:
+    """A cell must not wait for the very resources that its own job holds. It sees that job's GPUs."""
+    asked = arguments.resources(found)
+    if caching is None or not caching.detaches:
+        return asked
     for job in _jobs():
         held = job.info.holding
-        if job.info.code == code and job.state() == "running" and held.gpus == found.get("gpus", 0):
-            return jobs.Holding(found.get("cpus", 1), held.gpus, held.gpu_ids, held.devices)
-    return None
-
-
-def resources_of(found: dict[str, Any], caching: Caching | None) -> dict[str, Any]:
-    if caching is None or caching.joins is None:
-        return arguments.resources(found)
-    devices = {"CUDA_VISIBLE_DEVICES": caching.joins.devices} if caching.joins.devices else {}
-    return {"num_cpus": 0, "runtime_env": {"env_vars": devices}}
+        if job.info.code == caching.code and job.state() == "running" and held.gpus == found.get("gpus", 0):
+            caching.unheld = asked
+            variables = {"CUDA_VISIBLE_DEVICES": held.devices} if held.devices else {}
+            return {"num_cpus": 0, "runtime_env": {"env_vars": variables}}
+    return asked
 
 
 # Commands
@@ -143,7 +140,7 @@ def recover(session: Session, *words: str) -> None:
     dataflow.collect()
     failed = [dataflow.cells[cell.id] for cell in dataflow.graph.cells.values() if cell.state is State.FAILED]
     failed = [remote for remote in failed if not numbers or remote.cell.count in numbers]
-    failed = [remote for remote in failed if not remote.is_recovered]
+    failed = [remote for remote in failed if remote.has_run and not remote.is_recovered]
     if not failed:
         subject = f"Cell [{min(numbers)}] has nothing" if numbers else "No failed cell has anything"
         raise UsageError(f"{subject} to recover. A failed cell's work is kept until it is run again, or restored.")
