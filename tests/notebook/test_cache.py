@@ -147,6 +147,14 @@ def test_comments_and_layout_are_no_change_but_code_is(book):
     book.misses("v = f(1)\nv", line="--out v")
 
 
+def test_a_hit_fills_the_caches_that_the_run_filled(book):
+    book.run("import functools\nclass Data:\n    @functools.cached_property\n    def total(self): return 3")
+    for check in (book.misses, book.hits):
+        book.run("data = Data()")
+        check("v = data.total")
+        assert book.value("vars(data)") == {"total": 3}
+
+
 def test_a_class_that_a_hit_defines_is_a_new_one(book):
     book.misses("class A: n = 1")
     book.run("A.n = 2")

@@ -96,11 +96,17 @@ SAMPLES = {
     ],
     "sklearn": [
         Sample(
+            f"from sklearn.neighbors import KNeighborsRegressor\nx = KNeighborsRegressor(1, algorithm='kd_tree'); {FIT}",
+            "x.predict([[1.5]]).tolist()",
+            ("x.predict([[1.0]])",),
+            has_digest=False,
+        ),
+        Sample(
             f"from sklearn.linear_model import Ridge\nx = Ridge()\n{FIT}",
             "x.coef_.tolist()",
             ("x.predict([[1.0]])", "x.get_params()"),
             (FIT.replace("2.0", "4.0"),),
-        )
+        ),
     ],
     "pyarrow": [Sample("import pyarrow\nx = pyarrow.table({'a': [1, 2]})", "x.to_pydict()", ("x.slice(1)",))],
     "polars": [

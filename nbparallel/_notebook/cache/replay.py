@@ -32,7 +32,7 @@ def content_of(outcome: Outcome, table: Mapping[Token, Any], inventory: Inventor
         raise Uncacheable("its results hold refs or actors, which end with the runtime")
     updates = [update for update in outcome.updates if not update.failure]
     held = {token for parcel in outcome.parcels.values() for token in parcel.refers}
-    changed = {token for update in updates for token in update.objects | update.blocks}
+    changed = {token for update in updates for token in update.objects | update.blocks | update.cached}
     tokens = sorted(token for token in held | changed if base_of(token) not in outcome.parcels)
     numbers = {id(obj): number for number, obj in enumerate(inventory.objects)} if tokens else {}
     for array in (table[token] for token in changed if rules_of(table[token]).is_block(table[token])):

@@ -35,6 +35,7 @@ class Update(NamedTuple):
     blocks: frozenset[Token]  # whose memory is overwritten
     names: list[str]  # of the inputs that lead to them; none for caches
     failure: str = ""  # why it could not be pickled. It then has no parcel, and whoever has its objects is told so.
+    cached: frozenset[Token] = frozenset()  # whose caches are filled
 
 
 class States(NamedTuple):
@@ -247,7 +248,8 @@ class Packer:
         memory = {token_of(block): arrays.content_of(block) for block in changes.blocks}
         touched = itertools.chain(changes.objects, changes.replaced)
         outcome.memory.update(memory)
-        outcome.updates.append(Update(base, frozenset(map(token_of, touched)), frozenset(memory), names))
+        cached = frozenset(token_of(obj) for obj, _ in changes.caches)
+        outcome.updates.append(Update(base, frozenset(map(token_of, touched)), frozenset(memory), names, cached=cached))
 
 
 def _bulk(item: _Item) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..generators import NO_RANDOMNESS, Called, Randomness, draws
 from ..library import Library
-from ..rules import Model
+from ..rules import Hasher, Model, Snapshot, words
 from ..settings import ABSENT, Items, Setters, Settings
 
 
@@ -33,6 +33,15 @@ class Estimator(Model):
         return draws("numpy") if is_unseeded and is_fitted_now and is_random else NO_RANDOMNESS
 
 
+class SearchTree(Model):
+    """Once built it stays as it is, but for the counts of its queries' steps."""
+
+    reading = words("query query_radius kernel_density two_point_correlation get_arrays")
+
+    def snapshot(self, value: Any, hasher: Hasher) -> Snapshot:
+        return Snapshot()
+
+
 # Those that draw from numpy's generator unless they are given a `random_state`.
 _RANDOM = re.compile(
     "^make_(?!pipeline|union|scorer|column)|^train_test_split|^shuffle|^resample|^permutation_|Shuffle|Random|Repeated"
@@ -50,6 +59,7 @@ def _randomness(call: Called) -> Randomness:
 
 
 LIBRARY = Library(
+    dict.fromkeys(("KDTree", "BallTree"), SearchTree()),
     default=Estimator(),
     settings=[Config("sklearn.config")],
     setters=[Setters("sklearn", "set_config", scopes="config_context")],
