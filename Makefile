@@ -15,7 +15,7 @@ test: .venv/has-test
 
 # Only files that name the mark are collected, as the others import packages that are not there.
 test-colab: .venv-colab/has-test
-	PATH="$(CURDIR)/.venv-colab/bin:$$PATH" .venv-colab/bin/python -m pytest -m colab \
+	PATH="$(CURDIR)/.venv-colab/bin:$$PATH" .venv-colab/bin/python -m pytest -n 2 --dist loadfile -m colab \
 		$$(grep -rlE --include='test_*.py' 'mark\.colab' tests | sort)
 
 quick: .venv/has-test

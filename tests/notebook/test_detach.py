@@ -7,6 +7,7 @@ from support.counting import Counting
 
 from nbparallel._execution import jobs
 
+pytestmark = pytest.mark.slow
 TRAIN = "%%remote --detach\nmark(); print('early'); losses.append(1)\ngate.wait('a')\nprint('late'); score = 42"
 
 

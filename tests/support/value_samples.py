@@ -96,7 +96,7 @@ SAMPLES = {
     ],
     "sklearn": [
         Sample(
-            f"from sklearn.neighbors import KNeighborsRegressor\nx = KNeighborsRegressor(1, algorithm='kd_tree'); {FIT}",
+            f"from sklearn import neighbors\nx = neighbors.KNeighborsRegressor(1, algorithm='kd_tree'); {FIT}",
             "x.predict([[1.5]]).tolist()",
             ("x.predict([[1.0]])",),
             has_digest=False,
