@@ -47,6 +47,14 @@ def test_recover_passes_over_a_cell_that_failed_only_for_needing_the_other(book)
     assert book.value("model") == [1]
 
 
+def test_a_name_that_was_assigned_unseen_is_recovered_too(book):
+    book.run("hidden = 'old'")
+    book.run("%%remote --wait\nsys._getframe().f_globals.update(hidden='new')\n1 / 0", fails=True)
+    book.run("hidden", fails=True)
+    book.run("%nbparallel recover")
+    assert book.value("hidden") == "new"
+
+
 def test_restore_and_newer_assignments_win_over_recover(book):
     book.run("kept, other = [0], [0]")
     book.run("%%remote --wait\nkept.append(1); other.append(1); x = y = 1\n1 / 0", fails=True)

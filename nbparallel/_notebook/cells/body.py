@@ -162,14 +162,14 @@ class Execution:
         changed = self._baseline.compare(self._course.replaced)
         tokens = list(map(self._baseline.token_of, changed.all()))
         if isinstance(error, KeyboardInterrupt) and _runtime.current is not None:
-            return Remains(tokens, [], None, "it was interrupted")
+            return Remains(tokens, "it was interrupted")
         if not self._request.can_recover:
-            return Remains(tokens, [], None)
+            return Remains(tokens)
         try:
             outcome = self._outcome(changed, error)
-            return Remains(tokens, outcome.returned, objects.put(outcome))
+            return Remains(tokens, "", objects.put(outcome), outcome.assigned, outcome.returned)
         except Exception as second:
-            return Remains(tokens, [], None, f"keeping its variables raised {type(second).__name__}: {second}")
+            return Remains(tokens, f"keeping its variables raised {type(second).__name__}: {second}")
 
     def _outcome(self, changed: Changes, error: BaseException | None) -> Outcome:
         request, course = self._request, self._course

@@ -161,7 +161,7 @@ def spoilt_names(remote: RemoteCell, names: Names) -> set[str]:
     for name, value in values.items():
         if region and not isinstance(value, type) and reach([value], with_code=False).overlaps(region):
             spoilt.add(name)
-    return spoilt | ({name for remains in seen for name in remains.assigned} - effects.assigns - values.keys())
+    return spoilt | ({name for remains in seen for name in remains.assigned} - effects.assigns)
 
 
 def keep_remains(remote: RemoteCell) -> None:

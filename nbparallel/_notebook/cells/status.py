@@ -101,7 +101,7 @@ class StatusLine:
             headline = f"{type(ending.error).__name__}: {ending.error}".splitlines()[0][:200]
             return f"not run: needs {ending.why} · {headline}"
         if ending.state is State.FAILED and not (self.spread.outlives_failures and outcomes):
-            kept = [name for remains in self._work.remains.values() if remains.outcome for name in remains.assigned]
+            kept = [name for remains in self._work.remains.values() for name in remains.returned]
             hint = f"`%nbparallel recover` brings in {_words.listed(dict.fromkeys(kept))}" if kept else ""
             return _joined(f"failed after {took}", self.sent, *self.remarks, hint)
         failures = len(self._work.results) - len(outcomes)

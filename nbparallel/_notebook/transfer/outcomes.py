@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import enum
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -102,9 +102,10 @@ class Remains(NamedTuple):
     """What a task that failed leaves. It travels beside its error."""
 
     changed: list[Token]  # in place
-    assigned: list[str]
-    outcome: ObjectRef | None  # what it had at the error
-    why_not: str = ""
+    why_not: str = ""  # there is no outcome
+    outcome: ObjectRef | None = None  # what it had at the error
+    assigned: Sequence[str] = ()
+    returned: Sequence[str] = ()  # the names worth mentioning
 
 
 def missing_result(name: str, reason: str) -> MissingResultError:
