@@ -9,6 +9,7 @@ from . import _host
 
 if _typing.TYPE_CHECKING:
     from . import exceptions, experimental, train, tune
+    from ._adapters.applying import apply
     from ._adapters.executor import Executor
     from ._adapters.joblib_backend import register_joblib
     from ._api.actors import ActorClass, ActorHandle, get_actor, kill, method
@@ -26,7 +27,8 @@ if _typing.TYPE_CHECKING:
         timeline,
     )
     from ._api.lifecycle import init, is_initialized, shutdown
-    from ._api.many import as_completed, map
+    from ._api.many import as_completed
+    from ._api.mapping import map
     from ._api.objects import ObjectID, cancel, get, put, wait
     from ._api.serialization import deregister_custom_serializer, diagnose_serialization, register_custom_serializer
     from ._api.streams import ObjectRefGenerator
@@ -38,6 +40,7 @@ if _typing.TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "._adapters.applying": "apply",
     "._adapters.executor": "Executor",
     "._adapters.joblib_backend": "register_joblib",
     "._notebook.peeking": "peek",
@@ -49,7 +52,8 @@ _HOMES = {
     "._api.inspection": "available_resources cluster_resources get_gpu_ids get_resource_ids "
     "get_runtime_context profile status timeline",
     "._api.lifecycle": "init is_initialized shutdown",
-    "._api.many": "as_completed map",
+    "._api.many": "as_completed",
+    "._api.mapping": "map",
     "._api.objects": "ObjectID cancel get put wait",
     "._api.serialization": "deregister_custom_serializer diagnose_serialization register_custom_serializer",
     "._api.streams": "ObjectRefGenerator",
@@ -68,6 +72,7 @@ __all__ = [
     "ObjectRef",
     "ObjectRefGenerator",
     "RemoteFunction",
+    "apply",
     "as_completed",
     "available_resources",
     "cancel",

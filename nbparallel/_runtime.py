@@ -48,6 +48,7 @@ class Plan(Struct, frozen=True, array_like=True, gc=False):
     timeout: float = 0
     method: str = ""  # set for a call on an actor
     outlives_node: bool = False  # with no retries, it still runs again if its whole node is lost
+    is_batch: bool = False  # the function is called on each item of an `Order`
 
 
 class ActorPlan(Struct, frozen=True, array_like=True, gc=False):

@@ -55,7 +55,7 @@ class Frontend:
         print(f"nbparallel: {text}", file=sys.stderr)
 
     @contextlib.contextmanager
-    def progress(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
+    def progress(self, label: str, total: int | None) -> Iterator[Callable[[int], None]]:
         """Yields a function to call with the number done so far."""
         if context.place is not None or not sys.stderr.isatty():
             yield lambda done: None

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from .._refs import ObjectRef
-from .._runtime import Runtime
+from .._runtime import Call, Runtime
 from . import calls, code, lifecycle
 from . import options as checks
 
@@ -41,13 +41,16 @@ class RemoteFunction:
     def _submit(self, args: tuple[object, ...], kwargs: dict[str, object], after: Sequence[ObjectRef] = ()) -> Any:
         """As `remote`, but the call starts only once the refs in `after` have ended, however they end."""
         runtime = lifecycle.runtime()
+        return calls.submit(runtime, self._call(runtime, args, kwargs), after)
+
+    def _call(self, runtime: Runtime, args: tuple[object, ...], kwargs: dict[str, object]) -> Call:
         if self._feasible_on is not runtime:
             checks.check_feasible(runtime, self._plan)
             self._feasible_on = runtime
         version, is_seeded = self._shipper.current(runtime), "own_streams" not in self._options
         call = calls.build_call(runtime, self._plan, self._arity, args, kwargs, version, is_seeded)
         call.surroundings = code.surroundings(runtime)
-        return calls.submit(runtime, call, after)
+        return call
 
     def options(self, **options: Any) -> RemoteFunction:
         """The same function with some options changed."""

@@ -1,4 +1,4 @@
-"""Working through many tasks: `map` and `as_completed`."""
+"""`as_completed`."""
 
 from __future__ import annotations
 
@@ -6,14 +6,12 @@ import contextlib
 import math
 import queue
 import time
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from .._refs import ObjectRef
-from ..exceptions import GetTimeoutError, NbparallelError
-from . import frontend, waiting
-from .functions import RemoteFunction
-from .objects import get, runtime_of
+from ..exceptions import GetTimeoutError
+from . import waiting
+from .objects import runtime_of
 
 
 def as_completed(refs: Iterable[ObjectRef], *, timeout: float | None = None) -> Iterator[ObjectRef]:
@@ -49,38 +47,3 @@ def as_completed(refs: Iterable[ObjectRef], *, timeout: float | None = None) -> 
             yield ref
 
     return drain()
-
-
-def map(
-    fn: Callable[..., Any] | RemoteFunction,
-    items: Iterable[Any],
-    *more: Iterable[Any],
-    progress: bool = True,
-    **options: Any,
-) -> list[Any]:
-    """`[fn(item) for item in items]`, a task for each item, with a progress bar.
-
-    Further iterables give further arguments, and `options` are those of a task. The first error is
-    raised, and cancels the rest.
-    """
-    if not callable(fn):
-        raise TypeError(f"map() takes a function first, not {type(fn).__name__}.")
-    task = (fn if isinstance(fn, RemoteFunction) else RemoteFunction(fn, {})).options(**options)
-    if task._plan.returns != 1:
-        raise ValueError(f"map() needs one result from each call, but {task._plan.name} streams or has several.")
-    refs: list[ObjectRef] = []
-    try:
-        refs.extend(task.remote(*arguments) for arguments in zip(items, *more, strict=True))
-        bar = frontend.active.progress(task._plan.name, len(refs))
-        with bar if progress and refs else contextlib.nullcontext(lambda done: None) as show:
-            for done, ref in enumerate(as_completed(refs), 1):
-                if ref._runtime.state(ref)[0] == "failed":
-                    get(ref)
-                show(done)
-        return get(refs)
-    except BaseException:
-        with contextlib.suppress(NbparallelError):
-            for ref in reversed(refs):
-                if ref._runtime.state(ref)[0] == "pending":
-                    ref._runtime.cancel(ref, "escalate", recursive=True)
-        raise

@@ -182,6 +182,7 @@ def plan(options: Mapping[str, Any], name: str, is_generator: bool, method: str 
         options.get("timeout", 0),
         method,
         options.get("outlives_node", False),
+        options.get("is_batch", False),
     )
 
 

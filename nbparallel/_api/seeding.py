@@ -13,7 +13,7 @@ import dis
 import itertools
 import sys
 import types
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._execution import context
 from .._execution.imports import after_import
@@ -24,6 +24,7 @@ from .._values.library import generators
 from .._values.settings import is_imported
 
 _IMPORT = dis.opmap["IMPORT_NAME"]
+_SPREAD = 0x9E3779B1  # odd, so its multiples differ in their last 32 bits
 
 
 def may_draw(watch: Watch) -> bool:
@@ -53,6 +54,21 @@ class _Seeds:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _plant, (self._seeds,)
+
+
+class ItemSeeds(NamedTuple):
+    """For the items of a `map` or a loop. No two get one seed, and an item's does not depend on its batch."""
+
+    roots: dict[str, int]
+
+    def plant(self, item: int) -> None:
+        for package, root in self.roots.items():
+            seed, generator = (root + item * _SPREAD) % 2**32, generators()[package]
+            if generator.module_name in sys.modules:
+                generator.seed(seed)
+            else:
+                streams.waiting[package] = seed
+                after_import(generator.module_name, streams.seed_module)
 
 
 class TaskStreams:
@@ -88,6 +104,10 @@ class TaskStreams:
             self._looked_at = Clock.waits, Clock.cells
         number = next(self._count)
         return _Seeds({package: derived_seed(root, number, self._salt) for package, root in self._roots.items()})
+
+    def item_seeds(self) -> ItemSeeds | None:
+        seeds = self.next_seeds()
+        return None if seeds is None else ItemSeeds(seeds._seeds)
 
     def seed_module(self, module: types.ModuleType) -> None:
         package = module.__name__.partition(".")[0]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import sys
 import types
@@ -13,12 +14,17 @@ from .._pickling.packed import from_bytes
 from .._pickling.watch import Clock
 from .._runtime import STREAM, Plan
 from .._values.library import describe
-from . import context, output
+from .._values.rules import words
+from . import batches, context, output
 from .capture import Capture
 from .errors import pack_error
+from .settings import bursts
+from .settings.keeper import keeper
 from .surroundings import Follower
 
 CALL_FUNCTION = "__ray_call__"  # the method that every actor has: it calls `function(actor, ...)`
+# Words in code that may leave something behind in its process, besides the setters of libraries.
+_LASTING = words("chdir environ putenv sys seed manual_seed set_seed plt pyplot sns plot hist boxplot imshow scatter")
 
 
 class ActorChanges(NamedTuple):
@@ -107,7 +113,20 @@ class Runner:
         elif known.definitions:
             classes.restore(known.definitions)
         self.main.namespace = known.namespace
+        if plan.is_batch:
+            return functools.partial(batches.run, known.value, self._between_items(plan, code, surroundings))
         return known.value
+
+    def _between_items(self, plan: Plan, code: int, surroundings: int) -> Callable[[], None] | None:
+        """What an item of a batch sets ends with it, as with a task. That is skipped where a burst would skip it."""
+
+        def start_afresh() -> None:
+            self.end_call()
+            self._capture.reset()
+            self.follow(surroundings, code)
+
+        may_set = context.followers or bursts.names_any(self._reached_by(code), _LASTING | keeper.words())
+        return start_afresh if may_set else None
 
     def follow(self, object_id: int, code: int = 0) -> None:
         """Take on the surroundings that are stored under this id, for a call of that code."""

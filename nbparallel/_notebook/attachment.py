@@ -73,7 +73,7 @@ class Notebook(frontend.Frontend):
         runtime.cancel_origin(self.outputs.latest.origin)
 
     @contextlib.contextmanager
-    def progress(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
+    def progress(self, label: str, total: int | None) -> Iterator[Callable[[int], None]]:
         bar, start, count = live.Live(self.outputs.latest), time.monotonic(), 0
 
         def text() -> str:

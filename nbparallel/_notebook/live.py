@@ -51,8 +51,10 @@ class Live:
             self._cell.send(kind, {"data": bundle, "metadata": metadata, "transient": {"display_id": self._id}})
 
 
-def progress_text(label: str, done: int, total: int, seconds: float) -> str:
+def progress_text(label: str, done: int, total: int | None, seconds: float) -> str:
     from tqdm import tqdm
 
     layout = "{desc}: {percentage:3.0f}%|{bar:20}| {n_fmt}/{total_fmt} [{elapsed}<{remaining}]"
+    if total is None:
+        return f"{label}: {done} [{tqdm.format_interval(seconds)}]"
     return str(tqdm.format_meter(done, total, seconds, prefix=label, bar_format=layout))

@@ -29,6 +29,7 @@ from .signatures import shown
 
 _READS_A_GENERATOR = frozenset({"getstate", "get_state", "get_rng_state", "initial_seed"})
 _STARTS_WORKERS = frozenset({"Parallel", "Pool", "ProcessPoolExecutor", "WorkerPool"})
+_STARTS_TASKS = frozenset({"remote", "map", "apply"})
 _MOST_REASONS = 3
 
 
@@ -181,7 +182,7 @@ class Cached(Course):
         unseen = dict(self._files.unseen)
         if self._words & _STARTS_WORKERS:
             unseen["a subprocess"] = None
-        if self.inventory.uses_runtime or ("nbparallel" in self.inventory.modules and self._words & {"remote", "map"}):
+        if self.inventory.uses_runtime or ("nbparallel" in self.inventory.modules and self._words & _STARTS_TASKS):
             unseen["a task"] = None
         remarks = ["from a run that was stopped early; --refresh runs it again"] if self.stop is Stop.HANDLED else []
         remarks += [f"not checked: data from {_words.listed(unseen)}"] if unseen else []

@@ -1,0 +1,224 @@
+"""Working through items in batches, for `map`, `apply` and `%%parallel`.
+
+The batcher reads its source only as far as the engines need, keeps two batches in flight for each engine, and
+gives the results in the order of the items. `pace.py` sizes the batches. What an item is, and what a batch's task
+does with it, is the caller's affair.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from .._execution.batches import Done
+from .._refs import ObjectRef
+from .._runtime import Demand, Runtime
+from ..exceptions import EngineCrashedError, NbparallelError
+from . import waiting
+from .pace import Pace
+
+_MOST_ENGINES = 64  # for tasks that hold nothing
+_MOST_IN_FLIGHT = 4096  # batches
+_MOST_AHEAD = 256 << 20  # bytes of items that have been sent, and whose results have not been taken
+_LEAST_WEIGHT = 16 << 10  # bytes that a batch counts for
+
+
+class Source(Protocol):
+    total: int | None
+
+    def take(self, count: int) -> Sequence[Any]:
+        """Up to that many further items, or none at the end."""
+
+
+class Slices:
+    def __init__(self, items: Any) -> None:
+        self._items, self._next = items, 0
+        self.total: int | None = len(items)
+
+    def take(self, count: int) -> Sequence[Any]:
+        taken: Sequence[Any] = self._items[self._next : self._next + count]
+        self._next += len(taken)
+        return taken
+
+
+@dataclass(eq=False)
+class Batch:
+    first: int  # the number of its first item
+    items: Sequence[Any]
+    budget: float = 0
+    ref: ObjectRef | None = None
+    size: int = 0  # bytes, which the submitter fills in
+    kept: Any = None  # the submitter's own
+    done: Done | None = None
+    error: Exception | None = None
+
+    @property
+    def label(self) -> str:
+        count = len(self.items)
+        return f"item {self.first}" if count < 2 else f"one of the items {self.first} to {self.first + count - 1}"
+
+
+def engines_for(runtime: Runtime, demand: Demand) -> int:
+    total = runtime.description["resources"]
+    fits = [total.get(name, 0) / amount for name, amount in demand.amounts().items()]
+    return max(1, int(min(fits, default=_MOST_ENGINES) + 1e-6))
+
+
+class Batcher:
+    """Iterate over it inside `with`. A batch that comes out has `done`, or an `error` and is then the last."""
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        source: Source,
+        submit: Callable[[Batch], ObjectRef],
+        engines: int,
+        pace: Pace,
+        on_progress: Callable[[int], None],
+    ) -> None:
+        self._runtime, self._source, self._submit, self._pace = runtime, source, submit, pace
+        self._on_progress = on_progress
+        self.demand: Demand | None = None  # if set, more is sent while such resources lie idle
+        self.fails_fast = False  # an error comes out at once, ahead of the items before it
+        self.splits_crashes = False  # the items of a batch whose engine died are sent again, one by one
+        self._window = 2 * engines
+        self.flying: dict[ObjectRef, Batch] = {}
+        self._ended: dict[int, Batch] = {}  # by first item, until their turn
+        self._returned: list[Batch] = []  # items to send again
+        self._singles: list[range] = []
+        self._read = self._done = self._ahead = self.next = 0  # `next` is the first item that has not come out
+        self._limit: float = math.inf  # no item from this one on is wanted
+
+    def __enter__(self) -> Batcher:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.cut(0)
+
+    def __iter__(self) -> Iterator[Batch]:
+        while True:
+            self._fill()
+            if (batch := self._ended.pop(self.next, None)) is not None:
+                self.next, self._ahead = self.next + len(batch.items), self._ahead - _weight(batch)
+                yield batch
+                if batch.done is None or batch.done.is_last:
+                    return
+            elif self.flying:
+                self._wait()
+            else:
+                return
+
+    @property
+    def read(self) -> int:
+        """How many items have been taken from the source."""
+        return self._read
+
+    def cut(self, limit: int) -> None:
+        """Cancel the batches that begin at this item or later, and send none."""
+        self._limit = min(self._limit, limit)
+        self._returned = [batch for batch in self._returned if batch.first < limit]
+        for ref in [ref for ref, batch in self.flying.items() if batch.first >= limit][::-1]:
+            del self.flying[ref]
+            with contextlib.suppress(NbparallelError):
+                self._runtime.cancel(ref, "escalate", recursive=True)
+
+    def _fill(self) -> None:
+        while len(self.flying) < self._window and (batch := self._next_batch()) is not None:
+            batch.budget = self._pace.budget(len(batch.items))
+            try:
+                batch.ref = self._submit(batch)
+            except Exception as error:
+                self._fail(batch, error)
+            else:
+                self.flying[batch.ref] = batch
+                self._ahead += _weight(batch)
+                self._pace.sent(len(batch.items), batch.size)
+
+    def _next_batch(self) -> Batch | None:
+        total = self._source.total
+        left = None if total is None else total - self._read + sum(len(batch.items) for batch in self._returned)
+        size = self._pace.size(left)
+        if self._returned:
+            batch = min(self._returned, key=lambda batch: batch.first)
+            self._returned.remove(batch)
+            return self._split(batch, 1 if any(batch.first in span for span in self._singles) else size)
+        if self._read >= self._limit or (
+            self._ahead > _MOST_AHEAD and len(self.flying) + len(self._ended) >= self._window
+        ):
+            return None
+        try:
+            items = self._source.take(size)
+        except Exception as error:
+            self._fail(Batch(self._read, ()), error)
+            return None
+        if not len(items):
+            self._limit = self._read
+            return None
+        self._read += len(items)
+        return Batch(self._read - len(items), items)
+
+    def _split(self, batch: Batch, count: int) -> Batch:
+        if count < len(batch.items) and batch.first + count < self._limit:
+            self._returned.append(Batch(batch.first + count, batch.items[count:]))
+        batch.items = batch.items[:count]
+        return batch
+
+    def _wait(self) -> None:
+        refs, start = list(self.flying), time.monotonic()
+        with waiting.Wait(self._runtime, refs) as meanwhile:
+            while not (ready := self._runtime.wait(refs, 1, self._patience(start), False, meanwhile)):
+                meanwhile()
+                if self._has_idle_resources():
+                    self._window = min(2 * self._window, _MOST_IN_FLIGHT)
+                    return
+        self.arrive(ready[0])
+
+    def _patience(self, start: float) -> float | None:
+        """A wait with no end is one in which the hub can see a deadlock."""
+        may_widen = self.demand is not None and self._read < self._limit and time.monotonic() < start + 5
+        return waiting.SLICE if may_widen else None
+
+    def _has_idle_resources(self) -> bool:
+        """As when items wait for other tasks, and lend their CPUs meanwhile."""
+        assert self.demand is not None
+        if len(self.flying) < self._window or self._window == _MOST_IN_FLIGHT:
+            return False
+        free = self._runtime.query("resources")["available"]
+        return all(free.get(name, 0) >= amount for name, amount in self.demand.amounts().items())
+
+    def arrive(self, ref: ObjectRef) -> None:
+        """Take in a batch whose ref is ready."""
+        batch = self.flying[ref]
+        try:
+            done = self._runtime.read(ref)
+        except Exception as error:
+            del self.flying[ref]
+            if type(error) is EngineCrashedError and self.splits_crashes and len(batch.items) > 1:
+                self._singles.append(range(batch.first, batch.first + len(batch.items)))
+                self._returned.append(Batch(batch.first, batch.items))
+                self._ahead -= _weight(batch)
+            else:
+                self._fail(batch, error)
+            return
+        del self.flying[ref]
+        if done.is_last:
+            self.cut(batch.first + 1)
+        batch.done, self._ended[batch.first] = done, self._split(batch, done.items)
+        self._pace.heard(done.items, done.seconds, done.overhead)
+        self._done += done.items
+        self._on_progress(self._done)
+
+    def _fail(self, batch: Batch, error: Exception) -> None:
+        batch.error = error
+        self._ended[batch.first] = batch
+        self.cut(0 if self.fails_fast else batch.first)
+        if self.fails_fast:
+            self.next = batch.first
+
+
+def _weight(batch: Batch) -> int:
+    return max(batch.size, _LEAST_WEIGHT)

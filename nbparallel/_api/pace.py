@@ -1,0 +1,50 @@
+"""How many items go into the next batch. This has no clock and no runtime: it is told what batches took.
+
+A batch should last long enough to hide its own cost, and no longer, since output, errors and progress come only
+at its end. The rules:
+
+- The first batches have one item, and later ones grow by a bounded factor.
+- Toward the end they shrink, so that all engines finish together.
+- Items may turn out slower than those before. So a batch has a *budget* of time, and hands back what it has not
+  begun by then.
+"""
+
+from __future__ import annotations
+
+import math
+
+_TARGET, _SHORTEST = 0.05, 0.002  # seconds for a batch, in the middle and at the end
+_GROWTH = 32
+_OVERHEADS = 10  # a batch lasts at least this many times its fixed cost
+_MOST_BYTES = 8 << 20
+_MOST_ITEMS = 1 << 16
+
+
+class Pace:
+    def __init__(self, engines: int, most: int = _MOST_ITEMS) -> None:
+        self._engines, self._most = engines, most
+        self._each: float | None = None  # seconds for an item
+        self._overhead = 0.0
+        self._largest = 0  # of the batches that have ended
+        self._bytes = 1.0  # of an item
+
+    def sent(self, items: int, size: int) -> None:
+        self._bytes = max(1.0, size / items)
+
+    def heard(self, items: int, seconds: float, overhead: float = 0) -> None:
+        """Slower items count at once, and quicker ones by halves."""
+        each = max(seconds / max(items, 1), 1e-8)
+        self._each = each if self._each is None else max(each, math.sqrt(each * self._each))
+        self._overhead, self._largest = overhead, max(self._largest, items)
+
+    def size(self, left: int | None) -> int:
+        """`left` is the number of items not sent yet, if that is known."""
+        if self._each is None:
+            return 1
+        size = max(_TARGET, _OVERHEADS * self._overhead) / self._each
+        if left is not None:
+            size = min(size, max(left / (2 * self._engines), max(_SHORTEST, self._overhead) / self._each))
+        return max(1, int(min(size, self._largest * _GROWTH, _MOST_BYTES / self._bytes, self._most)))
+
+    def budget(self, items: int) -> float:
+        return 2 * max(items * (self._each or 0), _SHORTEST, self._overhead)

@@ -1,0 +1,81 @@
+"""An engine's side of a batch: one task that calls a function on many items. `_api/batching.py` is the other."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+import types
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from .._pickling import Packed, loads
+from . import errors
+
+Function = Callable[..., Any]
+
+
+class Done(NamedTuple):
+    """What a batch brings back."""
+
+    items: int  # that it has done, from the first. The rest are to be sent again.
+    seconds: float  # that those took
+    value: Any
+    overhead: float = 0  # seconds that any batch would take besides
+    is_last: bool = False  # no later item is wanted
+
+
+class Order(NamedTuple):
+    items: Iterable[Any]
+    first: int  # the number of the first among all items
+    budget: float  # seconds, after which no further item is begun
+    has_tuples: bool = False  # each item is a call's arguments
+    adapt: Callable[[Function], Function] | None = None  # wraps the function
+    seed: Callable[[int], None] | None = None  # gives the item with this number its random streams
+
+
+class Apart(list[Any]):
+    """Items of which some are pickled alone, so that no two calls share an object that can change."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return (loads(item) if type(item) is Packed else item for item in super().__iter__())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Apart, (self[:],)
+
+
+def run(function: Function, between: Callable[[], None] | None, order: Order, *resolved: Any) -> Done:
+    """`between` undoes what a call has set. `resolved` are the arguments of a lone item that has refs among them."""
+    items = iter([resolved] if resolved else order.items)
+    if order.adapt is not None:
+        function = order.adapt(function)
+    if between is not None or order.seed is not None:
+        items = _prepared(items, order, between)
+    has_tuples, results, clock = order.has_tuples or bool(resolved), list[Any](), time.perf_counter
+    start = clock()
+    deadline = start + order.budget
+    try:
+        for item in items:
+            result = function(*item) if has_tuples else function(item)
+            results.append(result if type(result) is not types.CoroutineType else _awaited(result))
+            if clock() > deadline:
+                break
+    except Exception as error:
+        with contextlib.suppress(TypeError):
+            vars(error)[errors.KEEPSAKE] = order.first + len(results)
+        raise
+    return Done(len(results), clock() - start, results)
+
+
+def _prepared(items: Iterator[Any], order: Order, between: Callable[[], None] | None) -> Iterator[Any]:
+    for number, item in enumerate(items, order.first):
+        if between is not None and number > order.first:
+            between()
+        if order.seed is not None:
+            order.seed(number)
+        yield item
+
+
+def _awaited(coroutine: Any) -> Any:
+    import asyncio
+
+    return asyncio.run(coroutine)

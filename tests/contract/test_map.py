@@ -1,0 +1,170 @@
+"""`map` sends batches, and each call is still as a task of its own would be."""
+
+import functools
+import itertools
+import os
+import random
+import time
+
+import numpy as np
+import pytest
+from support.work import add, echo
+
+
+def test_results_are_in_order_whatever_the_source(api):
+    expected = [2 * n for n in range(3000)]
+    for items in (range(3000), list(range(3000)), iter(range(3000)), np.arange(3000), dict.fromkeys(range(3000))):
+        assert api.map(lambda n: 2 * n, items) == expected
+    assert api.map(add, range(3000), iter(range(3000))) == expected
+    assert api.map(echo, [(1, 2), "ab", None, [3], {"k": {4}}] * 200) == [(1, 2), "ab", None, [3], {"k": {4}}] * 200
+    assert api.map(echo, []) == api.map(echo, iter(())) == api.map(add, [], []) == []
+    with pytest.raises(ValueError, match="shorter"):
+        api.map(add, range(3), range(2))
+
+
+def test_small_items_share_tasks_unless_an_option_is_of_one_call(api):
+    def task_id(_):
+        return api.get_runtime_context().get_task_id()
+
+    assert len(set(api.map(task_id, range(5000)))) < 1000
+    assert len(set(api.map(task_id, range(100), timeout=60))) == 100
+
+
+def test_a_batch_hands_back_the_items_that_turn_out_slow(api):
+    def work(n):
+        if n == 5000:
+            time.sleep(0.3)
+        return api.get_runtime_context().get_task_id()
+
+    tasks = api.map(work, range(10_000))
+    assert len(tasks) == 10_000 and tasks[5000] != tasks[5001]
+
+
+def test_no_two_calls_share_an_argument_that_can_change(api):
+    def grow(items):
+        items.append(0)
+        return len(items)
+
+    shared = [1]
+    assert set(api.map(grow, [shared] * 2000)) == set(api.map(grow, itertools.repeat(shared, 2000))) == {2}
+    assert set(api.map(lambda pair: grow(pair[1]), [(n, shared) for n in range(2000)])) == {2}
+    assert shared == [1]
+
+
+def test_an_item_is_taken_as_it_was_when_the_source_gave_it(api):
+    def refilled():
+        row, numbers = [0], np.zeros(20_000)
+        for n in range(300):
+            row[0] = numbers[0] = n
+            yield row if n % 10 else numbers
+
+    assert api.map(lambda row: int(row[0]), refilled()) == list(range(300))
+
+
+def test_refs_among_the_items_are_resolved(api):
+    items = [api.remote(echo).remote(n) if n % 7 == 0 else n for n in range(100)]
+    assert api.map(add, items, range(100)) == [2 * n for n in range(100)]
+    assert api.map(echo, items) == list(range(100))
+
+
+def test_a_generator_is_read_only_a_little_ahead(api):
+    read = itertools.count()
+
+    def work(n):
+        assert n < 1000
+
+    with pytest.raises(AssertionError):
+        api.map(work, read)
+    assert next(read) < 1_000_000
+
+
+def test_an_error_names_its_item(api):
+    with pytest.raises(ZeroDivisionError, match=r"on item 1234, 0\]"):
+        api.map(lambda n: 1 / n, range(-1234, 1000))
+
+    def broken():
+        yield 1
+        raise OSError("the source")
+
+    with pytest.raises(OSError, match="the source"):
+        api.map(echo, broken())
+
+
+def test_a_crash_is_retried_and_then_names_its_item(api, gate):
+    def dies_once(n):
+        if n == 700 and gate.sign() == 1:
+            os._exit(1)
+        return n
+
+    assert api.map(dies_once, range(1000)) == list(range(1000))
+    with pytest.raises(api.exceptions.EngineCrashedError, match="item 700"):
+        api.map(lambda n: n == 700 and os._exit(1), range(1000), max_retries=1)
+
+
+def test_what_a_call_sets_ends_with_it(api):
+    def work(n):
+        before = os.environ.get("NBP_TEST_ITEM")
+        os.environ["NBP_TEST_ITEM"] = str(n)
+        return before
+
+    assert set(api.map(work, range(300))) == {None}
+
+
+def test_items_have_streams_of_their_own_that_repeat_under_a_seed(api):
+    def draws():
+        random.seed(1), np.random.seed(1)
+        return api.map(lambda _: (random.random(), np.random.rand()), range(500))
+
+    first = draws()
+    np.random.rand()
+    api.map(lambda _: random.random(), range(1))
+    assert draws() == first and len(set(itertools.chain(*first))) == 1000
+
+
+class Model:
+    def __init__(self, gate=None, factor=1):
+        self.factor = factor
+        if gate:
+            gate.sign()
+
+    def __call__(self, batch):
+        return batch * self.factor
+
+
+def test_a_class_is_built_once_in_each_actor(api, gate):
+    found = api.map(functools.partial(Model, gate, 3), np.arange(101), actors=2, batch_size=8, num_gpus=1)
+    assert found == list(range(0, 303, 3)) and len(set(gate.visitors)) == len(gate.visitors) == 2
+    assert api.map(Model, range(50), actors=2) == list(range(50))
+    assert api.map(Model, iter(range(50)), actors=1, batch_size=7, num_gpus=4) == list(range(50))
+
+
+def test_a_function_can_take_batches_too(api):
+    assert api.map(lambda batch: [len(batch)] * len(batch), range(8), batch_size=3) == [3] * 6 + [2] * 2
+
+
+def test_wrong_uses_of_actors_and_batches_say_what_is_wrong(api):
+    with pytest.raises(TypeError, match="needs `actors`"):
+        api.map(Model, range(3), batch_size=2)
+    with pytest.raises(TypeError, match="a class that has `__call__`"):
+        api.map(echo, range(3), actors=1)
+    with pytest.raises(ValueError, match="a result for each item, not 4 for 2"):
+        api.map(functools.partial(Model, factor=2), range(4), actors=1, batch_size=2)
+    with pytest.raises(ValueError, match="batch_size"):
+        api.map(echo, range(3), batch_size=0)
+
+
+def test_an_error_in_the_constructor_comes_out(api):
+    class Broken(Model):
+        def __init__(self):
+            raise FileNotFoundError("no weights")
+
+    with pytest.raises(Exception, match="no weights"):
+        api.map(Broken, range(3), actors=2)
+
+
+def test_apply_runs_on_every_runtime(api):
+    import pandas as pd
+
+    frame = pd.DataFrame({"k": list("abab"), "v": [1, 2, 3, 4]})
+    assert api.apply(frame, lambda row: row.k * row.v, axis=1).tolist() == ["a", "bb", "aaa", "bbbb"]
+    assert api.apply(frame.groupby("k").v, lambda group: group.sum()).to_dict() == {"a": 4, "b": 6}
