@@ -74,7 +74,8 @@ def peek(dataflow: Dataflow, expression: str, count: int | None, timeout: float)
             if answers := _ask(remote, line, question):
                 return answers if remote.shared is not None else answers[""]
         if time.monotonic() > deadline:
-            raise GetTimeoutError(f"There is nothing to peek at yet: {cells[-1].label} is {cells[-1].status.activity}.")
+            activity = cells[-1].status.present_activity()
+            raise GetTimeoutError(f"There is nothing to peek at yet: {cells[-1].label} is {activity}.")
         time.sleep(_PAUSE)
     dataflow.require(facts)
     return copy.deepcopy(eval(compile(tree, "<peek>", "eval"), dict(dataflow.namespace)))

@@ -48,6 +48,12 @@ class StatusLine:
     def activity(self) -> str:
         return f"{self._activity} · {_words.duration(round(time.monotonic() - self._start))}"
 
+    def present_activity(self) -> str:
+        """`activity` may be a second old, and begins as a guess."""
+        with contextlib.suppress(NbparallelError):
+            self._activity = self._find_activity()
+        return self.activity
+
     def refresh(self, work: Work) -> None:
         if work.ending is None:
             self._live.show(self._describe_progress)
@@ -66,8 +72,7 @@ class StatusLine:
         work, pause = self._work, _FIRST_UPDATE
         while not work.ended.wait(pause):
             pause = _LATER_UPDATES
-            with contextlib.suppress(NbparallelError):
-                self._activity = self._find_activity()
+            self.present_activity()
             self._said = work.line.said()[:_MOST_SAID] if work.line else []
             with work.lock:
                 if work.ending is None:
