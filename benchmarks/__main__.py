@@ -18,7 +18,7 @@ from .peers import PEERS
 from .workloads import WORKLOADS
 
 LIMITS = ["stored_once", "queue", "as_completed", "million", "engines", "busy_kernel"]
-OTHERS = ["cells", "cell_cost", "cache", "panel", "tuning", "cluster"]
+OTHERS = ["cells", "cell_cost", "cache", "loops", "panel", "tuning", "cluster"]
 _STARTS = 3
 _PATIENCE = 900  # seconds
 

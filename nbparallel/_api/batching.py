@@ -97,7 +97,7 @@ class Batcher:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.cut(0)
+        self._cut(0)
 
     def __iter__(self) -> Iterator[Batch]:
         while True:
@@ -112,12 +112,19 @@ class Batcher:
             else:
                 return
 
-    @property
-    def read(self) -> int:
-        """How many items have been taken from the source."""
-        return self._read
+    def drain(self, patience: float) -> Iterator[Batch]:
+        """Send no more, and give the batches that end in time, for as long as they leave no gap."""
+        deadline = time.monotonic() + patience
+        while True:
+            head = [ref for ref, batch in self.flying.items() if batch.first == self.next]
+            if head and self._runtime.wait(head, 1, max(0, deadline - time.monotonic()), False, lambda: None):
+                self._arrive(head[0])
+            if (batch := self._ended.pop(self.next, None)) is None or batch.done is None:
+                return
+            self.next += len(batch.items)
+            yield batch
 
-    def cut(self, limit: int) -> None:
+    def _cut(self, limit: int) -> None:
         """Cancel the batches that begin at this item or later, and send none."""
         self._limit = min(self._limit, limit)
         self._returned = [batch for batch in self._returned if batch.first < limit]
@@ -175,7 +182,7 @@ class Batcher:
                 if self._has_idle_resources():
                     self._window = min(2 * self._window, _MOST_IN_FLIGHT)
                     return
-        self.arrive(ready[0])
+        self._arrive(ready[0])
 
     def _patience(self, start: float) -> float | None:
         """A wait with no end is one in which the hub can see a deadlock."""
@@ -190,7 +197,7 @@ class Batcher:
         free = self._runtime.query("resources")["available"]
         return all(free.get(name, 0) >= amount for name, amount in self.demand.amounts().items())
 
-    def arrive(self, ref: ObjectRef) -> None:
+    def _arrive(self, ref: ObjectRef) -> None:
         """Take in a batch whose ref is ready."""
         batch = self.flying[ref]
         try:
@@ -206,7 +213,7 @@ class Batcher:
             return
         del self.flying[ref]
         if done.is_last:
-            self.cut(batch.first + 1)
+            self._cut(batch.first + 1)
         batch.done, self._ended[batch.first] = done, self._split(batch, done.items)
         self._pace.heard(done.items, done.seconds, done.overhead)
         self._done += done.items
@@ -215,7 +222,7 @@ class Batcher:
     def _fail(self, batch: Batch, error: Exception) -> None:
         batch.error = error
         self._ended[batch.first] = batch
-        self.cut(0 if self.fails_fast else batch.first)
+        self._cut(0 if self.fails_fast else batch.first)
         if self.fails_fast:
             self.next = batch.first
 

@@ -109,6 +109,11 @@ class TaskStreams:
         seeds = self.next_seeds()
         return None if seeds is None else ItemSeeds(seeds._seeds)
 
+    def loop_seeds(self) -> ItemSeeds | None:
+        """From the generators' states alone, since a loop that draws moves them on."""
+        seeded = {p: g for p, g in generators().items() if is_imported(g.module_name) and g.is_seeded()}
+        return ItemSeeds({p: derived_seed(g.digest(), "loop") for p, g in seeded.items()}) if seeded else None
+
     def seed_module(self, module: types.ModuleType) -> None:
         package = module.__name__.partition(".")[0]
         if package in self.waiting:

@@ -46,6 +46,7 @@ class KernelClient(Client):
             "resources": {name: float(amount) for name, amount in resources.items() if amount},
             "num_cpus": cpus,
             "num_gpus": len(gpus),
+            "devices": ",".join(dict.fromkeys(gpu.token for gpu in gpus if gpu.token)),
             "object_store_memory": store_size or int(usable_memory() * _STORE_SHARE),
             "store_dir": places.memory,
             "temp_dir": places.disk,

@@ -123,9 +123,9 @@ def _passes_through(error: BaseException, package: str) -> bool:
 
 
 def _is_magic_call(entry: types.TracebackType) -> bool:
-    """The line that IPython makes of a whole `%%remote` cell."""
+    """The line that IPython makes of a whole `%%remote` or `%%parallel` cell."""
     line = linecache.getline(entry.tb_frame.f_code.co_filename, entry.tb_lineno)
-    return line.startswith("get_ipython().run_cell_magic('remote'")
+    return line.startswith(("get_ipython().run_cell_magic('remote'", "get_ipython().run_cell_magic('parallel'"))
 
 
 def _shorten_tracebacks(shell: Any) -> None:

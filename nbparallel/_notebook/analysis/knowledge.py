@@ -51,4 +51,5 @@ PYTHON_MAGICS = words("time timeit prun capture debug memit lprun")
 SHELL_MAGICS = words("bash sh script sx system ls cat cp mv rm mkdir rmdir writefile file")
 INSPECTING_MAGICS = words("pinfo pinfo2 pdef pdoc psource pfile psearch who whos who_ls")
 WHOLE_NAMESPACE_MAGICS = words("run reset reset_selective store")
-OWN_MAGICS = words("remote actor engine nbparallel")  # they wait for what they need themselves
+OWN_MAGICS = words("remote parallel actor engine nbparallel")  # they wait for what they need themselves
+CELL_MAGICS = ("%%remote", "%%parallel")

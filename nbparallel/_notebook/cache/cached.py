@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ... import _runtime, _words
+from ... import _words
 from ..._api import seeding
 from ..._execution import context, modules, output
 from ..._execution.settings import changes
@@ -22,7 +22,7 @@ from ..transfer.outcomes import Outcome, Stop
 from ..transfer.parcels import Token
 from . import recording, replay
 from .conditions import Conditions, Witness, read_source
-from .files import FileWatch
+from .files import FileWatch, runtimes_folders
 from .folder import Details, Draft, Entry, Summary, Unusable
 from .inventory import Inventory, Uncacheable, digest
 from .signatures import shown
@@ -38,13 +38,11 @@ class Cached(Course):
         super().__init__(request, namespace, earlier)
         assert request.caching is not None
         self.caching, self.folder = request.caching, request.caching.folder
-        self.remarks: list[str] = []
         self.transcript = recording.Transcript()
         self._source = read_source(request.program.source)
         self._labels = [f"code {self.caching.code}", f"cell {request.key}"]
         self._played: replay.Content | None = None
         self._saved: float | None = None
-        self._files: FileWatch | None = None  # once the code has run
         self._seconds = 0.0
 
     def run(self) -> None:
@@ -56,12 +54,6 @@ class Cached(Course):
             return
         if not self.hit():
             self.run_watched(output.emit)
-
-    def remark(self, text: str) -> None:
-        """For the status line, from now on."""
-        self.remarks.append(text)
-        if self.request.line is not None:
-            self.request.line.say(text)
 
     def take_stock(self) -> None:
         request = self.request
@@ -143,8 +135,7 @@ class Cached(Course):
             self.transcript.add(kind, text)
             show(kind, text)
 
-        described = _runtime.current.description if _runtime.current else {}
-        ours = [str(self.folder.path), *(described[name] for name in ("temp_dir", "store_dir") if name in described)]
+        ours = [str(self.folder.path), *runtimes_folders()]
         with contextlib.ExitStack() as stack:
             try:
                 files = FileWatch(self.caching.files, self.inventory.files, ours)
@@ -155,7 +146,7 @@ class Cached(Course):
             else:
                 stack.enter_context(self.witness.watching())
                 stack.enter_context(files.watching())
-                self._files = files
+                self.files = files
             start = time.monotonic()
             try:
                 super().run()
@@ -175,11 +166,11 @@ class Cached(Course):
 
     def details(self) -> Details:
         """Of a run that is over."""
-        assert self._files is not None
-        self._files.hint(set(), self._literals())  # those of the modules that it imported
+        assert self.files is not None
+        self.files.hint(set(), self._literals())  # those of the modules that it imported
         conditions = self.conditions(self._drawn())
-        conditions.files = self._files.conditions()
-        unseen = dict(self._files.unseen)
+        conditions.files = self.files.conditions()
+        unseen = dict(self.files.unseen)
         if self._words & _STARTS_WORKERS:
             unseen["a subprocess"] = None
         if self.inventory.uses_runtime or ("nbparallel" in self.inventory.modules and self._words & _STARTS_TASKS):
@@ -190,15 +181,15 @@ class Cached(Course):
 
     def doubts(self, outcome: Outcome, details: Details) -> Iterator[str]:
         """Why the run must not pass for another."""
-        assert self._files is not None
+        assert self.files is not None
         if self.stop is Stop.RAISED:
             yield "it was stopped. A cell that catches KeyboardInterrupt is kept"
         for failure in filter(None, (update.failure for update in outcome.updates)):
             yield f"an input that it changed cannot be pickled: {failure}"
-        yield from self._files.doubts()
+        yield from self.files.doubts()
         yield from self.witness.doubts(details.conditions)
         for name, (_, source) in self.witness.own_modules(self._module_names()).items():
-            for path, changed in self._files.unopened(None if source.may_remember else source.strings).items():
+            for path, changed in self.files.unopened(None if source.may_remember else source.strings).items():
                 if modules.loaded_at(name) < changed:
                     yield f"{name} may have read {shown(path)} before that changed. Restart the kernel"
 
@@ -217,7 +208,7 @@ class Cached(Course):
     def ended(self, outcome: Outcome, table: Mapping[Token, Any], error: BaseException | None) -> None:
         if self._played is not None:
             self._amend(outcome, self._played)
-        elif self._files is not None and error is None:
+        elif self.files is not None and error is None:
             try:
                 details = self.details()
                 for doubt in self.doubts(outcome, details):

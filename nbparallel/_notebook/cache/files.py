@@ -28,6 +28,7 @@ import time
 from collections.abc import Iterable, Iterator, Set
 from typing import Any
 
+from ... import _runtime
 from ..._execution.errors import is_ours
 from ..._execution.imports import is_importing
 from ..._execution.modules import is_own_file
@@ -83,6 +84,15 @@ class _Hook:
 
 
 _hook = functools.cache(_Hook)
+
+
+def runtimes_folders() -> list[str]:
+    described = _runtime.current.description if _runtime.current else {}
+    return [described[name] for name in ("temp_dir", "store_dir") if name in described]
+
+
+def watch_of_a_task() -> FileWatch:
+    return FileWatch(Files(), set(), runtimes_folders())
 
 
 class FileWatch:
@@ -183,6 +193,20 @@ class FileWatch:
         self.unseen["a server"] = None
 
     # After the run
+
+    def opened(self) -> tuple[set[str], set[str], set[str]]:
+        """The files that it has read, written and appended to."""
+        return set(self._read), set(itertools.filterfalse(os.path.isdir, self._written)), self._appended
+
+    def take_in(self, other: FileWatch) -> None:
+        """What a task of the run has seen."""
+        self._read.update((p, s) for p, s in other._read.items() if p not in self._written and p not in self._read)
+        self._listed.update((folder, names) for folder, names in other._listed.items() if folder not in self._listed)
+        self._asked.update((path, more or self._asked.get(path, False)) for path, more in other._asked.items())
+        self._written |= other._written
+        self._appended |= other._appended
+        self._writable |= other._writable
+        self.unseen.update(other.unseen)
 
     def conditions(self) -> FileConditions:
         guessed = {path: signature_of(path) for path in filter(self._is_data, self._guessed)}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from .drawing import Start
 from .homes import Homes
 
 if TYPE_CHECKING:
+    from ..cache.files import FileWatch
     from ..cache.policy import Caching
 
 
@@ -62,12 +64,20 @@ class Course:
         self.last: object = None  # the value that it showed
         self.stop: Stop | None = None
         self.replaced: list[tuple[Any, Any]] = []  # inputs, and the objects that have taken their places
+        self.remarks: list[str] = []
+        self.files: FileWatch | None = None  # what a cached cell has opened
         self.listener = Listener(request.line, lambda question: questions.answer(question, namespace))
         if not request.can_stop:
             self.listener.on_stop = lambda: output.emit("stderr", f"nbparallel: {questions.RANKS_CANNOT_STOP}\n")
 
+    def remark(self, text: str) -> None:
+        """For the status line, from now on."""
+        self.remarks.append(text)
+        if self.request.line is not None:
+            self.request.line.say(text)
+
     def run(self) -> None:
-        request = self.request
+        request, token = self.request, running.set(self)
         try:
             with self.listener.listening():
                 self.last = interpreter.execute(request.program, self.namespace, request.uses_shell, request.count)
@@ -77,7 +87,13 @@ class Course:
             self.stop = Stop.RAISED
         else:
             self.stop = Stop.HANDLED if self.listener.stops and request.can_stop else None
+        finally:
+            running.reset(token)
         output.flush_figures()
 
     def ended(self, outcome: Outcome, table: Mapping[Token, Any], error: BaseException | None) -> None:
         """It may amend the outcome, which after an error is what the cell had by then. `table` has its inputs."""
+        outcome.remarks = self.remarks
+
+
+running: contextvars.ContextVar[Course] = contextvars.ContextVar("course")

@@ -15,6 +15,7 @@ from typing import Any
 
 from ..analysis.facts import Facts
 from ..analysis.glances import glances_of
+from ..analysis.knowledge import CELL_MAGICS
 from ..analysis.syntax import facts_of, may_show_value
 from ..outputs import Cell
 from .dataflow import Dataflow
@@ -76,7 +77,7 @@ class Guard:
             return tree
         whole = facts_of(tree.body)
         tree.body = self._guarded(tree.body, ends_cell=True)
-        if tree.body and not source.lstrip().startswith("%%remote"):  # that one first checks its own text
+        if tree.body and not source.lstrip().startswith(CELL_MAGICS):  # those first check their own text
             rerun = functools.partial(Dataflow.run_again, key=key_of(dataflow.outputs.latest, source), facts=whole)
             tree.body.insert(0, self._call(rerun, tree.body[0]))
         return tree

@@ -27,19 +27,24 @@ class Program(NamedTuple):
     source: str
     uses_shell: bool
 
+    def of_tree(self, shell: Any, tree: ast.Module) -> Program:
+        """The same cell, with this code."""
+        flags, is_silent = shell.compile.flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, _ENDS_IN_SEMICOLON.search(self.source)
+        quiet, shown = _split(tree.body, "none" if is_silent else shell.ast_node_interactivity)
+        parts = [compile(ast.Module(quiet, []), self.filename, "exec", flags, dont_inherit=True)]
+        parts += [compile(ast.Interactive([node]), self.filename, "single", flags, dont_inherit=True) for node in shown]
+        return self._replace(code=marshal.dumps(parts))
 
-def compile_cell(shell: Any, line: str, body: str) -> tuple[Program, ast.Module]:
+
+def compile_cell(shell: Any, line: str, body: str, magic: str = "remote") -> tuple[Program, ast.Module]:
     """Line numbers are those in the editor, where the magic is line 1."""
     blank = len(re.match(r"(\s*\n)?", body)[0].split("\n")) - 1  # type: ignore[index]
-    source = f"# %%remote {line}".rstrip() + "\n" * (1 + blank) + shell.transform_cell(body)
+    source = f"# %%{magic} {line}".rstrip() + "\n" * (1 + blank) + shell.transform_cell(body)
     count = len(shell.history_manager.input_hist_raw) - 1
-    filename = shell.compile.cache(source, count, raw_code=f"{source}# %%remote")
+    filename = shell.compile.cache(source, count, raw_code=f"{source}# %%{magic}")
     flags = shell.compile.flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     tree = compile(source, filename, "exec", flags | ast.PyCF_ONLY_AST, dont_inherit=True)
-    quiet, shown = _split(tree.body, "none" if _ENDS_IN_SEMICOLON.search(source) else shell.ast_node_interactivity)
-    parts = [compile(ast.Module(quiet, []), filename, "exec", flags, dont_inherit=True)]
-    parts += [compile(ast.Interactive([node]), filename, "single", flags, dont_inherit=True) for node in shown]
-    return Program(marshal.dumps(parts), filename, source, "get_ipython" in source), tree
+    return Program(b"", filename, source, "get_ipython" in source).of_tree(shell, tree), tree
 
 
 def _split(statements: list[ast.stmt], interactivity: str) -> tuple[list[ast.stmt], list[ast.stmt]]:
@@ -64,7 +69,7 @@ class _Module:
 
 
 @contextlib.contextmanager
-def _shell_on(namespace: dict[str, Any]) -> Iterator[None]:
+def shell_on(namespace: dict[str, Any]) -> Iterator[None]:
     from ..._execution.shell import engine_shell
 
     shell = engine_shell()
@@ -93,7 +98,7 @@ def execute(program: Program, namespace: dict[str, Any], uses_shell: bool, count
 
     sys.displayhook = show
     try:
-        with _shell_on(namespace) if program.uses_shell or uses_shell else contextlib.nullcontext():
+        with shell_on(namespace) if program.uses_shell or uses_shell else contextlib.nullcontext():
             if any(part.co_flags & inspect.CO_COROUTINE for part in parts):
                 _run_async(parts, namespace)
             else:

@@ -11,6 +11,7 @@ from ..._values.library import generators
 from ..._values.settings import is_imported
 from ..analysis.effects import World
 from ..analysis.foresight import Analysis
+from ..analysis.knowledge import CELL_MAGICS
 from ..analysis.syntax import facts_of
 
 _MAGIC = re.compile(r"^[%!].*", re.MULTILINE)
@@ -18,7 +19,7 @@ _SEEDING = re.compile(r"seed|set_?state")
 
 
 def _randomness(source: str, world: World) -> Randomness:
-    is_worth_a_look = _SEEDING.search(source) and not source.lstrip().startswith("%%remote")
+    is_worth_a_look = _SEEDING.search(source) and not source.lstrip().startswith(CELL_MAGICS)
     try:
         statements = ast.parse(_MAGIC.sub("", source)).body if is_worth_a_look else []
     except (SyntaxError, ValueError):

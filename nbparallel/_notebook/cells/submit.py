@@ -76,6 +76,7 @@ class Job:
     out: list[str] | None = None
     seed: int | None = None
     caching: Caching | None = None
+    magic: str = "remote"
 
 
 def submit(dataflow: Dataflow, router: Router, job: Job) -> RemoteCell:
@@ -410,7 +411,7 @@ class _Submission:
         remote.work.watch()
 
     def _launch(self, work: Work) -> None:
-        job, request, name = self._job, self._request, f"%%remote [{self._cell.count}]"
+        job, request, name = self._job, self._request, f"%%{self._job.magic} [{self._cell.count}]"
         arguments = [self._inputs, *(ref for need in work.needs for ref in need.refs)]
         after = [ref for other in work.after for ref in other.refs]
         if len(self._points) > 1 and (work.needs or work.after):

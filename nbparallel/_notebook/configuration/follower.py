@@ -43,6 +43,10 @@ class Configuration:
         held = (name for function in self.held_functions() for name in global_reads(function.__code__))
         return Foreseen(frozenset(found.packages | hosts), watched, frozenset(held), self._homes())
 
+    def state_changed_by(self, statements: list[ast.stmt]) -> dict[tuple[str, str], str]:
+        """The variables of the user's own modules that they change, each with the call that does it."""
+        return survey(ast.Module(statements, []), Names(self._namespace, self._imported)).stateful
+
     def _homes(self) -> dict[str, tuple[str, str]]:
         homes = {}
         for name, path in self._imported.items():

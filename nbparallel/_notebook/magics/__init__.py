@@ -8,7 +8,7 @@ from IPython.core.magic import no_var_expand
 
 from ..attachment import Notebook
 from ..cells.guard import Guard
-from . import actor, control, engine, remote
+from . import actor, control, engine, parallel, remote
 
 
 def load(notebook: Notebook) -> None:
@@ -23,6 +23,7 @@ def load(notebook: Notebook) -> None:
         notebook.outputs.shell.register_magic_function(no_var_expand(bound), kind, name)
 
     register("cell", "remote", remote.magic)
+    register("cell", "parallel", parallel.magic)
     register("line", "actor", actor.magic)
     register("line", "engine", engine.magic)
     register("line", "nbparallel", control.magic)

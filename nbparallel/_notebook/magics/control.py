@@ -76,11 +76,11 @@ def _status(session: Session) -> None:
     used = [f"{name} {n - free.get(name, 0):g} of {n:g}" for name, n in total.items() if "memory" not in name]
     print(" · ".join([*used, _store_line(status["store"])]))
     pending = session.dataflow.pending
-    cells = [{"cell": f"[{r.cell.count}]", "code": r.cell.title, "state": r.status.activity} for r in pending]
+    cells = [{"cell": f"[{r.cell.count}]", "code": r.cell.title, "state": r.status.present_activity()} for r in pending]
     counts = [
         {"task": name, **{key: states.get(key, 0) for key in ("waiting", "running", "finished", "failed", "cancelled")}}
         for name, states in status["task_counts"].items()
-        if not name.startswith("%%remote")
+        if not name.startswith(("%%remote", "%%parallel ["))
     ]
     counts.sort(key=lambda row: not (row["waiting"] or row["running"]))
     reasons = {(t["name"], t["waiting_for"]): None for t in status["tasks"] if t["state"] == "waiting"}

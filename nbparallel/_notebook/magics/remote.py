@@ -21,7 +21,7 @@ from ..cells.submit import Job, submit
 from ..session import Session
 from . import arguments, keeping
 
-_OPTIONS: dict[str, arguments.Converter] = {
+OPTIONS: dict[str, arguments.Converter] = {
     "--cpus": arguments.amount,
     "--gpus": arguments.gpus,
     "--timeout": arguments.duration,
@@ -60,7 +60,7 @@ def magic(notebook: Notebook, line: str, body: str) -> None:
     --setup         run it here, and on every engine now and later
     """
     session = notebook.session
-    found, rest = arguments.parse("%%remote", line, _OPTIONS)
+    found, rest = arguments.parse("%%remote", line, OPTIONS)
     arguments.exclusive(found, ("wait", "background"), ("on", "cpus"), ("on", "gpus"))
     if "setup" in found:
         if len(found) > 1 or rest:
@@ -90,7 +90,7 @@ def magic(notebook: Notebook, line: str, body: str) -> None:
     job.timeout, job.out, job.seed = found.get("timeout"), found.get("out"), found.get("seed")
     job.caching = caching
     dataflow.run_again(job.key, job.facts)
-    _start(notebook, job, found.get("into"))
+    start(notebook, job, found.get("into"))
 
 
 def _set_up(session: Session, line: str, body: str) -> None:
@@ -127,7 +127,7 @@ def _parse_sweep(text: str, found: dict[str, Any]) -> tuple[ast.Expression | Non
         raise UsageError(f"The sweep {text!r} is not valid: {error.msg}.{arguments.misplaced(text)}") from None
 
 
-def _start(notebook: Notebook, job: Job, into: str | None) -> None:
+def start(notebook: Notebook, job: Job, into: str | None) -> None:
     """Stop cancels the cell, wherever it lands."""
     session, dataflow = notebook.session, notebook.session.dataflow
     remote = None

@@ -74,7 +74,7 @@ class Outcome:
     resident: list[str] = field(default_factory=list)  # the names that live on its engine
     seconds: float = 0
     saved: float | None = None  # if it came from the cache: the seconds that its run took
-    remarks: list[str] = field(default_factory=list)  # of the cache's
+    remarks: list[str] = field(default_factory=list)  # of the cache's, or a loop's
 
     @property
     def assigned(self) -> list[str]:

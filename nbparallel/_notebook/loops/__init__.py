@@ -1,0 +1,23 @@
+"""`%%parallel`: a loop's body is sliced into *work*, which engines do, and a *tail*, which keeps the loop's order.
+
+The cell itself runs as a remote cell, and is then the loop's *leader*. It reads the source and sends batches of
+items to *workers*. A worker runs the work, and notes in a *log* what the tail needs. The leader replays the logs.
+
+    finding.py    in the kernel: which loops of a cell are run this way
+    names.py      what a piece of syntax reads, binds and calls
+    sight.py      what the values of the loop's names add to that
+    slicing.py    which statements are tail, and whether the loop is refused
+    programs.py   the code of the work, and of the tail
+    messages.py   what a leader and a worker tell each other
+    sources.py    what a source must be to be read ahead
+    feeding.py    reading the source, and setting the changes to its items
+    sharing.py    the values that all items read
+    worker.py     running a batch
+    replaying.py  running the tail on a batch's log
+    aftermath.py  what items do to settings, random generators and files
+    leader.py     one loop, from its first item to its last
+    seats.py      where a leader's output goes
+
+Slicing goes by syntax and foresight, so it can be wrong. Each thing that it assumes is checked while the loop
+runs, and a check that fails is a refusal.
+"""

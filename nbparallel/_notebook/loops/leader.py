@@ -1,0 +1,274 @@
+"""One loop, from its first item to its last. The code that `finding.py` makes of a cell calls `run`."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import itertools
+import linecache
+import marshal
+import os
+import pickle
+import reprlib
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from ... import _runtime, _words
+from ..._api import calls, frontend, lifecycle, seeding
+from ..._api.batching import Batch, Batcher, engines_for
+from ..._api.functions import RemoteFunction
+from ..._api.pace import Pace
+from ..._execution import errors
+from ..._execution.asking import Line
+from ..._pickling import dumps
+from ..._refs import ObjectRef
+from ...exceptions import NbparallelError
+from ..transfer import parcels
+from ..transfer.parcels import Token, Unpacking
+from . import feeding, names, seats, sharing, slicing, sources
+from .aftermath import Aftermath
+from .feeding import Feed, Load
+from .finding import Found
+from .messages import Content, Order, Refusal, Report, Task
+from .programs import Programs
+from .replaying import Replay
+from .sight import FullSight
+from .worker import Worker
+
+_PATIENCE = 2.0  # seconds for the batches to answer a stop
+_SLOW_TAIL = 1.0  # seconds
+
+
+def run(pickled: bytes, source: Any) -> Any:
+    """Returns the list of a comprehension, or else whether the loop ran to its end."""
+    namespace, found = sys._getframe(1).f_globals, pickle.loads(pickled)
+    gathered = namespace["__gathered__"] = []
+    try:
+        has_ended = _run(found, source, namespace)
+    except Refusal as refusal:
+        raise refusal.for_user() from refusal.__cause__
+    finally:
+        for name in ("__gathered__", "__each__"):
+            namespace.pop(name, None)
+    return gathered if found.is_comprehension else has_ended
+
+
+def _run(found: Found, source: Any, namespace: dict[str, Any]) -> bool:
+    seat = seats.chosen.get() or seats.InRemoteCell()
+    loop, feed = sources.flattened(found.loop, source, namespace)
+    if not (first := feed.first()):
+        return True
+    try:
+        leader = Leader(found, loop, feed, source, first, namespace, seat)
+    except Refusal as refusal:
+        if found.is_alone:
+            raise
+        seat.remark(f"the loop in line {loop.lineno} ran in order: {str(refusal).removesuffix('.')}")
+        return _run_in_order(loop, feed.rest(), found.filename, namespace)
+    return leader.run()
+
+
+def _run_in_order(loop: ast.For, items: Iterator[Any], filename: str, namespace: dict[str, Any]) -> bool:
+    plain: Any = ast.parse("for _ in __items__: pass\nelse: __items__ = None").body[0]
+    ast.increment_lineno(plain, loop.lineno - 1)
+    plain.target, plain.body, namespace["__items__"] = loop.target, loop.body, items
+    try:
+        exec(compile(ast.Module([plain], []), filename, "exec", dont_inherit=True), namespace)
+        return namespace["__items__"] is None
+    finally:
+        del namespace["__items__"]
+
+
+def _new_line(runtime: _runtime.Runtime) -> Line | None:
+    """The way to stop a loop's batches."""
+    number = int.from_bytes(os.urandom(8), "big")
+    return None if _runtime.as_cluster(runtime) else Line(runtime.description["temp_dir"], number)
+
+
+class _Known:
+    """The leader's objects for the tokens in a report."""
+
+    def __init__(self, packings: list[parcels.Packing]) -> None:
+        self._packings = {packing.parcel.base: packing for packing in packings}
+
+    def __getitem__(self, token: Token) -> Any:
+        return self._packings[parcels.base_of(token)].objects[token]
+
+
+class Leader:
+    """Making one changes nothing, so a loop that is refused then can still run in order."""
+
+    def __init__(
+        self,
+        found: Found,
+        loop: ast.For,
+        feed: Feed,
+        source: Any,
+        first: list[Any],
+        namespace: dict[str, Any],
+        seat: seats.Seat,
+    ) -> None:
+        self._found, self._feed, self._namespace, self._seat = found, feed, namespace, seat
+        self._sight = sight = FullSight(loop, namespace, first)
+        while True:
+            self._slice = sliced = slicing.slice_of(sight)
+            self._programs = Programs(sliced, found.filename)
+            reads = self._programs.work_reads | sight.reads_of_items(first) - sliced.ordered
+            try:
+                self._shared = sharing.Shared(reads - sight.assigned, sliced.ordered | sliced.private, namespace)
+                break
+            except sharing.Unsendable as unsendable:
+                if unsendable.reasons.keys() <= sight.changed:
+                    raise Refusal(f"{min(unsendable.reasons.values())}.") from None
+                sight.changed |= unsendable.reasons.keys()
+                sight.reasons.update((n, f"which cannot be sent: {why}") for n, why in unsendable.reasons.items())
+        sources.check(sliced, source)
+        feed.shared, feed.kept, feed.private = self._shared, sliced.ordered, sliced.private
+        self._replay = Replay(self._programs, namespace, seat.show)
+        self._aftermath = Aftermath(sliced, sight, seat)
+        self._tail_seconds = 0.0
+
+    def run(self) -> bool:
+        runtime, seat, start = lifecycle.runtime(), self._seat, time.monotonic()
+        line = _new_line(runtime)
+        with seat.progress(self._feed.total) as show:
+            function = self._function(runtime, line)
+            engines = engines_for(runtime, function._plan.demand)
+            pace = Pace(engines, most=1) if self._programs.may_break else Pace(engines)
+            batcher = Batcher(
+                runtime, self._feed, lambda batch: self._submit(runtime, function, batch), engines, pace, show
+            )
+            try:
+                with batcher:
+                    has_ended = self._follow(runtime, batcher, line)
+            except (Exception, KeyboardInterrupt) as error:
+                if not isinstance(error, Refusal):
+                    self._check_shared()
+                raise
+            finally:
+                self._replay.clean_up()
+        self._check_shared()
+        self._aftermath.ended(self._feed.read - batcher.next if not has_ended else 0)
+        if self._replay.lost:
+            seat.remark(f"could not return {_words.listed(self._replay.lost)}")
+        if self._tail_seconds > max(_SLOW_TAIL, (time.monotonic() - start) / 2):
+            culprits = "".join(f", such as {slicing.quoted(each.call)}" for each in self._slice.in_order[:1])
+            seat.remark(f"most of its time went to what runs in order{culprits}")
+        return has_ended
+
+    def _check_shared(self) -> None:
+        if changed := self._shared.changed(self._slice.guessed):
+            raise Refusal(f"{_words.listed(changed)} changed while it ran, and the items saw the old value.")
+
+    def _function(self, runtime: _runtime.Runtime, line: Line | None) -> RemoteFunction:
+        found, sliced, sight = self._found, self._slice, self._sight
+        task = Task(
+            code=marshal.dumps(self._programs.work),
+            filename=found.filename,
+            source="".join(linecache.getlines(found.filename)),
+            shared=self._shared.packing.parcel,
+            targets=sorted(names.binds(sliced.loop.target)),
+            private=sorted(sliced.private),
+            unsure=sorted(sliced.unsure),
+            spared=sorted(sliced.private & names.always_bound(sliced.loop)) if not sliced.may_break else [],
+            ordered=sorted(sliced.ordered),
+            handings=self._programs.handings,
+            seeds=seeding.streams.loop_seeds(),
+            watched=found.watched,
+            homes={name: home for name, home in found.homes.items() if name in self._shared.values},
+            line=line,
+            uses_shell=sight.uses_shell,
+            opens_figures=sight.opens_figures,
+            watches_files=self._seat.files is not None or sight.may_write_files,
+        )
+        packed = dumps(task)
+        packed.summary = "what the items of a loop read"
+        worker = Worker(runtime.put(packed, frontend.origin(runtime), internal=True))
+        return RemoteFunction(worker, {"name": "%%parallel", "max_retries": 0, "own_streams": True}).options(
+            **found.resources
+        )
+
+    def _submit(self, runtime: _runtime.Runtime, function: RemoteFunction, batch: Batch) -> ObjectRef:
+        load = batch.kept = self._feed.load(batch.first, batch.items)
+        may_be_last = not self._feed.has_more_after(batch.first + len(batch.items))
+        call = function._call(runtime, (Order(load.content, batch.first, batch.budget, may_be_last),), {})
+        batch.size = call.arguments.size
+        ref: ObjectRef = calls.submit(runtime, call)
+        return ref
+
+    # The results
+
+    def _follow(self, runtime: _runtime.Runtime, batcher: Batcher, line: Line | None) -> bool:
+        batches = iter(batcher)
+        while True:
+            try:
+                batch = next(batches, None)
+            except KeyboardInterrupt:
+                self._keep_finished(runtime, batcher, line)
+                raise
+            if batch is None:
+                self._show_source_output(self._feed.read, 1)
+                return True
+            if self._take(batch):
+                return False
+
+    def _keep_finished(self, runtime: _runtime.Runtime, batcher: Batcher, line: Line | None) -> None:
+        """As far as they follow each other without a gap."""
+        with contextlib.suppress(NbparallelError):
+            if line is not None and batcher.flying:
+                line.stop(row["pid"] for row in runtime.query("engines") if row["pid"] not in (None, os.getpid()))
+            for batch in batcher.drain(_PATIENCE):
+                if self._take(batch):
+                    return
+
+    def _take(self, batch: Batch) -> bool:
+        """Returns whether the loop has ended early."""
+        if batch.done is None:
+            assert batch.error is not None
+            self._show_source_output(batch.first, 1)
+            if batch.ref is not None:
+                self._seat.show("stderr", f"nbparallel: {batch.label} failed.\n")
+            raise batch.error
+        report: Report = batch.done.value
+        if report.refusal or report.content is None:
+            raise Refusal(report.refusal)
+        start, content = time.monotonic(), self._load(batch, report)
+        try:
+            has_broken = self._replay.run(content, report.ends)
+        except Exception as error:
+            if not isinstance(error, Refusal):
+                self._name_item(batch, self._replay.item)
+            raise
+        self._tail_seconds += time.monotonic() - start
+        self._aftermath.take(batch.first, report, self._feed.read)
+        if report.error is not None and not has_broken:
+            self._name_item(batch, len(report.ends) - 1)
+            raise errors.unpack_error(report.error, remark=False)
+        return has_broken or report.has_broken or report.was_stopped
+
+    def _load(self, batch: Batch, report: Report) -> Content:
+        """Its items are changed first, since the tail may read them."""
+        assert report.content is not None
+        feed, load = self._feed, batch.kept
+        assert isinstance(load, Load)
+        known = _Known([self._shared.packing, *load.packings])
+        feed.check_use(load, report.content.bases)
+        content: Content = Unpacking(report.content, self._namespace, known, copy=True).values[0]
+        if content.states or report.memory:
+            feed.set_changes(load, known, content.states, report.memory)
+        feed.replayed(batch.first, len(batch.items))
+        sources.insert_output(feed.outputs, batch.first, content.log, report.ends)
+        return content
+
+    def _show_source_output(self, first: int, count: int) -> None:
+        for event in itertools.chain(*(self._feed.outputs.pop(n, []) for n in range(first, first + count))):
+            self._seat.show(*event)
+
+    def _name_item(self, batch: Batch, index: int) -> None:
+        item, target = feeding.unfrozen(batch.items[index]), self._slice.loop.target
+        if isinstance(target, ast.Name):
+            self._namespace[target.id] = item
+        label = self._found.label if self._found.is_comprehension else ast.unparse(target)
+        self._seat.show("stderr", f"nbparallel: item {batch.first + index} failed: {label} = {reprlib.repr(item)}\n")

@@ -1,0 +1,118 @@
+"""What a leader and a worker tell each other.
+
+A *log* is a list of entries, each a tuple. One that begins with a unit's number has the values for that unit.
+One that begins with a `Special` is for the leader's own code.
+"""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..._execution.asking import Line
+from ..._execution.errors import PackedError
+from ..._execution.settings import changes
+from ..cells.homes import Homes
+from ..transfer.parcels import Parcel, Token
+
+if TYPE_CHECKING:
+    from ..._api.seeding import ItemSeeds
+    from ..cache.files import FileWatch
+
+Entry = tuple[Any, ...]
+
+
+class Refusal(Exception):
+    """The loop would not give what it gives without the magic."""
+
+    def for_user(self) -> Exception:
+        from IPython.core.error import UsageError
+
+        return UsageError(f"%%parallel cannot run this loop: {self} With %%remote it runs in order, in the background.")
+
+
+class Special(enum.IntEnum):
+    OUTPUT = -1  # a kind and a text
+    GUESS = -2  # its number, the values of its private names, and a digest of what it gave
+    WATCH = -3  # a unit's number, and by name the values that the tail must not change before the next CHECK
+    CHECK = -4
+    PAUSE = -5  # a unit that may break comes next: the index of the private values at that point
+
+
+class Handing(NamedTuple):
+    """The care that a unit's values need, where more work follows it."""
+
+    labels: list[str]  # of its values
+    looked_at: list[int]  # those that the work must not change afterwards
+    watched: list[str]  # names that the work goes on using, so the tail must not change them
+    pauses: bool
+    text: str
+
+
+class Task(NamedTuple):
+    """All that is the same for every batch."""
+
+    code: bytes  # marshalled
+    filename: str
+    source: str
+    shared: Parcel  # the names, and then the values, that all items read
+    targets: list[str]
+    private: list[str]
+    unsure: list[str]
+    spared: list[str]  # private names that every item assigns, so only the last batch need send them
+    ordered: list[str]
+    handings: dict[int, Handing]
+    seeds: ItemSeeds | None
+    watched: changes.Watched
+    homes: Homes
+    line: Line | None
+    uses_shell: bool
+    opens_figures: bool
+    watches_files: bool
+
+
+class Order(NamedTuple):
+    load: list[Any]  # items, among which a parcel stands for all of its own
+    first: int
+    budget: float
+    may_be_last: bool
+
+
+class Values(NamedTuple):
+    """Of the private names."""
+
+    assigned: dict[str, Any]
+    deleted: list[str]
+    lost: list[str]  # they cannot be sent
+
+
+class Content(NamedTuple):
+    """The part of a report that holds the user's objects."""
+
+    log: list[Entry]
+    last: Values
+    pauses: list[Values]
+    states: dict[Token, Any]  # of the objects in items that have changed
+
+
+@dataclass
+class Report:
+    content: Parcel | None = None
+    ends: list[int] = field(default_factory=list)  # where each item's entries end
+    memory: dict[Token, Any] = field(default_factory=dict)  # of the arrays in items that have changed
+    has_broken: bool = False  # its last item did
+    was_stopped: bool = False
+    error: PackedError | None = None  # of its last item
+    refusal: str = ""
+    settings: changes.Changes = field(default_factory=dict)
+    drew: set[str] = field(default_factory=set)  # from the seeded generators of these packages
+    generators: dict[str, Any] = field(default_factory=dict)  # the last states of the seeded ones
+    files: FileWatch | None = None
+
+
+def digest_of_guess(value: object) -> str:
+    """The same in every process."""
+    from ..cache.inventory import digest_of_value
+
+    return f"={digest_of_value(value)}"

@@ -1,0 +1,192 @@
+"""The code of a slice. Both parts run at the top level of a namespace, with the line numbers of the cell.
+
+for x in xs:                    # work, for each item          # tail, for each batch
+    s = f(x)                    for x in (__item__,):          for __entry__ in __log__:
+    total += s * s                  s = f(x)                       if __entry__[0] == 0:
+                                    __note__((0, s * s))               __unit__, __0__ = __entry__
+                                                                       total += __0__
+"""
+
+from __future__ import annotations
+
+import ast
+import copy
+import types
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from ..._values.rules import words
+from . import names, slicing
+from .messages import Handing
+from .slicing import Slice, Unit
+
+_KEEPS = words("append appendleft add insert")
+_MAY_CHANGE = ast.Call | ast.AugAssign | ast.Assign | ast.Delete
+Replacements = dict[int, Any]  # by the id of a node
+
+
+class Guess(NamedTuple):
+    code: types.CodeType
+    private: list[str]
+    holder: str
+    text: str
+
+
+class Programs:
+    def __init__(self, sliced: Slice, filename: str) -> None:
+        self._slice, self._sight, self._filename = sliced, sliced.sight, filename
+        self.handings: dict[int, Handing] = {}
+        self.guesses: list[Guess] = []
+        self.in_try: dict[int, str] = {}  # units whose errors the loop's handlers cannot get, and their texts
+        self.may_break = False  # the tail
+        self._branches: list[list[ast.stmt]] = []
+        self._in_work = self._lengths() | self._guess_calls()
+        self._inspected = {name for unit in sliced.units.values() for name in _inspected(self._tail_of(unit))}
+        body = self._work_body()
+        self.work_reads = set().union(*map(self._sight.reads, [*body, sliced.loop.target])) - self._sight.assigned
+        self.work = self._compile_work(body)
+        self.tail = self._compile_tail()
+
+    def _compile(self, tree: ast.Module) -> types.CodeType:
+        return compile(ast.fix_missing_locations(tree), self._filename, "exec", dont_inherit=True)
+
+    def _parse(self, text: str, place: ast.expr | ast.stmt, **parts: ast.expr) -> Any:
+        """A statement, at the first line of `place`. The names in the text that are `parts` stand for those."""
+        statement = ast.parse(text).body[0]
+        for node in ast.walk(statement):
+            vars(node).update(lineno=place.lineno, end_lineno=place.lineno, col_offset=0, end_col_offset=0)
+        found = (node for node in ast.walk(statement) if isinstance(node, ast.Name) and node.id in parts)
+        return _replaced(statement, {id(node): parts[node.id] for node in found})
+
+    # Work
+
+    def _lengths(self) -> Replacements:
+        """So that `len(items)` does not send all of them to each engine."""
+        found: Replacements = {}
+        for node in names.in_scope(self._sight.body):
+            match node:
+                case ast.Call(func=ast.Name(id="len"), args=[ast.Name(id=name)]) if not self._slice.needs(node):
+                    is_global = name not in _comprehension_names(self._sight.body) | self._slice.ordered
+                    if is_global and "len" not in self._sight.used and (length := self._sight.length(name)):
+                        found[id(node)] = ast.copy_location(ast.Constant(length), node)
+        return found
+
+    def _guess_calls(self) -> Replacements:
+        found: Replacements = {}
+        for node in sorted(self._slice.guesses, key=lambda node: (node.lineno, node.col_offset)):
+            private = sorted(self._sight.reads(node) & self._slice.private)
+            call = f"__guess__({len(self.guesses)}, lambda: __value__, {', '.join(private)})"
+            found[id(node)] = self._parse(call, node, __value__=node).value
+            code = compile(ast.Expression(node), self._filename, "eval", dont_inherit=True)
+            self.guesses.append(Guess(code, private, min(names.free(node) & self._slice.guessed), slicing.quoted(node)))
+        return found
+
+    def _work_body(self) -> list[ast.stmt]:
+        loop, replacements = self._slice.loop, dict(self._in_work)
+        start: list[ast.stmt] = []
+        if targets := sorted(names.binds(loop.target) & self._slice.ordered):
+            start.append(self._parse(f"__note__((0, {', '.join(targets)}))", loop))
+            self._branches.append([self._parse(f"__unit__, {', '.join(targets)} = __entry__", loop)])
+        for first, unit in self._slice.units.items():
+            replacements.update((id(rest), ast.copy_location(ast.Pass(), rest)) for rest in unit.statements)
+            replacements[id(first)] = self._note_of(unit)
+        body: list[ast.stmt] = [*start, *_replaced(loop.body, replacements)]
+        handlers = [node for part in body for node in names.in_scope(part) if isinstance(node, ast.ExceptHandler)]
+        for handler in handlers if self._slice.unsure else ():
+            handler.body.insert(0, self._parse("__caught__()", handler.body[0]))
+        return body
+
+    def _note_of(self, unit: Unit) -> ast.stmt:
+        """The statement of the work that stands for a unit. This also adds the unit's branch to the tail."""
+        number, first, tail = len(self._branches), unit.statements[0], self._tail_of(unit)
+        handed = sorted(set().union(*map(self._sight.reads, tail)) & self._slice.private)
+        slots = {f"__{index}__": self._for_work(node) for index, node in enumerate(unit.hoisted)}
+        listed = "".join(f"{name}, " for name in (*handed, *slots))
+        self._branches.append([self._parse(f"__unit__, {listed} = __entry__", first), *tail])
+        if any(first in ast.walk(part) for node in self._tries() for part in node.body):
+            self.in_try[number] = slicing.quoted(first)
+        if (handing := self._handing(unit, tail, [*handed, *slots])) is not None:
+            self.handings[number] = handing
+        note: ast.stmt = self._parse(f"{'__hand__' if handing else '__note__'}(({number}, {listed}))", first, **slots)
+        return note
+
+    def _tries(self) -> list[ast.Try]:
+        tries = (node for node in names.in_scope(self._sight.body) if isinstance(node, ast.Try))
+        return [node for node in tries if node.handlers]
+
+    def _for_work(self, node: ast.expr) -> Any:
+        moved = _replaced(node, self._in_work)
+        return self._parse("[*__lazy__]", node, __lazy__=moved).value if slicing.is_lazy(node) else moved
+
+    def _handing(self, unit: Unit, tail: list[ast.stmt], handed: list[str]) -> Handing | None:
+        breaks = any(ast.Break in names.jumps(part) for part in unit.statements)
+        self.may_break |= breaks
+        later = self._slice.work_after(unit)
+        if not later:
+            return None
+        written = (each for part in tail for each in (*names.stores(part), *names.method_statements(part)))
+        holders = names.binds(*tail) | set(map(names.root_of, written))
+        looked_at = _inspected(tail) if holders.isdisjoint(self._inspected) else set(handed)
+        looked_at |= set(handed) - set().union(*map(names.free, tail))  # through a helper
+        may_change = any(isinstance(node, _MAY_CHANGE) for node in later)
+        indices = [index for index, name in enumerate(handed) if name in looked_at and may_change]
+        used = {name for node in later if isinstance(node, ast.Name) for name in self._sight.reads(node)}
+        watched = used & (self._slice.private if holders & self._slice.guessed else set(handed))
+        labels = [*handed[: len(handed) - len(unit.hoisted)], *(f"`{ast.unparse(node)}`" for node in unit.hoisted)]
+        handing = Handing(labels, indices, sorted(watched), breaks, slicing.quoted(unit.statements[0]))
+        return handing if indices or watched or breaks else None
+
+    def _compile_work(self, body: list[ast.stmt]) -> types.CodeType:
+        loop = self._parse("for _ in (__item__,): pass\nelse: __item__ = __note__", self._slice.loop)
+        loop.target, loop.body = self._slice.loop.target, body
+        return self._compile(ast.Module([loop], []))
+
+    # Tail
+
+    def _tail_of(self, unit: Unit) -> list[ast.stmt]:
+        slots = {
+            id(node): ast.copy_location(ast.Name(f"__{n}__", ast.Load()), node) for n, node in enumerate(unit.hoisted)
+        }
+        statements: list[ast.stmt] = _replaced(unit.statements, slots)
+        return statements
+
+    def _compile_tail(self) -> types.CodeType:
+        place = self._slice.loop
+        rest = [self._parse("__special__(__entry__)", place)]
+        for number, branch in reversed(list(enumerate(self._branches))):
+            choice = self._parse(f"if __entry__[0] == {number}: pass", place)
+            choice.body, choice.orelse, rest = branch, rest, [choice]
+        loop = self._parse("for __entry__ in __log__: pass\nelse: __log__ = None", place)
+        loop.body = rest
+        return self._compile(ast.Module([loop], []))
+
+
+def _replaced(tree: Any, replacements: Replacements) -> Any:
+    """A copy. To `deepcopy`, a replacement is a copy that it has made already."""
+    return copy.deepcopy(tree, dict(replacements))
+
+
+def _comprehension_names(tree: ast.AST) -> set[str]:
+    return names.binds(*(node.target for node in ast.walk(tree) if isinstance(node, ast.comprehension)))
+
+
+def _inspected(nodes: Iterable[ast.AST]) -> set[str]:
+    """The names whose objects they may look into, and do not merely keep, or add to."""
+    found: set[str] = set()
+    for node in nodes:
+        match node:
+            case ast.Name():
+                pass
+            case ast.Assign() | ast.Tuple() | ast.List() | ast.Dict():
+                found |= _inspected(ast.iter_child_nodes(node))
+            case ast.Subscript(ctx=ast.Store(), value=ast.Name(), slice=index):
+                found |= names.free(index)
+            case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(), attr=method), args=kept)) if (
+                method in _KEEPS
+            ):
+                found |= _inspected(kept)
+            case ast.If():
+                found |= names.free(node.test) | _inspected([*node.body, *node.orelse])
+            case _:
+                found |= names.free(node)
+    return found

@@ -1,0 +1,212 @@
+"""What the values of a loop's names add to its syntax: what its helpers read and change, and what is an alias."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import io
+import os
+import re
+import types
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from ..._execution.settings import bursts
+from ..._values.library import package_of, rules_of
+from ..._values.rules import words
+from ..._values.walker import Rests, only, reach
+from ..analysis import knowledge
+from ..analysis.effects import Effects, Found, Promise, World
+from ..analysis.file_calls import called_name
+from ..analysis.foresight import Analysis
+from ..analysis.syntax import facts_of
+from . import names, sharing
+
+_GATHERS = words("append appendleft extend add insert")
+_PLOTTING = ("matplotlib.pyplot", "matplotlib.pylab", "pylab", "seaborn")
+_OPENS_A_FIGURE = words("figure subplots subplot_mosaic")
+_ENDS_A_FIGURE = words("show close clf")
+_DRAWS_NOTHING = words("imread imsave get_cmap color_palette load_dataset")
+_ONE_STREAM = "which the items before it have drawn from. Give each item its own generator, as from `rng.spawn(n)`"
+_WRITERS = knowledge.FILE_WRITERS | {"open"}
+PLOT_METHODS = words("plot hist boxplot")
+
+
+class Sight:
+    """This one knows only which names are modules. It serves the kernel, where values may not exist yet."""
+
+    def __init__(self, loop: ast.For, modules: Iterable[str]) -> None:
+        self.loop, self.modules = loop, set(modules)
+        self.assigned = names.binds(loop.target, *loop.body)
+        self.body = ast.Module(loop.body, [])
+        gathers = (call for call in names.method_statements(self.body) if called_name(call) in _GATHERS)
+        # Outer names, other than those that the loop's own syntax assigns:
+        self.changed = self.outer(map(names.root_of, [*gathers, *names.stores(self.body)]))
+        self.used: dict[str, Any] = {}  # the values of those that it reads
+        self.suspected: set[str] = set()  # it may change them, or only read them
+        self.shadowed: set[str] = set()  # builtins that are the notebook's own
+        self.paths: set[str] = set()  # hold the name of a file
+        self.canvases: set[str] = set()  # targets of the loop that are parts of a figure
+        self.reasons: dict[str, str] = {}  # why work cannot have a name, if not because items change it
+        self.shares_figure = False  # its items draw on one, and not each on its own
+
+    def outer(self, found: Iterable[str]) -> set[str]:
+        return set(found) - self.assigned - self.modules - {""}
+
+    def reads(self, node: ast.AST) -> set[str]:
+        """Also through the notebook's functions."""
+        return names.free(node)
+
+    def aliases(self, changed: set[str]) -> set[str]:
+        """The other names through which those changes can be seen."""
+        return set()
+
+    def length(self, name: str) -> int | None:
+        return None
+
+
+class _Scope:
+    """A namespace as the analysis takes it, without the names that the loop will have assigned."""
+
+    def __init__(self, namespace: dict[str, Any], hidden: set[str]) -> None:
+        self.namespace, self._hidden = namespace, hidden
+        self.pending: Sequence[Promise] = ()
+        self.rests: Rests = {}
+
+    def lookup(self, name: str) -> Found:
+        return Found([self.namespace[name]] if name in self.namespace and name not in self._hidden else [], [])
+
+    def is_claimed(self, name: str) -> bool:
+        return name in self._hidden
+
+    def may_hide_reads(self) -> bool:
+        return False
+
+
+class FullSight(Sight):
+    """The leader's, just before the loop. `first` is its first item, if there is one."""
+
+    def __init__(self, loop: ast.For, namespace: dict[str, Any], first: list[Any]) -> None:
+        super().__init__(loop, (name for name, value in namespace.items() if isinstance(value, types.ModuleType)))
+        self._namespace, self.world = namespace, _Scope(namespace, self.assigned)
+        self._hidden_reads = functools.cache(self._find_hidden_reads)
+        self._region = functools.cache(lambda name: reach(self._values([name]), False, self.world.rests))
+        facts = facts_of([ast.For(loop.target, ast.copy_location(ast.Constant(""), loop), loop.body, [])])
+        self.effects = effects = Analysis(self.world).run(facts)
+        self.modules |= facts.imports.keys()
+        self.uses_shell = any(code.uses_shell for code in (facts, *effects.code))
+        self._in_strings = facts.hinted | effects.hinted
+        self._defined = {name: set().union(*map(names.free, nodes)) for name, nodes in _definitions(self.body).items()}
+        self.used = {name: namespace[name] for name in self.outer(effects.reads | effects.optional) & namespace.keys()}
+        self.shadowed = {name for name, value in self.used.items() if getattr(value, "__module__", "") == "__main__"}
+        self.paths = {name for name, value in self.used.items() if isinstance(value, str | os.PathLike)}
+        called = [*self.used.values(), *first, *_module_members(self.body, namespace)]
+        self.may_write_files = bool(effects.files.written) or bursts.names_any(called, _WRITERS)
+        self._find_changes(effects)
+        self._find_figures(first)
+
+    def _values(self, found: Iterable[str]) -> list[Any]:
+        return [self._namespace[name] for name in found if name in self._namespace]
+
+    def _find_changes(self, effects: Effects) -> None:
+        """Whether an array is written through a view or in a copy cannot be foreseen."""
+        certain = self.outer(effects.certain)
+        self.suspected = {name for name in certain & self.used.keys() if rules_of(self.used[name]).is_data}
+        self.changed |= (certain - self.suspected) | (effects.assigns - self.assigned)
+        self.changed |= {name for name in effects.changes & self.used.keys() if _moves_on(self.used[name])}
+        self.reasons = {name: _ONE_STREAM for name, value in self.used.items() if rules_of(value).is_generator}
+        self.changed |= {name for name, value in self.used.items() if isinstance(value, io.IOBase)}
+        parts = _parts_taken(self.body)
+        for call in names.method_statements(self.body):
+            bare = ast.Expr(ast.Call(call.func, [], call.keywords))
+            self.suspected |= self.outer(effects_of([bare], self.world).changes)
+            holders = parts.get(names.root_of(call), set()) & self.used.keys()
+            self.suspected |= {name for name in holders if _has_artists([self.used[name]])}
+
+    def _find_figures(self, first: list[Any]) -> None:
+        called = {call.name for call in self.effects.called if call.path.startswith(_PLOTTING)}
+        self.opens_figures = bool(called & _OPENS_A_FIGURE)
+        self.shares_figure = not called & (_OPENS_A_FIGURE | _ENDS_A_FIGURE)
+        if self.shares_figure and called - _DRAWS_NOTHING:
+            self.changed |= {name for name in self.effects.reads & self._namespace.keys() if self._plots(name)}
+        direct = self.outer(names.free(self.body)) & self.used.keys()
+        self.changed |= {name for name in direct if _is_artist(self.used[name])}
+        if _has_artists(first):
+            self.canvases = names.binds(self.loop.target)
+
+    def _plots(self, name: str) -> bool:
+        value = self._namespace[name]
+        return isinstance(value, types.ModuleType) and value.__name__ in _PLOTTING
+
+    def _find_hidden_reads(self, name: str) -> set[str]:
+        if name in self.assigned or name in self.modules or name not in self._namespace:
+            return set()
+        effects = effects_of([ast.Expr(ast.Name(name, ast.Load()))], self.world)
+        return effects.reads | effects.optional | effects.assigns
+
+    def reads(self, node: ast.AST) -> set[str]:
+        found = names.free(node)
+        for part in ast.walk(node) if self._in_strings else ():
+            if isinstance(part, ast.Constant) and isinstance(part.value, str):
+                found |= self._in_strings.intersection(re.findall(r"\w+", part.value))
+        while more := set().union(*(self._defined.get(name, ()) for name in found)) - found:
+            found |= more
+        return found.union(*map(self._hidden_reads, found))
+
+    def reads_of_items(self, items: list[Any]) -> set[str]:
+        """Through their own functions and methods."""
+        return sharing.globals_of(reach(items).functions, self._namespace)
+
+    def aliases(self, changed: set[str]) -> set[str]:
+        """A change deeper inside is found only by the leader's check of the shared values."""
+        augmented = {node.target for node in names.in_scope(self.body) if isinstance(node, ast.AugAssign)}
+        holders = map(names.root_of, [*augmented, *names.stores(self.body), *names.method_statements(self.body)])
+        written = only(self._values(changed & {*holders, *self.changed, *self.suspected}))
+        return {name for name in self.used.keys() - changed if written and self._region(name).overlaps(written)}
+
+    def length(self, name: str) -> int | None:
+        value = self.used.get(name)
+        return len(value) if type(value) in (list, tuple, dict) else None  # type: ignore[arg-type]
+
+
+def effects_of(statements: list[ast.stmt], world: World) -> Effects:
+    return Analysis(world).run(facts_of(map(ast.fix_missing_locations, statements)))
+
+
+def _module_members(body: ast.AST, namespace: dict[str, Any]) -> Iterator[object]:
+    for node in ast.walk(body):
+        if isinstance(node, ast.Attribute) and isinstance(home := namespace.get(names.root_of(node)), types.ModuleType):
+            yield vars(home).get(node.attr)
+
+
+def _moves_on(value: object) -> bool:
+    return rules_of(value).changes_when_used or isinstance(value, Iterator)
+
+
+def _is_artist(value: object) -> bool:
+    return package_of(type(value)) == "matplotlib" and hasattr(value, "get_figure")
+
+
+def _has_artists(values: list[Any]) -> bool:
+    return any(map(_is_artist, reach(values, with_code=False).objects.values()))
+
+
+def _definitions(body: ast.AST) -> dict[str, list[ast.AST]]:
+    """The functions and classes that it gives a name."""
+    found: dict[str, list[ast.AST]] = {}
+    for node in names.in_scope(body):
+        is_lambda = isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda)
+        if is_lambda or isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            for name in names.binds(node):
+                found.setdefault(name, []).append(node)
+    return found
+
+
+def _parts_taken(body: ast.AST) -> dict[str, set[str]]:
+    """As in `ax = axes[i]`: the roots of what each name is assigned."""
+    found: dict[str, set[str]] = {}
+    for node in names.in_scope(body):
+        if isinstance(node, ast.Assign):
+            for name in names.binds(*node.targets):
+                found.setdefault(name, set()).add(names.root_of(node.value))
+    return found

@@ -1,0 +1,374 @@
+"""Which statements of a loop's body are tail.
+
+A name is *ordered* if only the leader has its value. At first those are the names that one item leaves for the
+next, and the outer objects that the loop changes. All other names that the loop assigns are *private* to an item.
+The rules are applied until nothing changes:
+
+- A statement that reads or writes an ordered name is a *unit* of the tail, and what it assigns is ordered too.
+- An `if`, a loop or a `with` is one unit if its header is. Otherwise its statements are looked at one by one.
+- After a unit that may `continue`, the rest of the body is part of that unit.
+- What a unit always evaluates, and which reads no ordered name, is *hoisted* into the work.
+
+A real call that stays in the tail runs in order. That is allowed for a fold, an effect, or a step such as keeping
+the best model, if there is other work to do in parallel. Otherwise the loop is refused.
+
+Before that, a read of `table[key]` may be *guessed* to give what it gave before the loop. The leader checks it.
+"""
+
+from __future__ import annotations
+
+import ast
+import textwrap
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ... import _words
+from ..._values.rules import words
+from ..analysis import knowledge
+from ..analysis.file_calls import called_name, file_use
+from . import names
+from .messages import Refusal
+from .sight import PLOT_METHODS, Sight
+
+# What runs inside these depends on them, so a unit cannot be taken out of one.
+_BINDING_CONTEXTS = words("localcontext workdps workprec redirect_stdout redirect_stderr suppress errstate chdir")
+_NAMESPACES = words("globals locals vars dir")
+_HOISTABLE = ast.Call | ast.BinOp | ast.Subscript | ast.Attribute | ast.JoinedStr | ast.IfExp | ast.BoolOp | ast.Compare
+_LAZY = words("map filter zip enumerate reversed iter keys values items")
+_CONSUMERS = words("extend update writerows writelines")
+
+
+class Unit(NamedTuple):
+    statements: list[ast.stmt]
+    hoisted: list[ast.expr]
+
+
+class InOrder(NamedTuple):
+    """A real call in the tail."""
+
+    call: ast.Call
+    needs: list[str]
+    is_allowed: bool
+
+
+class Slice:
+    """`lenient` takes a name for private if the item may have assigned it. `trusting` suspects no outer object."""
+
+    def __init__(self, sight: Sight, lenient: bool, trusting: bool = False, guessed: frozenset[str] = frozenset()):
+        self.sight, self.loop, self.guessed = sight, sight.loop, guessed
+        exposure = names.Exposure(self.loop, sight.reads)
+        walruses = {node.target.id for node in names.in_scope(sight.body) if isinstance(node, ast.NamedExpr)}
+        carried = exposure.carried | (set() if lenient else exposure.unsure - walruses)
+        self.causes = carried | sight.changed | (set() if trusting else sight.suspected)
+        self.files: set[str] = set()  # the literal paths that the tail writes
+        self._writers = self._find_writers()
+        self.guesses = {node for name in guessed for node in _guessable_reads(sight, name)}
+        self.ordered = set(self.causes)
+        self.units: dict[ast.stmt, Unit] = {}  # by the first statement of each
+        self._settle()
+        self.private = sight.assigned - self.ordered
+        self.may_break = ast.Break in names.jumps(sight.body)
+        self.unsure = exposure.unsure - self.ordered
+        self.in_order = [found for unit in self.units.values() for found in self._real_calls(unit)]
+
+    def _find_writers(self) -> set[ast.AST]:
+        """The calls that write one file for all items. With a `break`, any that writes, since work runs ahead."""
+        sight, found = self.sight, set[ast.AST]()
+        has_break = ast.Break in names.jumps(sight.body)
+        for node in names.in_scope(sight.body):
+            use = file_use(node, (), sight.assigned) if isinstance(node, ast.Call) else None
+            if use is None or not use.writes or called_name(node) in ("makedirs", "mkdir"):  # type: ignore[arg-type]
+                continue
+            if use.paths or sight.paths.intersection(use.names):
+                self.files.update(use.paths)
+                self.causes |= sight.paths.intersection(use.names)
+                found.add(node)
+            elif has_break and called_name(node) in {"open", *knowledge.FILE_WRITERS}:  # type: ignore[arg-type]
+                found.add(node)
+        return found
+
+    def _settle(self) -> None:
+        while True:
+            self.ordered |= self.sight.aliases(self.ordered)
+            self.units = {}
+            self._take_body()
+            written = {name for unit in self.units.values() for name in self._written_by(unit)}
+            if written <= self.ordered:
+                return
+            self.ordered |= written
+
+    def _written_by(self, unit: Unit) -> set[str]:
+        """An item's own object that the tail changes can stay private, if the work has done with it."""
+        changes = (each for part in unit.statements for each in (*names.stores(part), *names.method_statements(part)))
+        holders = set(map(names.root_of, changes)) & self.sight.assigned - names.binds(self.loop.target)
+        later = {node.id for node in self.work_after(unit) if isinstance(node, ast.Name)} if holders else set()
+        return (names.binds(*unit.statements) - names.binds(*unit.hoisted)) | (holders & later)
+
+    def work_after(self, unit: Unit) -> list[ast.expr | ast.stmt]:
+        """The nodes of the work that may run after it in the same item."""
+        first, last = unit.statements[0], unit.statements[-1]
+        loops = [node for node in names.in_scope(self.sight.body) if isinstance(node, names.Loop) and node is not first]
+        around = next((set(ast.walk(loop)) for loop in loops if first in ast.walk(loop)), set())
+        tail = {node for each in self.units.values() for part in each.statements for node in ast.walk(part)}
+        tail -= {node for each in self.units.values() for part in each.hoisted for node in ast.walk(part)}
+        work = (node for node in ast.walk(self.sight.body) if isinstance(node, ast.expr | ast.stmt))
+        return [node for node in work if node not in tail and (node in around or names.is_after(node, last))]
+
+    def needs(self, node: ast.AST) -> set[str]:
+        """The ordered names that it reads or writes, and other reasons for which only the tail can run it."""
+        if node in self.guesses and not self.sight.reads(node) & self.ordered - self.guessed:
+            return set()
+        if self.guesses and any(part in self.guesses for part in ast.walk(node) if part is not node):
+            found = set().union(*map(self.needs, ast.iter_child_nodes(node)))
+        else:
+            found = self.sight.reads(node) & self.ordered
+        found |= names.binds(node) & self.ordered
+        for part in names.in_scope(node):
+            match part:
+                case ast.Constant(value=str(text)):
+                    found |= {repr(path) for path in self.files if path in text}
+                case ast.Call(func=ast.Name(id=name), args=[]) if name in _NAMESPACES:
+                    found.add(f"{name}()")
+                case ast.Call() if part in self._writers:
+                    found.add("a file")
+                case ast.Expr(value=ast.Call() as call) if self._draws_on_shared_figure(call):
+                    found.add("a figure")
+        return found
+
+    def _draws_on_shared_figure(self, call: ast.Call) -> bool:
+        given = {names.root_of(call), *(names.root_of(each.value) for each in call.keywords if each.arg == "ax")}
+        methods = {part.attr for part in ast.walk(call.func) if isinstance(part, ast.Attribute)}
+        return bool(given & self.sight.canvases or (self.sight.shares_figure and methods & PLOT_METHODS))
+
+    # Units
+
+    def _take_body(self) -> None:
+        for index, statement in enumerate(self.loop.body):
+            before = dict(self.units)
+            self._take(statement)
+            new = [part for first, unit in self.units.items() if first not in before for part in unit.statements]
+            if any(ast.Continue in names.jumps(part) for part in new):
+                self.units = before
+                self._add(self.loop.body[index:])
+                return
+
+    def _take(self, statement: ast.stmt) -> None:
+        caught = {handler.name for handler in getattr(statement, "handlers", ())}
+        if any(map(self.needs, names.header_of(statement))) or caught & self.ordered:
+            self._add([statement])
+            return
+        before = dict(self.units)
+        for block in names.blocks_of(statement):
+            for inner in block:
+                self._take(inner)
+        new = [unit for first, unit in self.units.items() if first not in before]
+        if new and self._must_stay_whole(statement, [part for unit in new for part in unit.statements]):
+            self.units = before
+            self._add([statement])
+
+    def _must_stay_whole(self, statement: ast.stmt, inner: list[ast.stmt]) -> bool:
+        match statement:
+            case ast.For() | ast.While():
+                return any(map(names.jumps, inner))
+            case ast.With():
+                return any(called_name(item.context_expr) in _BINDING_CONTEXTS for item in statement.items)
+            case ast.Try():
+                calls = (node for part in statement.body for node in names.in_scope(part) if isinstance(node, ast.Call))
+                return all(map(self.needs, calls))
+        return False
+
+    def _add(self, statements: list[ast.stmt]) -> None:
+        self.units[statements[0]] = Unit(statements, list(self._hoist_from(statements[0])))
+
+    def is_real(self, node: ast.AST) -> bool:
+        return names.is_real(node, self.sight.modules, self.sight.shadowed)
+
+    # Hoisting
+
+    def _hoist_from(self, statement: ast.stmt) -> Iterator[ast.expr]:
+        match statement:
+            case ast.Expr(value=ast.Call() as call):
+                yield from self._hoist_under(call)
+            case ast.Assign() | ast.AugAssign() | ast.AnnAssign() | ast.Expr() | ast.Delete():
+                for child in reversed(list(ast.iter_child_nodes(statement))):  # the value comes before the targets
+                    yield from self._hoist(child)
+            case ast.If(test=part) | ast.For(iter=part) | ast.Assert(test=part) | ast.Match(subject=part):
+                yield from self._hoist(part)
+            case ast.With(items=[ast.withitem(context_expr=ast.Call() as call)]) if called_name(call) == "open":
+                yield from self._hoist_under(call)
+                yield from self._hoist_from(statement.body[0]) if self.needs(call) else ()
+
+    def _hoist(self, node: ast.AST, is_consumed: bool = False) -> Iterator[ast.expr]:
+        if not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
+            yield from self._hoist_beside(node)
+        elif self._is_hoisted(node, is_consumed):
+            yield node  # type: ignore[misc]
+        else:
+            yield from self._hoist_under(node)
+
+    def _hoist_under(self, node: ast.AST) -> Iterator[ast.expr]:
+        is_consumer = isinstance(node, ast.Call) and called_name(node) in _CONSUMERS
+        for child in _always_evaluated(node):
+            is_called = isinstance(node, ast.Call) and child is node.func
+            yield from self._hoist_beside(child) if is_called else self._hoist(child, is_consumer)
+
+    def _hoist_beside(self, node: ast.AST) -> Iterator[ast.expr]:
+        """The path to what is assigned or called stays, but its indices need not."""
+        if isinstance(node, ast.Attribute | ast.Subscript):
+            yield from self._hoist_beside(node.value)
+            yield from self._hoist(node.slice) if isinstance(node, ast.Subscript) else ()
+        else:
+            yield from self._hoist(node) if isinstance(node, ast.Call) else self._hoist_under(node)
+
+    def _is_hoisted(self, node: ast.AST, is_consumed: bool) -> bool:
+        is_worth_it = isinstance(node, _HOISTABLE | names.Comprehension) and (is_consumed or not is_lazy(node))
+        is_movable = isinstance(node, names.Comprehension) or not names.binds(node)
+        return is_worth_it and is_movable and not self.needs(node) and not self._is_settled(node)
+
+    def _is_settled(self, node: ast.AST) -> bool:
+        """It is as cheap for the leader, which then needs nothing sent."""
+        is_simple = not any(isinstance(part, ast.Call | ast.BinOp) for part in ast.walk(node))
+        return is_simple and not self.sight.reads(node) & self.sight.assigned
+
+    # What stays in order
+
+    def _real_calls(self, unit: Unit) -> Iterator[InOrder]:
+        def walk(node: ast.AST, allowed: bool, guards: set[str]) -> Iterator[InOrder]:
+            if node in unit.hoisted or isinstance(node, names.Function | ast.ClassDef):
+                return
+            if isinstance(node, ast.Call) and self.is_real(node):
+                yield InOrder(node, self._blamed(self.needs(node) or guards), allowed)
+            match node:
+                case ast.If(test=test) | ast.IfExp(test=test) | ast.BoolOp(values=[test, *_]) if self.needs(test):
+                    yield from walk(test, allowed, guards)
+                    allowed, guards = allowed or not _asks_for_a_key(test), guards | self.needs(test)
+                    children = [child for child in ast.iter_child_nodes(node) if child is not test]
+                case ast.Expr(value=ast.Call() as call) if self.is_real(call):
+                    allowed, children = True, [call]
+                case ast.Assign() | ast.AugAssign() if self._is_fold(node):
+                    allowed, children = True, list(ast.iter_child_nodes(node))
+                case _:
+                    children = list(ast.iter_child_nodes(node))
+            for child in children:
+                yield from walk(child, allowed, guards)
+
+        first, *rest = unit.statements
+        guards = set().union(*map(self.needs, names.header_of(first))) or self.needs(first)
+        yield from walk(first, False, guards)
+        for statement in rest:
+            yield from walk(statement, not _asks_for_a_key(first), guards)
+
+    def _is_fold(self, node: ast.Assign | ast.AugAssign) -> bool:
+        """As `state = merge(state, result)`."""
+        return bool(names.binds(node) & names.free(node.value))
+
+    def _blamed(self, needs: set[str]) -> list[str]:
+        """A name that is ordered only because another is would puzzle the user."""
+        for _ in self.units:
+            if needs & self.causes or not needs & self.ordered:
+                break
+            makers = (part for unit in self.units.values() for part in unit.statements if names.binds(part) & needs)
+            needs = needs.union(*map(self.needs, makers))
+        return sorted(needs & self.causes or needs)
+
+    @property
+    def has_real_work(self) -> bool:
+        in_tail = {found.call for found in self.in_order}
+        nodes = (node for node in names.in_scope(self.sight.body) if node not in in_tail)
+        return any(map(self.is_real, nodes))
+
+    @property
+    def objection(self) -> InOrder | None:
+        is_hopeless = not self.has_real_work
+        return next((found for found in self.in_order if is_hopeless or not found.is_allowed), None)
+
+
+def slice_of(sight: Sight) -> Slice:
+    """The slice that assumes least, among those that are not refused."""
+    strict = Slice(sight, lenient=False)
+    if not strict.in_order:
+        return strict
+    lenient = Slice(sight, lenient=True)
+    if fits := [each for each in (strict, lenient) if each.objection is None]:
+        return min(fits, key=lambda each: len(each.in_order))
+    blamed = frozenset(name for found in lenient.in_order for name in found.needs) & sight.changed
+    for trusting, guessed in ((False, blamed), (True, frozenset[str]()), (True, blamed)):
+        if (bolder := Slice(sight, True, trusting, guessed)).objection is None:
+            return bolder
+    assert lenient.objection is not None
+    call, needs, _ = lenient.objection
+    reason = next(filter(None, map(sight.reasons.get, needs)), "which the items before it have changed")
+    raise Refusal(f"{quoted(call)} needs {_words.listed(needs)}, {reason}.")
+
+
+def quoted(node: ast.expr | ast.stmt) -> str:
+    return f"`{textwrap.shorten(ast.unparse(node), 60, placeholder=' ...')}` in line {node.lineno}"
+
+
+def is_lazy(node: ast.AST) -> bool:
+    return isinstance(node, ast.GeneratorExp) or (isinstance(node, ast.Call) and called_name(node) in _LAZY)
+
+
+def _always_evaluated(node: ast.AST) -> list[ast.AST]:
+    match node:
+        case ast.IfExp(test=part) | ast.BoolOp(values=[part, *_]):
+            return [part]
+        case ast.Compare():
+            return [node.left, node.comparators[0]]
+        case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+            return [node.generators[0].iter]
+        case ast.Lambda():
+            return []
+    return list(ast.iter_child_nodes(node))
+
+
+def _asks_for_a_key(node: ast.AST) -> bool:
+    """As `if key not in done`, where the items that pass are all the work there is."""
+    test = node.test if isinstance(node, ast.If) else node
+    return any(isinstance(part, ast.In | ast.NotIn) for part in ast.walk(test))
+
+
+# Guesses
+
+
+def _indices(node: ast.AST) -> list[ast.AST]:
+    return [part for each in ast.walk(node) if isinstance(each, ast.Subscript) for part in ast.walk(each.slice)]
+
+
+def _is_plain_path(node: ast.AST, name: str) -> bool:
+    """Not `a[i - 1]`, `a[-1]` or `a[:i]`, which are there to reach other items."""
+    parts = [*ast.walk(node)]
+    has_bounds = any(isinstance(part, ast.Slice) and (part.lower or part.upper) for part in parts)
+    has_steps = any(isinstance(part, ast.BinOp | ast.UnaryOp | ast.Call) for part in parts)
+    return names.root_of(node) == name and not isinstance(node, ast.Name) and not (has_bounds or has_steps)
+
+
+def _guessable_reads(sight: Sight, name: str) -> list[ast.expr]:
+    """If each item stores its own part of `name`: the reads of parts that come before any such store."""
+    stores = [store for store in names.stores(sight.body) if names.root_of(store) == name]
+    if not stores or not all(_is_plain_path(each, name) and names.free(each) & sight.assigned for each in stores):
+        return []
+    statements = [node for node in names.in_scope(sight.body) if isinstance(node, ast.stmt)]
+    writer = next(node for node in statements if not names.blocks_of(node) and set(names.stores(node)) & set(stores))
+    found: list[ast.expr] = []
+
+    def look(node: ast.AST, is_called: bool) -> None:
+        match node:
+            case ast.Subscript(ctx=ast.Load()) | ast.Attribute(ctx=ast.Load()) if not is_called:
+                is_guess = _is_plain_path(node, name)
+            case ast.Compare(left=key, ops=[ast.In() | ast.NotIn()], comparators=[ast.Name(id=holder)]):
+                is_guess = holder == name and name not in names.free(key)
+            case ast.Call(func=ast.Attribute(value=ast.Name(id=holder), attr="get")):
+                is_guess = holder == name
+            case ast.Call(func=ast.Name(id="len"), args=[ast.Name(id=holder)]):
+                is_guess = holder == name
+            case _:
+                is_guess = False
+        if is_guess and isinstance(node, ast.expr):
+            found.extend([node] if node.lineno <= (writer.end_lineno or 0) else [])
+        elif node not in stores and not isinstance(node, names.Function | names.Comprehension | ast.ClassDef):
+            for child in ast.iter_child_nodes(node):
+                look(child, isinstance(node, ast.Call) and child is node.func)
+
+    look(sight.body, False)
+    return found

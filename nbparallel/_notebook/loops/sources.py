@@ -1,0 +1,112 @@
+"""What a loop's source must be for it to be read ahead, and how two nested loops become one."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+import math
+from typing import Any
+
+from ..._api.items import is_array
+from ..._values.library import package_of
+from ..._values.walker import only, reach
+from . import feeding, names
+from .feeding import Feed
+from .messages import Entry, Refusal, Special
+from .slicing import Slice
+
+_FEW = 64  # items of an outer loop. It does not depend on the engines, as the random streams would then.
+
+
+def flattened(loop: ast.For, source: Any, namespace: dict[str, Any]) -> tuple[ast.For, Feed]:
+    """A short loop whose body is only another loop runs over all pairs."""
+    total, is_settled, parts = feeding.count_of(source), feeding.is_settled(source), [source]
+    while is_settled and total and total < _FEW and not hasattr(source, "__next__"):
+        inner = _inner_source(loop, namespace)
+        if inner is None or not all(feeding.are_fixed(list(part)) for part in parts):
+            break
+        nested: Any = loop.body[0]
+        earlier = loop.target.elts if len(parts) > 1 else [loop.target]  # type: ignore[attr-defined]
+        target = ast.copy_location(ast.Tuple([*earlier, nested.target], ast.Store()), loop.target)
+        loop = ast.copy_location(ast.For(target, loop.iter, nested.body, []), loop)
+        parts.append(inner)
+        total = math.prod(map(len, parts))
+    return loop, Feed(itertools.product(*parts) if len(parts) > 1 else source, namespace, total, is_settled)
+
+
+def _inner_source(loop: ast.For, namespace: dict[str, Any]) -> Any:
+    """If that is the same for every item, and has items. Otherwise None."""
+    match loop.body:
+        case [ast.For(orelse=[]) as inner] if ast.Break not in names.jumps(ast.Module(inner.body, [])):
+            pass
+        case _:
+            return None
+    calls = [node for node in ast.walk(inner.iter) if isinstance(node, ast.Call)]
+    if any(ast.unparse(call.func) not in ("range", "len") or ast.unparse(call.func) in namespace for call in calls):
+        return None
+    written = set(map(names.root_of, [*names.stores(inner), *names.method_statements(inner)]))
+    if names.free(inner.iter) & (names.binds(loop) | written) or names.binds(loop.target) & names.binds(inner):
+        return None
+    try:
+        value = eval(compile(ast.Expression(inner.iter), "<loop>", "eval"), namespace)
+    except Exception:
+        return None  # the first item will raise it
+    is_sequence = type(value) in (list, tuple, range) or is_array(value)
+    is_small = is_sequence and 0 < len(value) < 1_000_000
+    return value if is_small and feeding.are_fixed(list(value)) else None
+
+
+def check(sliced: Slice, source: Any) -> None:
+    """Later items must not depend on what the loop does. An item may be stored over itself, as in `xs[i] = y`."""
+    sight, loop = sliced.sight, sliced.loop
+    values = {name: value for name, value in sight.used.items() if name in sliced.causes}
+    held = reach([source], with_code=False)
+    shared = {
+        name for name, value in values.items() if package_of(type(value)) != "tqdm" and held.overlaps(only([value]))
+    }
+    if not feeding.is_settled(source):
+        lazy = [node for node in ast.walk(loop.iter) if isinstance(node, ast.GeneratorExp | ast.Lambda)]
+        later = set().union(*map(_read_later, lazy)) | (sight.reads(loop.iter) - names.free(loop.iter))
+        if changed := sorted(later & (sliced.ordered | sight.assigned) - sight.modules):
+            raise Refusal(f"its source reads {changed[0]}, which the loop changes.")
+    for name in sorted(shared):
+        if not _stores_over_itself(sliced, name, values[name], source):
+            raise Refusal(f"it changes {name}, which it also takes its items from.")
+
+
+def _read_later(node: ast.GeneratorExp | ast.Lambda) -> set[str]:
+    if isinstance(node, ast.Lambda):
+        return names.free(node)
+    first, *rest = node.generators
+    emptied = ast.comprehension(first.target, ast.Tuple([], ast.Load()), first.ifs, 0)
+    return names.free(ast.GeneratorExp(node.elt, [emptied, *rest]))
+
+
+def _stores_over_itself(sliced: Slice, name: str, value: Any, source: Any) -> bool:
+    body, target = sliced.sight.body, sliced.loop.target
+    if any(names.root_of(call) == name for call in names.method_statements(body)):
+        return False
+    if (
+        isinstance(target, ast.Name)
+        and value is source
+        and not isinstance(value, dict)
+        and not hasattr(value, "columns")
+    ):
+        return False  # its items are not its indices
+    key = ast.unparse(target.elts[0] if isinstance(target, ast.Tuple) else target)
+    stores = [store for store in names.stores(body) if names.root_of(store) == name]
+    return bool(stores) and all(key in _first_indices(store) for store in stores)
+
+
+def _first_indices(store: ast.AST) -> list[str]:
+    indices = (node.slice for node in ast.walk(store) if isinstance(node, ast.Subscript))
+    return [ast.unparse(index.elts[0] if isinstance(index, ast.Tuple) else index) for index in indices]
+
+
+def insert_output(outputs: dict[int, list[tuple[str, str]]], first: int, log: list[Entry], ends: list[int]) -> None:
+    """What the source printed goes into the log, before the item that it then gave."""
+    for number in sorted((number for number in outputs if first <= number < first + len(ends)), reverse=True):
+        index, entries = number - first, [(Special.OUTPUT, *event) for event in outputs.pop(number)]
+        start = ends[index - 1] if index else 0
+        log[start:start] = entries
+        ends[index:] = [end + len(entries) for end in ends[index:]]

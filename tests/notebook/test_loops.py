@@ -1,0 +1,208 @@
+"""`%%parallel` gives what the cell gives without it, or refuses and says why."""
+
+import re
+
+import pytest
+from support import loops
+
+# The namespace as text. Objects that the notebook defines are shown by their attributes.
+DESCRIBE = """
+def _describe(value):
+    if isinstance(value, dict):
+        return [type(value).__name__, *((key, _describe(part)) for key, part in value.items())]
+    if isinstance(value, list | tuple):
+        return [type(value).__name__, *map(_describe, value)]
+    if callable(value):
+        return getattr(value, '__name__', '')
+    if hasattr(value, 'to_csv'):
+        return value.to_csv(), str(value.dtypes)
+    if type(value).__module__ == '__main__':
+        return _describe(vars(value))
+    return repr(value.tolist() if isinstance(value, np.ndarray) else sorted(value) if type(value) is set else value)
+"""
+NAMESPACE = "{n: _describe(v) for n, v in globals().copy().items() if n[0] != '_' and n not in ('In', 'Out')}"
+
+
+def printed(cell):
+    stdout = "".join(output["text"] for output in cell.outputs if output.get("name") == "stdout")
+    return stdout, [output["data"]["text/plain"] for output in cell.outputs if "execution_count" in output]
+
+
+def prepare(book, setup=""):
+    book.run(loops.HELPERS + DESCRIBE + setup)
+
+
+@pytest.mark.parametrize("name", loops.SAME)
+def test_same_as_without_the_magic(book, name):
+    setup, source = loops.SAME[name]
+    found = []
+    for magic in ("", "%%parallel --wait\n"):
+        book.run("%reset -f\nimport numpy as np")
+        prepare(book, setup)
+        cell = book.run(magic + source)
+        found.append((printed(cell), book.value(NAMESPACE)))
+    assert found[1] == found[0]
+    assert "items:" in cell.text or name == "no items"
+    assert "in order" not in cell.text
+
+
+@pytest.mark.parametrize("name", loops.REFUSED_AT_ONCE)
+def test_refused_before_any_item_runs(book, name):
+    setup, source = loops.REFUSED_AT_ONCE[name]
+    prepare(book, "def work(x):\n    print('an item ran')\n    return f(x)\n" + setup)
+    cell = book.run("%%parallel --wait\n" + source, fails=True)
+    assert cell.error == "UsageError" and name.split()[-1] in cell.message and not printed(cell)[0]
+
+
+@pytest.mark.parametrize("name", loops.REFUSED_WHEN_SEEN)
+def test_refused_when_a_check_fails(book, name):
+    setup, source = loops.REFUSED_WHEN_SEEN[name]
+    prepare(book, setup)
+    cell = book.run("%%parallel --wait\n" + source, fails=True)
+    assert cell.error == "UsageError" and name.split()[-1] in cell.message
+
+
+@pytest.mark.colab
+def test_items_run_at_once_in_the_background_and_print_in_order(book):
+    cell = book.run(
+        "%%parallel\npids = []\nfor i in range(3):\n    gate.wait(i)\n    print(f'<{i}>')\n    pids.append(os.getpid())"
+    )
+    for i in (2, 1, 0):
+        book.reached(i)
+    for i in (2, 1, 0):
+        book.open(i)
+    assert book.value("len(set(pids) - {os.getpid()})") == 3
+    book.shows(cell, "3/3", "returned")
+    assert re.findall(r"<(\d)>", cell.text) == list("012")
+
+
+def test_an_error_names_its_item_and_recover_keeps_those_before(book):
+    prepare(book)
+    cell = book.run("%%parallel --wait\nout = []\nfor x in [1, 2, 4, 5, 6, 7]:\n    out.append(risky(x))", fails=True)
+    assert cell.error == "ZeroDivisionError" and "item 4 failed: x = 6" in cell.text and "12 // (x % 3)" in cell.text
+    book.run("%nbparallel recover")
+    assert book.value("out, x") == ([12, 6, 12, 6], 6)
+
+
+def test_an_error_in_the_tail_or_the_source_comes_in_its_turn(book):
+    cell = book.run("%%parallel --wait\nt = 0\nfor x in [1, 2, 'c', 4]:\n    t += x", fails=True)
+    assert cell.error == "TypeError" and "item 2 failed: x = 'c'" in cell.text
+    book.run("%%parallel --wait\nout = []\nfor x in (6 // n for n in (3, 2, 0)):\n    out.append(abs(x))", fails=True)
+    book.run("%nbparallel recover")
+    assert book.value("out") == [2, 3]
+
+
+def test_a_crash_names_its_items(book):
+    cell = book.run("%%parallel --wait\nfor x in range(2):\n    x and os._exit(1)", fails=True)
+    assert cell.error == "EngineCrashedError" and "item 1 failed" in cell.text
+
+
+def test_stop_keeps_the_finished_items(book):
+    book.run("def work(i): return gate.wait('a') if i == 500 else i")
+    cell = book.run("%%parallel\nout = []\nfor i in range(1000):\n    out.append(work(i))\nafter = 1")
+    book.reached("a")
+    book.shows(cell, "items:")
+    assert book.until(lambda: len(book.value("nbp.peek('out')")) > 0)
+    book.run("%nbparallel stop")
+    out = book.value("out")
+    assert out == list(range(len(out))) and len(out) <= 500 and book.value("'after' in globals()") is False
+
+
+def test_a_timeout_and_a_cancel_end_the_items(book):
+    assert (
+        book.run("%%parallel --wait --timeout 1s\nfor i in range(9):\n    gate.wait('a')", fails=True).error
+        == "TaskTimeoutError"
+    )
+    book.run("%%parallel\nfor i in range(9):\n    gate.wait('b')")
+    book.reached("b")
+    book.run("%nbparallel cancel")
+    assert book.until(lambda: book.value("nbp.available_resources().get('CPU')") == 3, 30)
+
+
+def test_resources_are_each_items(book):
+    book.run("%%parallel --gpus 1 --cpus 1\nheld = [(nbp.get_gpu_ids(), gate.wait(i))[0] for i in range(2)]")
+    for i in (0, 1):
+        book.reached(i)
+    for i in (0, 1):
+        book.open(i)
+    assert sorted(book.value("held")) == [[0], [1]]
+    assert book.run("%%parallel --gpus 3\n[abs(i) for i in range(2)]", fails=True).error == "ResourceError"
+
+
+def test_items_have_their_own_streams_which_repeat_under_a_seed(book):
+    loop = "%%parallel --wait {}\ndraws = [np.random.rand() for _ in range(300)]"
+    found = []
+    for seed, option in (("1", ""), ("1", ""), ("2", ""), ("", "--seed 1"), ("", "--seed 1")):
+        book.run(f"np.random.seed({seed})")
+        assert "a random stream of its own" in book.run(loop.format(option)).text
+        found.append(book.value("draws + [np.random.rand()]"))
+    assert found[0] == found[1] != found[2] and found[3][:-1] == found[4][:-1] and len(set(found[0])) == 301
+    for _ in range(2):
+        book.run("%%parallel\nnp.random.seed(1)\ndraws = [np.random.rand() for _ in range(300)]")
+        assert book.value("draws") == found[0][:-1]
+    book.run("np.random.seed(1)")
+    assert "random" not in book.run("%%parallel --wait\nout = [np.sqrt(i) for i in range(9)]").text
+    book.run("np.random.seed()")
+
+
+def test_the_cache_sees_the_files_that_items_read(book):
+    book.run("def read(i): return open(f'{chr(105)}n{i}').read()")
+    loop = "%%parallel --wait --cache\ntexts = [read(i) for i in range(3)]"
+    for i in range(3):
+        (book.cwd / f"in{i}").write_text("a")
+    assert "cache miss" in book.run(loop).text
+    assert "saved" in book.run(loop).text
+    (book.cwd / "in2").write_text("bb")
+    assert "in2" in book.run(loop).text and book.value("texts") == ["a", "a", "bb"]
+
+
+def test_a_loop_waits_for_the_cell_that_it_reads(book):
+    book.hold("%%remote\nxs, k = [1, 2], 10")
+    book.run("%%parallel\nys = [abs(x * k) for x in xs]")
+    book.run("%%remote\nz = sum(ys)")
+    book.release()
+    assert book.value("z") == 30
+
+
+def test_of_several_loops_a_refused_one_runs_in_order(book):
+    prepare(book)
+    cell = book.run("%%parallel --wait\nys = [f(x) for x in range(3)]\ns = 1\nfor y in ys:\n    s = f(s + y)")
+    assert "line 4 ran in order" in cell.text and book.value("s == f(f(f(1 + f(0)) + f(1)) + f(2))")
+
+
+def test_what_cannot_be_in_order_is_said(book):
+    book.run("def note(i):\n    with open('notes.txt', 'a') as file:\n        file.write('.')")
+    assert "several items add to notes.txt" in book.run("%%parallel --wait\nfor i in range(9):\n    note(i)").text
+    cell = book.run("%%parallel --wait\nit = iter(range(999))\nfor i in it:\n    if i == 3:\n        break")
+    assert "were taken from it" in cell.text
+    cell = book.run("%%parallel --wait\nfor i in range(2):\n    lazy = (x for x in range(i))")
+    assert "could not return lazy" in cell.text
+
+
+def test_a_setting_that_items_make_stays(book):
+    book.run("%%parallel --wait\nfor i in range(9):\n    os.environ['NBP_ITEM'] = str(i)")
+    assert book.value("os.environ.pop('NBP_ITEM')") == "8"
+
+
+def test_a_helper_that_keeps_state_in_its_module_is_refused(book):
+    (book.cwd / "counting.py").write_text("seen = []\ndef count(x):\n    seen.append(x)\n")
+    book.run("import counting")
+    assert "counting.seen" in book.run("%%parallel\nfor i in range(3):\n    counting.count(i)", fails=True).text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("source", "figures"),
+    [
+        ("for i in range(3):\n    plt.plot([0, f(i)])\nlines = len(plt.gca().lines)", 1),
+        ("fig, ax = plt.subplots()\nfor i in range(3):\n    ax.plot([0, f(i)])\nlines = len(ax.lines)", 1),
+        ("fig, axes = plt.subplots(3)\nfor i, ax in enumerate(axes):\n    ax.plot([f(i)])", 1),
+        ("fig, axes = plt.subplots(3)\nfor i in range(3):\n    ax = axes[i]\n    ax.plot([f(i)])", 1),
+        ("lines = 0\nfor i in range(3):\n    plt.figure()\n    lines += len(plt.plot([f(i)]))\n    plt.show()", 3),
+    ],
+)  # fmt: skip
+def test_figures(book, source, figures):
+    prepare(book, "import matplotlib.pyplot as plt")
+    count = "\nlines = len([line for ax in axes for line in ax.lines])" if "axes" in source else ""
+    cell = book.run("%%parallel --wait\n" + source + count)
+    assert book.value("lines") == 3 and sum("image/png" in each.get("data", {}) for each in cell.outputs) == figures

@@ -1,0 +1,645 @@
+"""Loops as people write them. Each is set-up, a line of dashes, and the cell."""
+
+HELPERS = """
+import collections, copy, heapq, itertools, json, math, random
+import pandas as pd
+def f(x): return x * x % 7 + 0.1
+def risky(x): return 12 // (x % 3)
+"""
+
+
+def _cases(text):
+    blocks = (block.partition("\n") for block in text.split("\n## ")[1:])
+    return {name: tuple(("\n" + body).rpartition("\n---\n")[::2]) for name, _, body in blocks}
+
+
+SAME = _cases("""
+## append, with code before and after
+out = [-1]
+---
+print('before')
+for i in range(40):
+    out.append(f(i))
+total = sum(out)
+total
+## sums, counters and dict order
+counts, seen, groups = collections.Counter(), set(), collections.defaultdict(list)
+---
+total, n, d, plain = 0.0, 0, {}, {}
+for i in range(1, 700):
+    y = f(i) / i
+    total += y
+    n = n + 1
+    counts[i % 5] += 1
+    seen.add(int(y * 10))
+    groups[i % 3].append(y)
+    d[str(-i)] = y
+    d.setdefault(i % 2, []).append(i)
+    plain[i % 4] = plain.get(i % 4, 0) + y
+## the best so far
+---
+best, winner, history = -1, None, []
+for p in range(30):
+    model = {'p': p}
+    s = f(p)
+    if s > best:
+        best, winner = s, copy.deepcopy(model)
+        print('new best', p)
+    history.append(best)
+## the issue's example
+scores, best, winner = {}, -1, None
+---
+for path in ['a', 'bcd', 'ef']:
+    table = f(len(path))
+    scores[path] = f(table)
+    if scores[path] > best:
+        best, winner = scores[path], path
+## max and a heap
+---
+top, heap = 0, []
+for i in range(50):
+    top = max(top, f(i))
+    heapq.heappush(heap, (f(i), i))
+    if len(heap) > 3:
+        heapq.heappop(heap)
+## arrays
+a, acc, X = np.zeros((9, 2)), np.zeros(3), np.arange(27.0).reshape(9, 3)
+alias = acc
+---
+stack = np.empty((0, 3))
+for i in range(9):
+    a[i] = f(i), -i
+    acc += np.sqrt(X[i])
+    stack = np.vstack([stack, X[i] * 2])
+## a view of an outer array is written
+a = np.zeros((6, 2))
+---
+for i in range(6):
+    row = a[i]
+    row[:] = f(i)
+## a copy of an outer array is written
+X = np.arange(20.0)
+---
+out = []
+for i in range(6):
+    x = X[[i, i + 1, i + 5]]
+    x -= x.mean()
+    out.append(f(x))
+## cells of a frame
+df = pd.DataFrame({'x': range(12), 'y': 0.0}, index=list('abcdefghijkl'))
+---
+for key, row in df.iterrows():
+    df.at[key, 'y'] = f(row.x)
+## a frame's own column feeds the work
+df = pd.DataFrame({'x': range(12)})
+---
+for i in range(len(df)):
+    df.loc[i, 'y'] = f(df.loc[i, 'x'])
+## columns and groups
+df = pd.DataFrame({'k': list('abab'), 'x': range(4)})
+---
+whole = pd.DataFrame()
+for key, group in df.groupby('k'):
+    group['z'] = f(group.x)
+    whole = pd.concat([whole, group])
+## an item is stored over itself
+xs, d, a = list(range(20)), dict(a=1, b=2, c=3), np.arange(9.0)
+---
+for i, x in enumerate(xs):
+    xs[i] = f(x)
+for k in d:
+    d[k] = f(d[k])
+for i in range(len(a)):
+    a[i] = f(a[i])
+## what is done already is skipped
+done = {1: 'old', 3: 'old'}
+---
+for k in range(6):
+    if k in done:
+        continue
+    done[k] = f(k)
+## if, continue and else
+---
+odd, even = [], []
+for i in range(30):
+    if i % 5 == 0:
+        continue
+    if i % 2:
+        odd.append(f(i))
+    else:
+        last_even = i
+        even.append(f(i))
+else:
+    ended = True
+## a break in the work
+---
+out = []
+for i in itertools.count():
+    y = f(i)
+    print(i)
+    if i == 123:
+        break
+    z = y + i
+    out.append(z)
+else:
+    ended = True
+## a break in the tail
+---
+out, total = [], 0
+for i in itertools.count():
+    y = f(i)
+    total += y
+    if total > 30:
+        break
+    z = y + i
+    print(z)
+    out.append(z)
+## a break before the work
+---
+out = []
+for i in range(100):
+    if len(out) == 5:
+        break
+    y = risky(i + 1) if i > 4 else f(i)
+    out.append(y)
+## a continue in the tail
+---
+best, steps = 0, []
+for i in range(20):
+    s = f(i)
+    if s <= best:
+        continue
+    best = s
+    steps.append((i, s))
+## try
+---
+ok, errors, n = {}, [], 0
+for i in range(20):
+    try:
+        ok[i] = risky(i)
+    except ZeroDivisionError as e:
+        errors.append((i, str(e)))
+    else:
+        print('fine', i)
+    finally:
+        n += 1
+## a failed item keeps the last result
+r = None
+---
+out = []
+for i in range(9):
+    try:
+        r = risky(i)
+    except ZeroDivisionError:
+        pass
+    out.append(r)
+## a try around the tail
+---
+counts = {}
+for i in range(20):
+    k = f(i)
+    try:
+        counts[k] += 1
+    except KeyError:
+        counts[k] = 1
+## an error is caught outside
+---
+out = []
+try:
+    for i in range(1, 9):
+        y = risky(i)
+        out.append(y)
+except ZeroDivisionError:
+    where = i
+y = None
+## nested loops
+bs = [3, 4]
+---
+grid = {}
+for a in (1, 2):
+    for b in bs:
+        for c in range(2):
+            if c and b == 3:
+                continue
+            grid[a, b, c] = f(a * b + c)
+## an inner loop with its own state
+---
+rows, flat = [], []
+for a in range(6):
+    acc, row = 0, []
+    rows.append(row)
+    for b in range(a + 1):
+        acc += f(b)
+        loss = f(acc)
+        row.append(acc)
+        flat.append((a, b, loss))
+        if b == 3:
+            break
+    while acc > 1:
+        acc = f(acc) / 9
+    flat.append(f(loss))
+## branches that each assign
+---
+out = []
+for kind in 'abab':
+    if kind == 'a':
+        k = 1
+    elif kind == 'b':
+        k = 2
+    out.append(f(k))
+## the last item's value is only gathered
+---
+previous, steps = 0, []
+for i in range(12):
+    y = f(i)
+    steps.append(y - previous)
+    previous = y
+## a fold
+def merge(a, b): return a * 0.5 + b
+---
+state = 1
+for i in range(12):
+    state = merge(state, f(i))
+## the target is assigned again
+---
+total = 1
+for x in range(9):
+    x = x + total
+    total += x % 3
+## comprehensions
+x = 'kept'
+---
+a = [f(x) for x in range(9) if x % 2]
+b = {str(x): f(x) for x in (3, 1, 2)}
+c = {f(x) for x in range(9)}
+d = sum(f(x) / 3 for x in range(50))
+e = np.array([[f(x + y) for y in range(2)] for x in range(3)])
+g = [y for x in range(4) for z in range(x) if (y := f(z)) > 1]
+[f(x) for x in range(2)]
+## loops that only prepare or print
+---
+ps = []
+for i in range(4):
+    ps.append(i * 2)
+out = {}
+for p in ps:
+    out[p] = f(p)
+for key, value in out.items():
+    print(key, value)
+## records changed in place
+records = [{'x': i} for i in range(30)]
+first = records[0]
+---
+total = 0
+for n, record in enumerate(records):
+    record['y'] = f(record['x']) / len(records)
+    total += record['y']
+    record['so far'] = total
+same = record is records[-1]
+## records reached by index
+records = [{'x': i} for i in range(9)]
+---
+for i in range(len(records)):
+    records[i]['y'] = f(records[i]['x'])
+## models changed in place
+class Model:
+    def fit(self, x):
+        self.w = f(x) * scale
+        return self
+scale, models = 2, {'a': Model(), 'b': Model()}
+---
+fitted = []
+for name, model in models.items():
+    model.fit(len(name))
+    fitted.append(model)
+same = fitted[0] is models['a']
+## rows and columns changed in place
+a, b = np.arange(12.0).reshape(4, 3), np.arange(12.0).reshape(4, 3)
+---
+for row in a:
+    row *= f(row[0])
+for column in b.T:
+    column -= f(column[0])
+## results hold the notebook's own objects
+config, X = {'k': 1}, np.arange(6.0)
+---
+out = []
+for i in range(3):
+    out.append((lambda: (config, X[i:], f(i)))())
+same = out[0][0] is config is out[2][0] and np.shares_memory(out[1][1], X)
+## a helper gathers
+log, calls = [], 0
+def record(y):
+    global calls
+    calls += 1
+    log.append(y)
+def put(table, key, y): table[key] = y
+---
+table = {}
+for i in range(9):
+    record(f(i))
+    put(table, i, f(i))
+## a helper reads the loop's variables
+def g(): return f(i) + offset
+---
+out = []
+for i in range(9):
+    offset = i * 10
+    out.append(g())
+## functions as items, and in the body
+offset = 5
+def g(x): return x + offset
+def h(x): return x * other
+other = 3
+---
+out, later = [], []
+for function in (abs, g, h):
+    def twice(x): return function(function(x))
+    out.append(twice(2))
+    later.append(lambda: function(1))
+out += [each() for each in later]
+del later
+## an object's own lists
+class Run:
+    def __init__(self): self.scores, self.n = [], 0
+    def add(self, y): self.scores.append(y)
+run = Run()
+---
+for i in range(9):
+    run.add(f(i))
+    run.n += 1
+## a generator that prints and refills
+def source():
+    row = np.zeros(2)
+    for i in range(30):
+        row[:] = i
+        if i % 10 == 5:
+            print('reading', i)
+        yield row
+    print('read')
+---
+out = []
+for row in source():
+    out.append(f(row[0]))
+    print(len(out))
+    del row
+## a generator from an earlier cell
+source = (i * 2 for i in range(30))
+---
+out = []
+for x in source:
+    out.append(f(x))
+    print(x)
+rest = list(source)
+del source
+## no items
+x = 'kept'
+---
+for x in []:
+    y = f(x)
+else:
+    ended = True
+## progress bars
+from tqdm.auto import tqdm, trange
+---
+out = []
+for i, x in enumerate(tqdm([4, 5, 6], disable=True)):
+    out.append(f(x))
+for j in trange(3, disable=True):
+    out.append(f(j))
+## one file is written in order
+---
+with open('a.txt', 'w') as file:
+    for i in range(20):
+        file.write(f'{f(i)}\\n')
+        print(i, file=file)
+open('b.txt', 'w').close()
+for i in range(20):
+    y = f(i)
+    with open('b.txt', 'a') as file:
+        file.write(f'{y}\\n')
+texts = open('a.txt').read(), open('b.txt').read()
+del file
+## a file that is open in the notebook
+file = open('c.txt', 'w')
+---
+for i in range(20):
+    file.write(f'{f(i)}\\n')
+file.close()
+text = open('c.txt').read()
+del file
+## each item has its own file
+---
+sizes = []
+for i in range(5):
+    np.save(f'{i}.npy', np.arange(i))
+    sizes.append(len(np.load(f'{i}.npy')))
+## items that seed themselves
+---
+out = []
+for seed in range(5):
+    np.random.seed(seed)
+    out.append(np.random.rand())
+after = np.random.rand()
+## names in strings
+df = pd.DataFrame({'x': range(9)})
+---
+out = []
+for limit in range(4):
+    out.append((len(df.query('x > @limit')), eval('limit + 1')))
+    globals()[f'made_{limit}'] = f(limit)
+## a context around the loop
+import decimal
+---
+out = []
+with decimal.localcontext() as context:
+    context.prec = 5
+    for i in range(1, 5):
+        out.append(str(decimal.Decimal(1) / decimal.Decimal(i + 5)))
+del context
+""")
+
+# The name ends in the word that the refusal must have.
+REFUSED_AT_ONCE = _cases("""
+## its last result: state
+state = 0
+---
+for i in range(5):
+    state = work(state)
+## by a private name: weights
+weights = 1
+---
+for i in range(5):
+    ahead = weights * 2
+    step = work(ahead)
+    weights -= step
+## the end of a list: out
+out = [1]
+---
+for i in range(5):
+    out.append(work(out[-1]))
+## the cell before: cells
+cells = np.ones(5)
+---
+for i in range(1, 5):
+    cells[i] = work(cells[i - 1])
+## one key: table
+table = {'w': 1}
+---
+for i in range(5):
+    table['w'] = work(table['w'])
+## a helper reads it: total
+total = 0
+def g(x): return work(x + total)
+---
+for i in range(5):
+    total += g(i)
+## a helper changes it: journal
+journal = []
+def g(x):
+    journal.append(x)
+    return work(x)
+---
+out = [g(i) for i in range(5)]
+## a helper counts: calls
+calls = 0
+def g(x):
+    global calls
+    calls += 1
+    return work(x)
+---
+for i in range(5):
+    y = g(i)
+## through an alias: holder
+out = []
+holder = {'out': out}
+---
+for i in range(5):
+    out.append(work(len(str(holder))))
+## one generator: rng
+rng = np.random.default_rng(0)
+---
+for i in range(5):
+    y = work(rng.normal())
+## a growing source: queue
+queue = [3]
+---
+for x in queue:
+    if work(x) > 3:
+        queue.append(1)
+## a source that reads it: seen
+seen = set()
+---
+for x in (x for x in [1, 1, 2] if x not in seen):
+    seen.add(work(x))
+## no items: while
+---
+while work(1) < 0:
+    pass
+## no loop: comprehension
+---
+y = work(1)
+## an unknown context: with
+import contextlib
+---
+with contextlib.redirect_stdout(None):
+    for i in range(5):
+        work(i)
+""")
+
+REFUSED_WHEN_SEEN = _cases("""
+## an unknown method: tally
+class Tally:
+    n = 0
+    def next(self):
+        vars(self).update(n=self.n + 1)
+        return self.n
+tally = Tally()
+---
+out = [f(getattr(tally, 'next')()) for i in range(9)]
+## a class attribute: Thing
+class Thing:
+    made = 0
+    def __init__(self): type(self).made += 1
+---
+out = [Thing() for i in range(9)]
+## a hidden global: counter
+def g(x):
+    exec('globals()["coun" + "ter"] = 1')
+    return x
+---
+out = [g(i) for i in range(9)]
+## only the first item assigns it: base
+---
+out = []
+for i in range(9):
+    if i == 0:
+        base = f(i)
+    try:
+        out.append(f(base))
+    except Exception:
+        pass
+## a key comes twice: done
+done = {}
+---
+for k in (1, 2, 1):
+    if k not in done:
+        done[k] = f(k)
+## items share an object: list
+items = [{'log': shared} for shared in [[]] * 9]
+---
+for item in items:
+    item['log'].append(f(len(item['log'])))
+## windows overlap: ndarray
+a = np.arange(12.0)
+---
+for window in [a[i : i + 3] for i in range(9)]:
+    window += f(window[0])
+## an item changes what all read: X
+X = np.arange(12.0).reshape(4, 3)
+---
+for row in X:
+    row -= f(X[0])
+## a late copy: weights
+---
+best = 0
+for i in range(3):
+    weights = [0]
+    for epoch in range(3):
+        weights.append(f(epoch))
+        if weights[-1] > best:
+            best, kept = weights[-1], weights.copy()
+## a view of what is stored over: row
+a = np.ones((4, 2))
+---
+out = []
+for i in range(4):
+    row = a[i]
+    a[i] = f(row)
+    out.append(f(row))
+## the tail raises in a try: KeyError
+---
+groups = {}
+for i in range(5):
+    try:
+        groups[i % 2].append(f(i))
+    except KeyError:
+        groups[i % 2] = [f(i)]
+## one scratch file: scratch.txt
+def g(x):
+    with open('scratch.txt', 'w') as file:
+        file.write(str(x))
+    return x
+---
+out = [g(i) for i in range(9)]
+## a refilled item is kept: again
+def source():
+    row = [0]
+    for i in range(9):
+        row[0] = i
+        yield row
+---
+total = []
+for row in source():
+    total = total + row
+""")
