@@ -122,13 +122,14 @@ def _small(value: object, is_cautious: bool) -> Packed | None:
 def rebuild(frames: list[Frame]) -> types.TracebackType | None:
     rebuilt = None
     for frame in reversed(frames):
-        (entry,) = _raise_at(frame)
+        entry = next(maker := _raise_at(frame))
+        entry.tb_frame.f_globals["__maker__"] = maker  # from Python 3.12 on, one that ends keeps its callers too
         rebuilt = types.TracebackType(rebuilt, entry.tb_frame, entry.tb_lasti, frame.line)
     return rebuilt
 
 
 def _raise_at(frame: Frame) -> Iterator[types.TracebackType]:
-    """Only running code makes a frame. From a generator, it keeps no link to its callers and their refs.
+    """Only running code makes a frame. From a suspended generator, it keeps no link to its callers and their refs.
 
     tblib does this too, but IPython numbers the lines of its frames wrongly.
     """

@@ -125,7 +125,8 @@ class Runner:
             self._capture.reset()
             self.follow(surroundings, code)
 
-        may_set = context.followers or bursts.names_any(self._reached_by(code), _LASTING | keeper.words())
+        has_env = "env" in context.followers  # whose variables are reset after each call
+        may_set = has_env or bursts.names_any(self._reached_by(code), _LASTING | keeper.words())
         return start_afresh if may_set else None
 
     def follow(self, object_id: int, code: int = 0) -> None:
