@@ -69,6 +69,17 @@ def test_a_sweep_lands_on_both_nodes(nb, nodes):
     assert value(nb, "sorted(where), square") == (nodes.both, [1, 2])
 
 
+def test_a_loop_runs_on_both_nodes_and_keeps_its_order(nb, nodes):
+    loop = "for i in range(300):\n    meet('loop', 2)\n    where.add(node())\n    out.append(12 // (i - {}))"
+    run(nb, "where, out = set(), []")
+    run(nb, "%%parallel --wait\n" + loop.format(-1))
+    assert value(nb, "sorted(where), out") == (nodes.both, [12 // (i + 1) for i in range(300)])
+    cell = run(nb, "%%parallel --wait\nout = []\n" + loop.format(3), fails=True)
+    assert cell.error == "ZeroDivisionError" and "item 3 failed: i = 3" in cell.text
+    run(nb, "%nbparallel recover")
+    assert value(nb, "out") == [-4, -6, -12]
+
+
 def test_connecting_again_changes_nothing_and_other_settings_are_refused(nb, cluster):
     assert value(nb, f"nbp.init('auto')['id'] == nbp.init({cluster.address!r})['id']")
     assert "already running" in run(nb, "nbp.init(num_cpus=2)", fails=True).message
