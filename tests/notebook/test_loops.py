@@ -206,3 +206,22 @@ def test_figures(book, source, figures):
     count = "\nlines = len([line for ax in axes for line in ax.lines])" if "axes" in source else ""
     cell = book.run("%%parallel --wait\n" + source + count)
     assert book.value("lines") == 3 and sum("image/png" in each.get("data", {}) for each in cell.outputs) == figures
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", ["no_grad", "inference_mode"])
+def test_a_model_is_evaluated_without_gradients(book, mode):
+    book.run("import torch\nnet, batches = torch.nn.Linear(2, 1), list(torch.rand(9, 4, 2))")
+    loop = f"""
+total, tracked = 0, []
+with torch.{mode}():
+    for batch in batches:
+        out = net(batch)
+        tracked.append(out.requires_grad)
+        total += out.sum().item()
+after = [net(batch).requires_grad for batch in batches]"""
+    found = []
+    for magic in ("", "%%parallel --wait"):
+        book.run(magic + loop)
+        found.append(book.value("total, tracked, after, torch.is_grad_enabled()"))
+    assert found[1] == found[0] and found[0][1:] == ([False] * 9, [True] * 9, True)

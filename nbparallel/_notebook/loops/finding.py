@@ -21,7 +21,10 @@ from .messages import Refusal
 from .sight import Sight
 
 # A loop inside `with` is a candidate only if the context is of no concern to its work, or is a setting that travels.
-_CONTEXTS = words("open TemporaryDirectory tqdm errstate catch_warnings localcontext option_context ZipFile closing")
+_CONTEXTS = words("""
+    open TemporaryDirectory tqdm ZipFile closing
+    errstate catch_warnings localcontext option_context no_grad enable_grad set_grad_enabled inference_mode
+""")
 _CONSUMERS = words("list tuple set dict sum sorted min max join concat Counter DataFrame fromiter fsum mean extend")
 _BARS = words("tqdm tqdm_notebook track")
 _RUN = f"__import__({__package__ + '.leader'!r}, fromlist=['run']).run"
