@@ -71,6 +71,24 @@ for i in range(9):
     a[i] = f(i), -i
     acc += np.sqrt(X[i])
     stack = np.vstack([stack, X[i] * 2])
+## objects that are reached by index
+class Learner:
+    def fit(self, x):
+        self.weight = f(x)
+        return self
+def train(learner, x): learner.trained = f(x)
+listed, named = [Learner() for _ in range(9)], {name: Learner() for name in 'abc'}
+first = listed[0]
+---
+out = []
+for i in range(len(listed)):
+    listed[i].fit(i)
+    out.append(listed[i].weight)
+for i, name in enumerate(named):
+    learner = named[name]
+    learner.fit(i)
+    train(named[name], i)
+is_same = first is listed[0] and learner is named['c']
 ## a view of an outer array is written
 a = np.zeros((6, 2))
 ---
@@ -527,6 +545,13 @@ queue = [3]
 for x in queue:
     if work(x) > 3:
         queue.append(1)
+## a growing source of indices: queue
+queue, boxes = [0], [[], []]
+---
+for n, i in enumerate(queue):
+    if work(len(str(copy.copy(boxes[i])))) and n == 0:
+        queue.append(1)
+    work(len(json.dumps(boxes[i])))
 ## a source that reads it: seen
 seen = set()
 ---
@@ -590,6 +615,16 @@ items = [{'log': shared} for shared in [[]] * 9]
 ---
 for item in items:
     item['log'].append(f(len(item['log'])))
+## a part is replaced by another name: boxes
+class Box:
+    def size(self): return f(1)
+boxes = [Box() for _ in range(5)]
+alias = boxes
+---
+out = []
+for i in range(4):
+    out.append(boxes[i].size())
+    alias[i + 1] = Box()
 ## windows overlap: ndarray
 a = np.arange(12.0)
 ---

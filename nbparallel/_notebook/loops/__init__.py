@@ -10,6 +10,7 @@ items to *workers*. A worker runs the work, and notes in a *log* what the tail n
     programs.py   the code of the work, and of the tail
     messages.py   what a leader and a worker tell each other
     sources.py    what a source must be to be read ahead
+    parts.py      objects that items reach by index
     feeding.py    reading the source, and setting the changes to its items
     sharing.py    the values that all items read
     worker.py     running a batch

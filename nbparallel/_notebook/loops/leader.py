@@ -32,6 +32,7 @@ from .aftermath import Aftermath
 from .feeding import Feed, Load
 from .finding import Found
 from .messages import Content, Order, Refusal, Report, Task
+from .parts import Parts
 from .programs import Programs
 from .replaying import Replay
 from .sight import FullSight
@@ -45,27 +46,30 @@ def run(pickled: bytes, source: Any) -> Any:
     """Returns the list of a comprehension, or else whether the loop ran to its end."""
     namespace, found = sys._getframe(1).f_globals, pickle.loads(pickled)
     gathered = namespace["__gathered__"] = []
+    parts = Parts(found.loop, source, namespace)
     try:
-        has_ended = _run(found, source, namespace)
+        has_ended = _run(found, parts, namespace)
+        parts.check()
     except Refusal as refusal:
-        raise refusal.for_user() from refusal.__cause__
+        raise Refusal(parts.reworded(str(refusal))).for_user() from refusal.__cause__
     finally:
+        parts.clean_up()
         for name in ("__gathered__", "__each__"):
             namespace.pop(name, None)
     return gathered if found.is_comprehension else has_ended
 
 
-def _run(found: Found, source: Any, namespace: dict[str, Any]) -> bool:
+def _run(found: Found, parts: Parts, namespace: dict[str, Any]) -> bool:
     seat = seats.chosen.get() or seats.InRemoteCell()
-    loop, feed = sources.flattened(found.loop, source, namespace)
+    loop, feed = sources.flattened(parts.loop, parts.source, namespace)
     if not (first := feed.first()):
         return True
     try:
-        leader = Leader(found, loop, feed, source, first, namespace, seat)
+        leader = Leader(found, loop, feed, parts, first, namespace, seat)
     except Refusal as refusal:
         if found.is_alone:
             raise
-        seat.remark(f"the loop in line {loop.lineno} ran in order: {str(refusal).removesuffix('.')}")
+        seat.remark(f"the loop in line {loop.lineno} ran in order: {parts.reworded(str(refusal)).removesuffix('.')}")
         return _run_in_order(loop, feed.rest(), found.filename, namespace)
     return leader.run()
 
@@ -105,12 +109,13 @@ class Leader:
         found: Found,
         loop: ast.For,
         feed: Feed,
-        source: Any,
+        parts: Parts,
         first: list[Any],
         namespace: dict[str, Any],
         seat: seats.Seat,
     ) -> None:
         self._found, self._feed, self._namespace, self._seat = found, feed, namespace, seat
+        self._parts = parts
         self._sight = sight = FullSight(loop, namespace, first)
         while True:
             self._slice = sliced = slicing.slice_of(sight)
@@ -124,7 +129,7 @@ class Leader:
                     raise Refusal(f"{min(unsendable.reasons.values())}.") from None
                 sight.changed |= unsendable.reasons.keys()
                 sight.reasons.update((n, f"which cannot be sent: {why}") for n, why in unsendable.reasons.items())
-        sources.check(sliced, source)
+        sources.check(sliced, parts.source, parts.held)
         feed.shared, feed.kept, feed.private = self._shared, sliced.ordered, sliced.private
         self._replay = Replay(self._programs, namespace, seat.show)
         self._aftermath = Aftermath(sliced, sight, seat)
@@ -267,7 +272,7 @@ class Leader:
             self._seat.show(*event)
 
     def _name_item(self, batch: Batch, index: int) -> None:
-        item, target = feeding.unfrozen(batch.items[index]), self._slice.loop.target
+        item, target = self._parts.as_written(feeding.unfrozen(batch.items[index]), self._slice.loop.target)
         if isinstance(target, ast.Name):
             self._namespace[target.id] = item
         label = self._found.label if self._found.is_comprehension else ast.unparse(target)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..._api.items import is_array
 from ..._values.library import package_of
-from ..._values.walker import only, reach
+from ..._values.walker import Region, only
 from . import feeding, names
 from .feeding import Feed
 from .messages import Entry, Refusal, Special
@@ -56,11 +56,10 @@ def _inner_source(loop: ast.For, namespace: dict[str, Any]) -> Any:
     return value if is_small and feeding.are_fixed(list(value)) else None
 
 
-def check(sliced: Slice, source: Any) -> None:
+def check(sliced: Slice, source: Any, held: Region) -> None:
     """Later items must not depend on what the loop does. An item may be stored over itself, as in `xs[i] = y`."""
     sight, loop = sliced.sight, sliced.loop
     values = {name: value for name, value in sight.used.items() if name in sliced.causes}
-    held = reach([source], with_code=False)
     shared = {
         name for name, value in values.items() if package_of(type(value)) != "tqdm" and held.overlaps(only([value]))
     }
