@@ -109,6 +109,8 @@ def _on_series(series: Any, func: Function, run: Run, args: tuple[Any, ...], kwa
     if not seen or isinstance(seen[0], pandas.Series | pandas.Index):
         return series.apply(func, *args, **kwargs)
     work = mapping.Work(items.source_of([seen], "apply"), adapt=given[0].plain)
+    if len(seen) == len(series) and not isinstance(series.dtype, pandas.CategoricalDtype):
+        work = work._replace(describe=lambda number, _: f"row {series.index[number : number + 1].tolist()[0]!r}")
     return series.apply(_replay(run(work)), *args, **kwargs)
 
 

@@ -8,6 +8,7 @@ import copy
 import functools
 import itertools
 import reprlib
+import types
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -147,7 +148,7 @@ def _naming_its_item(batch: Batch, work: Work) -> Exception:
         where = work.describe(number, batch.items[number - batch.first])
         vars(error)["_remark"] = f"{error._remark.removesuffix(']')}, on {where}]"
     elif isinstance(error, NbparallelError) and not isinstance(error, TaskError) and batch.ref is not None:
-        error.args = (f"{error} It was on {batch.label}.",)
+        error.args = (f"{str(error).removesuffix('.')}. It was on {batch.label}.",)
     return error
 
 
@@ -202,6 +203,8 @@ def _on_actors(cls: Any, work: Work, count: int, progress: bool, options: dict[s
     if isinstance(cls, actor_api.ActorClass):
         cls, own = cls.__wrapped__, cls._options
     inner = cls.func if isinstance(cls, functools.partial) else cls
+    if not isinstance(inner, type | types.FunctionType):
+        raise TypeError(f"With `actors`, map() takes the class {name_of(cls)} itself, not an instance.")
     if not isinstance(inner, type) or not any("__call__" in vars(base) for base in inner.__mro__):
         raise TypeError(f"With `actors`, map() takes a class that has `__call__`, which {name_of(cls)} is not.")
     of_calls = {name: options.pop(name) for name in ("timeout", "retry_exceptions") if name in options}

@@ -13,7 +13,7 @@ import signal
 import sys
 import threading
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .modules import is_own_file
@@ -35,9 +35,11 @@ class Interrupter:
         """Raise KeyboardInterrupt, unless the task has had it. `resend` signals again, if the task still runs."""
         if task == self._struck:
             return
-        if _is_importing(frame):
+        imports = list(_imports_around(frame))
+        if not all(is_own_file(spec.origin) for spec in imports):
             _shortly(resend)
             return
+        _forget_submodules(tuple(f"{spec.name}." for spec in imports))
         self._struck, self._resend = task, resend
         raise KeyboardInterrupt
 
@@ -66,12 +68,19 @@ def _shortly(job: Callable[[], None]) -> None:
     timer.start()
 
 
-def _is_importing(frame: types.FrameType | None) -> bool:
-    """Whether it is inside a library's import."""
+def _imports_around(frame: types.FrameType | None) -> Iterator[Any]:
+    """The specs of the modules that are being imported from files."""
     while frame is not None:
-        spec = frame.f_globals.get("__spec__")
-        importing = frame.f_code.co_name == "<module>" and getattr(spec, "_initializing", False)
-        if importing and not is_own_file(frame.f_code.co_filename):
-            return True
+        if frame.f_code.co_name == "_find_and_load_unlocked" and frame.f_code.co_filename.startswith("<frozen"):
+            spec = frame.f_locals.get("spec")
+            if spec is not None and spec.origin:
+                yield spec
         frame = frame.f_back
-    return False
+
+
+def _forget_submodules(prefixes: tuple[str, ...]) -> None:
+    """Python drops a package whose import fails. When it is imported again, it would lack those that had loaded."""
+    modules = [(name, module) for name, module in list(sys.modules.items()) if name.startswith(prefixes)]
+    for name, module in modules:
+        if not getattr(getattr(module, "__spec__", None), "_initializing", False):
+            del sys.modules[name]

@@ -139,6 +139,10 @@ class Rules:
             return [value if inspect.isdatadescriptor(found) else found]
         return [] if how == "item" or (how == "call" and key in PREDICTIONS) else [value]
 
+    def refitted(self, value: Any) -> list[Any]:
+        """If it is a model whose `fit` forgets every earlier one: the objects that a fit changes."""
+        return []
+
     def randomness(self, value: Any, called: Set[str]) -> Randomness:
         """`called` are the last names of all that the code calls."""
         return NO_RANDOMNESS

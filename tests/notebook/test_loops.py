@@ -208,6 +208,91 @@ def test_figures(book, source, figures):
     assert book.value("lines") == 3 and sum("image/png" in each.get("data", {}) for each in cell.outputs) == figures
 
 
+def images(cell):
+    return [output["data"]["image/png"] for output in cell.outputs if "image/png" in output.get("data", {})]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "source",
+    [
+        "for i in range(3):\n    plt.figure()\n    plt.plot([0, f(i)])\nplt.title('the last');",
+        "for i in range(3):\n    fig, ax = plt.subplots()\n    ax.plot([0, f(i)])\nax.set_title('the last');",
+        "plt.plot([1, 0])\nfor i in range(2):\n    plt.figure()\n    plt.plot([0, f(i)])\n    plt.show()",
+        "for i in range(2):\n    plt.plot([0, f(i)])\n    plt.show()",
+    ],
+)
+def test_the_items_own_figures_are_those_of_a_plain_run(book, source):
+    prepare(book, "import matplotlib.pyplot as plt")
+    expected = images(book.run(source))
+    assert expected and images(book.run("%%parallel --wait\n" + source)) == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "source",
+    [
+        "for i in range(3):\n    plt.figure(1)\n    plt.plot([f(i)])",
+        "for i in range(4):\n    if i % 2 == 0:\n        plt.figure()\n    plt.plot([f(i)])",
+        "for i in range(4):\n    if i % 2 == 0:\n        plt.figure()\n    pd.Series([f(i)]).plot()",
+        "plt.figure(figsize=(2, 2))\nfor i in range(2):\n    plt.plot([f(i)])\n    plt.show()",
+        "t = 0\nfor i in range(2):\n    t += f(i)\n    plt.figure()\n    plt.title(t)\n    plt.show()",
+    ],
+)
+def test_items_that_meet_on_a_figure_are_refused(book, source):
+    prepare(book, "import matplotlib.pyplot as plt")
+    cell = book.run("%%parallel --wait\n" + source, fails=True)
+    assert cell.error == "UsageError" and "figure" in cell.message
+
+
+CROSS_VALIDATION = """
+scores, best = [], -9
+for fold, (train, test) in enumerate(KFold(5).split(X)):
+    model.set_params(ridge__alpha=fold + 1)
+    scaled = scaler.fit_transform(X[train])
+    model.fit(scaled, y[train])
+    scores.append(score := model.score(scaler.transform(X[test]), y[test]))
+    if score > best:
+        best, kept = score, copy.deepcopy(model)
+"""
+MODELS = """
+from sklearn.linear_model import Ridge, SGDRegressor
+from sklearn.model_selection import KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+X = np.random.default_rng(0).random((40, 3))
+y = X @ [1, 2, 3]
+"""
+
+
+@pytest.mark.slow
+def test_a_model_from_before_the_loop_is_fitted_by_each_item(book):
+    prepare(book, MODELS)
+    found = []
+    for magic in ("", "%%parallel --wait"):
+        book.run("model = alias = make_pipeline(PolynomialFeatures(), Ridge())\nscaler = StandardScaler()")
+        book.run(magic + CROSS_VALIDATION)
+        found.append(book.value("scores, [each[-1].coef_.tolist() for each in (kept, alias)], scaler.mean_.tolist()"))
+    assert found[1] == found[0]
+    for making, fit in (("warm_start=True", "fit"), ("", "partial_fit")):
+        book.run(f"model = SGDRegressor(random_state=0, {making})")
+        cell = book.run(f"%%parallel --wait\nfor i in range(3):\n    model.{fit}(X[i:], y[i:])", fails=True)
+        assert cell.error == "UsageError" and "model" in cell.message
+
+
+def test_an_import_that_a_break_cuts_short_can_be_made_again(book):
+    (book.cwd / "slow").mkdir()
+    (book.cwd / "slow/part.py").write_text("X = 1")
+    waits = "import os, time, slow.part\nopen('began', 'w').close()\nwhile not os.path.exists('go'): time.sleep(0.01)"
+    (book.cwd / "slow/__init__.py").write_text(waits + "\nY = slow.part.X")
+    book.run("def load(): return __import__('slow').Y\ndef began():\n    while not os.path.exists('began'): pass")
+    book.run("%%parallel --wait\nfor i in range(3):\n    if i == 0:\n        began()\n        break\n    load()")
+    assert book.until(lambda: book.value("nbp.available_resources().get('CPU')") == 3, 30)
+    (book.cwd / "go").touch()
+    book.run("%%parallel --wait\nout = [load() for i in range(30)]")
+    assert book.value("out") == [1] * 30
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("mode", ["no_grad", "inference_mode"])
 def test_a_model_is_evaluated_without_gradients(book, mode):

@@ -71,6 +71,75 @@ for i in range(9):
     a[i] = f(i), -i
     acc += np.sqrt(X[i])
     stack = np.vstack([stack, X[i] * 2])
+## settings that each item overwrites
+class Config: rate, depth = 0, 1
+config, params = Config(), {'fixed': 2}
+def train(config, fixed, depth): return f(config.rate * fixed + depth)
+---
+out, best = [], 0
+for i in (3, 5, 1, 3, 6):
+    config.rate = i
+    params['depth'] = i % 2
+    score = train(config, **params)
+    out.append((params['depth'], score))
+    if score > best:
+        best, chosen = score, params.copy()
+## new columns from old ones
+df = pd.DataFrame({'a': [1.0, 2.0], 'b': [3.0, 4.0]})
+---
+for c in ['a', 'b']:
+    df[c + '_log'] = np.log1p(df[c])
+## a running statistic
+---
+out, medians = [], []
+for i in range(12):
+    out.append(f(i))
+    medians.append(np.median(out))
+    if i % 5 == 0:
+        print(np.percentile(out, 90))
+## items seed themselves, and the tail draws
+def refit(): return np.random.rand(), random.random()
+---
+best, out = -1, []
+for seed in range(6):
+    np.random.seed(seed)
+    random.seed(seed)
+    score = f(seed) + np.random.rand()
+    if score > best:
+        best = score
+        out.append(refit())
+after = np.random.rand()
+np.random.seed()
+random.seed()
+## a clock in the tail
+import time
+---
+best, _times = -1, []
+for i in range(6):
+    _start = time.monotonic()
+    time.sleep(0.3 if i == 0 else 0)
+    if i > best:
+        best = i
+        _times.append((_start, time.monotonic()))
+    _times.append((_start, time.monotonic()))
+in_turn = [first[1] <= second[1] for first, second in zip(_times[::2], _times[1::2])]
+## each item works in its own folder
+import os, pathlib
+for i in range(4):
+    os.makedirs(f'folder{i}', exist_ok=True)
+---
+for i in range(4):
+    os.chdir(f'folder{i}')
+    pathlib.Path('own.txt').write_text(str(i))
+    os.chdir('..')
+texts = [pathlib.Path(f'folder{i}/own.txt').read_text() for i in range(4)], os.path.exists('own.txt')
+## shell lines and magics
+word = 'said'
+---
+for i in range(3):
+    heard = !echo {word} {i}
+    !true
+    y = f(i)
 ## objects that are reached by index
 class Learner:
     def fit(self, x):
@@ -557,6 +626,44 @@ seen = set()
 ---
 for x in (x for x in [1, 1, 2] if x not in seen):
     seen.add(work(x))
+## a walk that is pruned: folders
+import os
+---
+for root, folders, files in os.walk('.'):
+    folders[:] = [name for name in folders if name != 'skip']
+    work(len(files))
+## a counter as an argument: enumerate
+---
+fold = 0
+for i in range(5):
+    fold += 1
+    y = work(fold)
+## files are removed up to a break: file
+import os
+---
+count = 0
+for path in ['a', 'b', 'c']:
+    if count == 2:
+        break
+    os.remove(path)
+    count += 1
+## a file is read back before a break: file
+---
+for i in range(5):
+    np.save(f'{i}.npy', work(i))
+    y = np.load(f'{i}.npy')
+    if y > 3:
+        break
+## a magic assigns it: timed
+---
+for i in range(5):
+    %time timed = work(i)
+## warnings are recorded: with
+import warnings
+---
+with warnings.catch_warnings(record=True) as caught:
+    for i in range(5):
+        work(i)
 ## no items: while
 ---
 while work(1) < 0:
@@ -667,6 +774,37 @@ def g(x):
     return x
 ---
 out = [g(i) for i in range(9)]
+## a hidden scratch file: .scratch
+def g(x):
+    with open('.scratch', 'w') as file:
+        file.write(str(x))
+---
+out = [g(i) for i in range(9)]
+## a subprocess writes one file: result.txt
+import subprocess
+def g(x):
+    subprocess.run(f'echo {x} > result.txt', shell=True)
+---
+out = [g(i) for i in range(9)]
+## a helper counts in what items overwrite: config
+config = {'calls': 0}
+def g(options):
+    options['calls'] += 1
+    return options['calls']
+---
+out = []
+for i in range(9):
+    config['i'] = i
+    out.append(g(config))
+## work draws after the tail has: numpy
+def draw(): return np.random.rand()
+---
+best = -1
+for seed in range(4):
+    np.random.seed(seed)
+    if seed > best:
+        best, first = seed, draw()
+    second = draw()
 ## a refilled item is kept: again
 def source():
     row = [0]

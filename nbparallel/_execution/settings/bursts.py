@@ -17,7 +17,7 @@ from __future__ import annotations
 import sys
 import time
 import types
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from typing import Any
 
 from ..modules import is_own_file
@@ -80,10 +80,21 @@ def running_code() -> list[object]:
 
 def names_any(roots: Iterable[Any], words: Set[str]) -> bool:
     """Whether the user's code among these functions and classes, or code that it names, has one of the words."""
+    return any(code is None or not words.isdisjoint(code.co_names) for code in _walk(roots))
+
+
+def own_code(roots: Iterable[Any]) -> Iterator[types.CodeType]:
+    """The code that `names_any` looks at."""
+    return filter(None, _walk(roots))
+
+
+def _walk(roots: Iterable[Any]) -> Iterator[types.CodeType | None]:
+    """It ends with None if there is too much."""
     todo, seen = list(roots), set()
     for thing in todo:
         if len(todo) > _MOST_LOOKED_AT:
-            return True
+            yield None
+            return
         if id(thing) in seen:
             continue
         seen.add(id(thing))
@@ -95,8 +106,7 @@ def names_any(roots: Iterable[Any], words: Set[str]) -> bool:
             code, scope = thing
             if not is_own_file(code.co_filename) or scope.get("__name__", "").startswith("nbparallel."):
                 continue
-            if not words.isdisjoint(code.co_names):
-                return True
+            yield code
             todo += [(inner, scope) for inner in code.co_consts if isinstance(inner, types.CodeType)]
             for value in [scope[name] for name in code.co_names if name in scope]:
                 if isinstance(value, types.ModuleType):
@@ -105,4 +115,3 @@ def names_any(roots: Iterable[Any], words: Set[str]) -> bool:
                     todo.append(value)
         elif (cls := thing if isinstance(thing, type) else type(thing)).__module__ == "__main__":
             todo += [*vars(cls).values(), *cls.__bases__]
-    return False

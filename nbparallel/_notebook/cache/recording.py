@@ -91,6 +91,7 @@ def recording(sink: Sink) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         descriptors = [_Descriptor(1, "stdout", stack), _Descriptor(2, "stderr", stack)]
         thread = threading.Thread(target=follow, name="nbparallel-recording", daemon=True)
+        stack.callback(ended.set)  # also if an interrupt lands in `start`
         thread.start()
         try:
             context.tap = tap

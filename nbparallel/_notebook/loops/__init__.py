@@ -7,6 +7,7 @@ items to *workers*. A worker runs the work, and notes in a *log* what the tail n
     names.py      what a piece of syntax reads, binds and calls
     sight.py      what the values of the loop's names add to that
     slicing.py    which statements are tail, and whether the loop is refused
+    reused.py     outer objects that each item overwrites
     programs.py   the code of the work, and of the tail
     messages.py   what a leader and a worker tell each other
     sources.py    what a source must be to be read ahead
@@ -15,10 +16,13 @@ items to *workers*. A worker runs the work, and notes in a *log* what the tail n
     sharing.py    the values that all items read
     worker.py     running a batch
     replaying.py  running the tail on a batch's log
-    aftermath.py  what items do to settings, random generators and files
+    draws.py      an item's random stream, in the tail
+    figures.py    the figures that items open
+    files.py      whether items have met in a file
+    aftermath.py  what items do to settings and random generators, and what is said at the end
     leader.py     one loop, from its first item to its last
     seats.py      where a leader's output goes
 
-Slicing goes by syntax and foresight, so it can be wrong. Each thing that it assumes is checked while the loop
-runs, and a check that fails is a refusal.
+Slicing goes by syntax and foresight, so it can be wrong. What it assumes of variables, files and figures is
+checked while the loop runs, and a check that fails is a refusal.
 """

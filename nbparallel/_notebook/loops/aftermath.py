@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,20 +12,22 @@ from ..._values.library import generators
 from ..._values.settings import is_imported
 from ..cells.streams import opening_seeds
 from . import names
-from .messages import Refusal, Report
+from .files import Meetings
+from .messages import Report
 from .seats import Seat
 from .sight import FullSight
 from .slicing import Slice
 
 
 class Aftermath:
-    def __init__(self, sliced: Slice, sight: FullSight, seat: Seat) -> None:
+    def __init__(self, sliced: Slice, sight: FullSight, seat: Seat, texts: set[str]) -> None:
+        """`texts` may name the files that the work uses."""
         self._slice, self._world, self._namespace, self._seat = sliced, sight.world, sight.world.namespace, seat
         self._drew: set[str] = set()
         self._states: dict[str, Any] = {}
         self._seeded = {p for p, each in generators().items() if is_imported(each.module_name) and each.is_seeded()}
         self._set_by: dict[changes.Key, int] = {}  # with how many items had been read by then
-        self._read, self._written, self._appended = set[str](), set[str](), set[str]()
+        self._files, self._may_write = Meetings(texts, sliced.files, self._warn), sight.may_write_files
         self._said: set[str] = set()
 
     def _warn(self, text: str) -> None:
@@ -40,39 +41,33 @@ class Aftermath:
         self._states = report.generators
         self._take_settings(first, report.settings, read)
         if report.files is not None:
-            self._take_files(*(set(filter(_is_users, paths)) for paths in report.files.opened()))
+            self._files.take(*report.files.opened())
             if self._seat.files is not None:
                 self._seat.files.take_in(report.files)
 
     def _take_settings(self, first: int, settings: changes.Changes, read: int) -> None:
         for key, since in self._set_by.items():
             if first < since and key not in settings:
-                self._warn(f"an item set {key.label}, which some later items did not see. Set it before the loop.")
+                self._warn(f"an item set {key.label}, so later items and cells may have another value than in order.")
         self._set_by.update((key, read) for key in settings if key not in self._set_by)
         for note in changes.apply(settings, self._namespace):
             self._warn(note)
 
-    def _take_files(self, read: set[str], written: set[str], appended: set[str]) -> None:
-        in_tail = tuple(map(os.path.abspath, self._slice.files))
-        stale = {path for path in read if path.startswith(in_tail)}
-        for path in sorted((read | written | appended) & self._written | (written & self._read) | stale):
-            raise Refusal(f"one item writes {os.path.relpath(path)}, and another uses it too.")
-        for path in sorted((read | appended) & self._appended | (appended & self._read)):
-            self._warn(f"several items add to {os.path.relpath(path)}, so it is not in the loop's order.")
-        self._read |= read
-        self._written |= written
-        self._appended |= appended
-
     def ended(self, surplus: int) -> None:
         """`surplus` items were read after the one at which it broke."""
+        self._files.check_named()
         self._end_generators()
-        if surplus and (self._written or self._appended):
+        if surplus and self._files.has_writes:
             self._warn(f"up to {surplus} items after the `break` had begun, and may have written files.")
         holders = [
             name for name in names.free(self._slice.loop.iter) if isinstance(self._namespace.get(name), Iterator)
         ]
         if surplus and holders:
             self._warn(f"{surplus} items after the `break` were taken from {_words.listed(holders)}, and are gone.")
+
+    def failed(self, surplus: int) -> None:
+        if surplus and self._may_write:
+            self._warn(f"up to {surplus} items after that one had begun, and may have written files.")
 
     def _end_generators(self) -> None:
         """The notebook goes on from where the last item has left each generator that the loop has used."""
@@ -82,8 +77,3 @@ class Aftermath:
                 generators()[package].write(state)
         if self._drew and self._drew - opening_seeds(self._slice.loop.body, self._world):
             self._seat.remark("each item drew from a random stream of its own, so the numbers are not a serial run's")
-
-
-def _is_users(path: str) -> bool:
-    """Libraries keep their caches and locks in hidden folders."""
-    return not any(part.startswith(".") and part != ".." for part in os.path.relpath(path).split(os.sep))

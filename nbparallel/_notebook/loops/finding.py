@@ -16,7 +16,7 @@ from ..._execution.settings.changes import Watched
 from ..._values.rules import words
 from ..analysis.file_calls import called_name
 from ..cells.homes import Homes
-from . import names, slicing
+from . import names, reused, slicing
 from .messages import Refusal
 from .sight import Sight
 
@@ -53,12 +53,17 @@ def candidates(node: ast.AST, parent: ast.AST | None = None) -> Iterator[Candida
             if not any(isinstance(part, waits) or getattr(part, "is_async", 0) for part in names.in_scope(node)):
                 yield node
             return
-        case ast.With() if any(called_name(item.context_expr) not in _CONTEXTS for item in node.items):
+        case ast.With() if not all(map(_holds_on_engines, node.items)):
             return
         case ast.While() | ast.AsyncFor() | ast.AsyncWith() | ast.ClassDef():
             return
     for child in () if isinstance(node, names.Function) else ast.iter_child_nodes(node):
         yield from candidates(child, node)
+
+
+def _holds_on_engines(item: ast.withitem) -> bool:
+    name = called_name(item.context_expr)
+    return name in _CONTEXTS and not (name == "catch_warnings" and item.optional_vars)  # its record stays empty
 
 
 def choose(tree: ast.Module, modules: Set[str]) -> dict[Candidate, ast.For]:
@@ -69,8 +74,10 @@ def choose(tree: ast.Module, modules: Set[str]) -> dict[Candidate, ast.For]:
     real = {node: loop for node, loop in loops.items() if _has_real_call(loop, modules)}
     refusals = []
     for loop in (chosen := real or loops).values():
+        sight = Sight(loop, modules)
+        sight.reused = reused.by_syntax(sight)
         try:
-            slicing.slice_of(Sight(loop, modules))
+            slicing.slice_of(sight)
         except Refusal as refusal:
             refusals.append(refusal)
     if len(refusals) == len(chosen):

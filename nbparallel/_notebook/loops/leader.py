@@ -27,7 +27,7 @@ from ..._refs import ObjectRef
 from ...exceptions import NbparallelError
 from ..transfer import parcels
 from ..transfer.parcels import Token, Unpacking
-from . import feeding, names, seats, sharing, slicing, sources
+from . import feeding, figures, files, names, reused, seats, sharing, slicing, sources
 from .aftermath import Aftermath
 from .feeding import Feed, Load
 from .finding import Found
@@ -118,7 +118,7 @@ class Leader:
         self._parts = parts
         self._sight = sight = FullSight(loop, namespace, first)
         while True:
-            self._slice = sliced = slicing.slice_of(sight)
+            self._slice, self._reused = sliced, _ = reused.sliced(sight)
             self._programs = Programs(sliced, found.filename)
             reads = self._programs.work_reads | sight.reads_of_items(first) - sliced.ordered
             try:
@@ -130,9 +130,12 @@ class Leader:
                 sight.changed |= unsendable.reasons.keys()
                 sight.reasons.update((n, f"which cannot be sent: {why}") for n, why in unsendable.reasons.items())
         sources.check(sliced, parts.source, parts.held)
+        figures.check(sliced, sight)
         feed.shared, feed.kept, feed.private = self._shared, sliced.ordered, sliced.private
         self._replay = Replay(self._programs, namespace, seat.show)
-        self._aftermath = Aftermath(sliced, sight, seat)
+        self._aftermath = Aftermath(
+            sliced, sight, seat, files.texts_of(self._programs.work, self._shared.values.values())
+        )
         self._tail_seconds = 0.0
 
     def run(self) -> bool:
@@ -141,7 +144,7 @@ class Leader:
         with seat.progress(self._feed.total) as show:
             function = self._function(runtime, line)
             engines = engines_for(runtime, function._plan.demand)
-            pace = Pace(engines, most=1) if self._programs.may_break else Pace(engines)
+            pace = Pace(engines, most=1) if self._programs.may_break or self._reused else Pace(engines)
             batcher = Batcher(
                 runtime, self._feed, lambda batch: self._submit(runtime, function, batch), engines, pace, show
             )
@@ -164,7 +167,7 @@ class Leader:
         return has_ended
 
     def _check_shared(self) -> None:
-        if changed := self._shared.changed(self._slice.guessed):
+        if changed := self._shared.changed(self._slice.guessed | self._sight.reused):
             raise Refusal(f"{_words.listed(changed)} changed while it ran, and the items saw the old value.")
 
     def _function(self, runtime: _runtime.Runtime, line: Line | None) -> RemoteFunction:
@@ -179,6 +182,7 @@ class Leader:
             unsure=sorted(sliced.unsure),
             spared=sorted(sliced.private & names.always_bound(sliced.loop)) if not sliced.may_break else [],
             ordered=sorted(sliced.ordered),
+            reused={name: reuse.keys for name, reuse in self._reused.items()},
             handings=self._programs.handings,
             seeds=seeding.streams.loop_seeds(),
             watched=found.watched,
@@ -239,6 +243,7 @@ class Leader:
         report: Report = batch.done.value
         if report.refusal or report.content is None:
             raise Refusal(report.refusal)
+        figures.act_on_open_ones(report.acts, batch.first + len(report.ends) - 1)
         start, content = time.monotonic(), self._load(batch, report)
         try:
             has_broken = self._replay.run(content, report.ends)
@@ -250,6 +255,7 @@ class Leader:
         self._aftermath.take(batch.first, report, self._feed.read)
         if report.error is not None and not has_broken:
             self._name_item(batch, len(report.ends) - 1)
+            self._aftermath.failed(self._feed.read - batch.first - len(report.ends))
             raise errors.unpack_error(report.error, remark=False)
         return has_broken or report.has_broken or report.was_stopped
 

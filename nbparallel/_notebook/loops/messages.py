@@ -38,6 +38,15 @@ class Special(enum.IntEnum):
     WATCH = -3  # a unit's number, and by name the values that the tail must not change before the next CHECK
     CHECK = -4
     PAUSE = -5  # a unit that may break comes next: the index of the private values at that point
+    DRAWS = -6  # a package, the state of its generator, and whether this item has sent one before
+
+
+class Act(enum.Enum):
+    """What an item does that would concern the figures of those before it."""
+
+    REACH = 0  # for the current figure, or one with a number
+    SHOW = 1
+    CLOSE_ALL = 2
 
 
 class Handing(NamedTuple):
@@ -47,6 +56,7 @@ class Handing(NamedTuple):
     looked_at: list[int]  # those that the work must not change afterwards
     watched: list[str]  # names that the work goes on using, so the tail must not change them
     pauses: bool
+    may_draw: bool  # from a generator that the item has seeded
     text: str
 
 
@@ -62,6 +72,7 @@ class Task(NamedTuple):
     unsure: list[str]
     spared: list[str]  # private names that every item assigns, so only the last batch need send them
     ordered: list[str]
+    reused: dict[str, set[Any]]  # with the keys that each item sets
     handings: dict[int, Handing]
     seeds: ItemSeeds | None
     watched: changes.Watched
@@ -90,6 +101,7 @@ class Values(NamedTuple):
 class Content(NamedTuple):
     """The part of a report that holds the user's objects."""
 
+    figures: list[Any]  # that are still open
     log: list[Entry]
     last: Values
     pauses: list[Values]
@@ -109,6 +121,7 @@ class Report:
     drew: set[str] = field(default_factory=set)  # from the seeded generators of these packages
     generators: dict[str, Any] = field(default_factory=dict)  # the last states of the seeded ones
     files: FileWatch | None = None
+    acts: list[Act] = field(default_factory=list)  # of its last item, on figures
 
 
 def digest_of_guess(value: object) -> str:

@@ -22,11 +22,11 @@ _CHEAP_FUNCTIONS = words("""
 _CHEAP_METHODS = words("""
     append appendleft extend insert remove pop popleft popitem clear sort add discard update setdefault subtract get
     keys values items count index copy union most_common join format write writerow writerows flush item tolist
-    max min sum mean argmax argmin set_description set_postfix
+    max min sum mean std median argmax argmin set_description set_postfix
 """)
 _CHEAP_IN_MODULES = words("""
-    append concat concatenate cat vstack hstack column_stack stack maximum minimum max min sum mean argmax argmin join
-    copy deepcopy heappush heappop heappushpop heapreplace insort write flush
+    append concat concatenate cat vstack hstack column_stack stack maximum minimum max min sum mean std median
+    argmax argmin join copy deepcopy heappush heappop heappushpop heapreplace insort write flush
 """)
 
 

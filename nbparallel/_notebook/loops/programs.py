@@ -47,6 +47,10 @@ class Programs:
         self.work = self._compile_work(body)
         self.tail = self._compile_tail()
 
+    @property
+    def hands_streams(self) -> bool:
+        return any(handing.may_draw for handing in self.handings.values())
+
     def _compile(self, tree: ast.Module) -> types.CodeType:
         return compile(ast.fix_missing_locations(tree), self._filename, "exec", dont_inherit=True)
 
@@ -122,8 +126,10 @@ class Programs:
         breaks = any(ast.Break in names.jumps(part) for part in unit.statements)
         self.may_break |= breaks
         later = self._slice.work_after(unit)
+        inside = {node for part in unit.statements for node in ast.walk(part)}
+        may_draw = self._sight.seeds and any(found.call in inside for found in self._slice.in_order)
         if not later:
-            return None
+            return Handing([], [], [], False, True, "") if may_draw else None
         written = (each for part in tail for each in (*names.stores(part), *names.method_statements(part)))
         holders = names.binds(*tail) | set(map(names.root_of, written))
         looked_at = _inspected(tail) if holders.isdisjoint(self._inspected) else set(handed)
@@ -133,8 +139,8 @@ class Programs:
         used = {name for node in later if isinstance(node, ast.Name) for name in self._sight.reads(node)}
         watched = used & (self._slice.private if holders & self._slice.guessed else set(handed))
         labels = [*handed[: len(handed) - len(unit.hoisted)], *(f"`{ast.unparse(node)}`" for node in unit.hoisted)]
-        handing = Handing(labels, indices, sorted(watched), breaks, slicing.quoted(unit.statements[0]))
-        return handing if indices or watched or breaks else None
+        handing = Handing(labels, indices, sorted(watched), breaks, may_draw, slicing.quoted(unit.statements[0]))
+        return handing if indices or watched or breaks or may_draw else None
 
     def _compile_work(self, body: list[ast.stmt]) -> types.CodeType:
         loop = self._parse("for _ in (__item__,): pass\nelse: __item__ = __note__", self._slice.loop)

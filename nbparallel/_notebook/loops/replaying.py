@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._pickling.watch import fingerprint
+from . import draws
 from .messages import Content, Entry, Refusal, Special, Values, digest_of_guess
 from .programs import Programs
 
@@ -17,6 +18,7 @@ class Replay:
         self._programs, self._namespace, self._show = programs, namespace, show
         self._watched: list[tuple[str, Any, object, str]] = []
         self._pause: int | None = None
+        self._draws = draws.Receiver()
         self.lost: dict[str, None] = {}  # the private names whose last values could not be had
         self.item = 0  # of the batch, at which the tail failed
 
@@ -63,6 +65,8 @@ class Replay:
                     name, value, before, text = self._watched.pop()
                     if fingerprint(value) != before:
                         raise Refusal(f"{name} is changed in the loop's order, from {text} on, and then used again.")
+            case (Special.DRAWS, package, state, is_of_same_item):
+                self._draws.take(package, state, is_of_same_item)
             case (Special.PAUSE, index):
                 self._pause = index
         if entry[0] != Special.PAUSE:

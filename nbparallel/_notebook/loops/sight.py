@@ -14,7 +14,7 @@ from typing import Any
 from ..._execution.settings import bursts
 from ..._values.library import package_of, rules_of
 from ..._values.rules import words
-from ..._values.walker import Rests, only, reach
+from ..._values.walker import Region, Rests, only, reach
 from ..analysis import knowledge
 from ..analysis.effects import Effects, Found, Promise, World
 from ..analysis.file_calls import called_name
@@ -24,11 +24,14 @@ from . import names, sharing
 
 _GATHERS = words("append appendleft extend add insert")
 _PLOTTING = ("matplotlib.pyplot", "matplotlib.pylab", "pylab", "seaborn")
-_OPENS_A_FIGURE = words("figure subplots subplot_mosaic")
+OPENS_A_FIGURE = words("figure subplots subplot_mosaic")
 _ENDS_A_FIGURE = words("show close clf")
 _DRAWS_NOTHING = words("imread imsave get_cmap color_palette load_dataset")
 _ONE_STREAM = "which the items before it have drawn from. Give each item its own generator, as from `rng.spawn(n)`"
+_ONE_FIGURE = "whose figure all items draw on. Compute first, and draw the result in a statement of its own"
+_COUNTS = "which counts the items before it. Take it from `enumerate`"
 _WRITERS = knowledge.FILE_WRITERS | {"open"}
+_CODE = types.ModuleType | types.FunctionType
 PLOT_METHODS = words("plot hist boxplot")
 
 
@@ -47,7 +50,10 @@ class Sight:
         self.shadowed: set[str] = set()  # builtins that are the notebook's own
         self.paths: set[str] = set()  # hold the name of a file
         self.canvases: set[str] = set()  # targets of the loop that are parts of a figure
-        self.reasons: dict[str, str] = {}  # why work cannot have a name, if not because items change it
+        self.reasons = dict.fromkeys(_counters(self.body), _COUNTS)  # why work cannot have a name
+        self.reused: set[str] = set()  # each item overwrites them
+        self.seeds = False  # a global generator
+        self.changes_folder = "chdir" in (called_name(n) for n in ast.walk(self.body) if isinstance(n, ast.Call))
         self.shares_figure = False  # its items draw on one, and not each on its own
 
     def outer(self, found: Iterable[str]) -> set[str]:
@@ -96,12 +102,15 @@ class FullSight(Sight):
         self.modules |= facts.imports.keys()
         self.uses_shell = any(code.uses_shell for code in (facts, *effects.code))
         self._in_strings = facts.hinted | effects.hinted
+        if facts.uses_shell:  # a magic's text may name any of them
+            self._in_strings |= effects.reads | effects.optional | effects.assigns
         self._defined = {name: set().union(*map(names.free, nodes)) for name, nodes in _definitions(self.body).items()}
         self.used = {name: namespace[name] for name in self.outer(effects.reads | effects.optional) & namespace.keys()}
         self.shadowed = {name for name, value in self.used.items() if getattr(value, "__module__", "") == "__main__"}
         self.paths = {name for name, value in self.used.items() if isinstance(value, str | os.PathLike)}
         called = [*self.used.values(), *first, *_module_members(self.body, namespace)]
         self.may_write_files = bool(effects.files.written) or bursts.names_any(called, _WRITERS)
+        self.seeds = bool(effects.randomness().seeds)
         self._find_changes(effects)
         self._find_figures(first)
 
@@ -114,10 +123,10 @@ class FullSight(Sight):
         self.suspected = {name for name in certain & self.used.keys() if rules_of(self.used[name]).is_data}
         self.changed |= (certain - self.suspected) | (effects.assigns - self.assigned)
         self.changed |= {name for name in effects.changes & self.used.keys() if _moves_on(self.used[name])}
-        self.reasons = {name: _ONE_STREAM for name, value in self.used.items() if rules_of(value).is_generator}
+        self.reasons |= {name: _ONE_STREAM for name, value in self.used.items() if rules_of(value).is_generator}
         self.changed |= {name for name, value in self.used.items() if isinstance(value, io.IOBase)}
         parts = _parts_taken(self.body)
-        for call in names.method_statements(self.body):
+        for call in filter(names.root_of, names.method_statements(self.body)):
             bare = ast.Expr(ast.Call(call.func, [], call.keywords))
             self.suspected |= self.outer(effects_of([bare], self.world).changes)
             holders = parts.get(names.root_of(call), set()) & self.used.keys()
@@ -125,17 +134,19 @@ class FullSight(Sight):
 
     def _find_figures(self, first: list[Any]) -> None:
         called = {call.name for call in self.effects.called if call.path.startswith(_PLOTTING)}
-        self.opens_figures = bool(called & _OPENS_A_FIGURE)
-        self.shares_figure = not called & (_OPENS_A_FIGURE | _ENDS_A_FIGURE)
+        self.opens_figures = bool(called & OPENS_A_FIGURE)
+        self.shares_figure = not called & (OPENS_A_FIGURE | _ENDS_A_FIGURE)
         if self.shares_figure and called - _DRAWS_NOTHING:
-            self.changed |= {name for name in self.effects.reads & self._namespace.keys() if self._plots(name)}
+            plotters = set(filter(self.plots, self.effects.reads))
+            self.changed |= plotters
+            self.reasons |= dict.fromkeys(plotters, _ONE_FIGURE)
         direct = self.outer(names.free(self.body)) & self.used.keys()
         self.changed |= {name for name in direct if _is_artist(self.used[name])}
         if _has_artists(first):
             self.canvases = names.binds(self.loop.target)
 
-    def _plots(self, name: str) -> bool:
-        value = self._namespace[name]
+    def plots(self, name: str) -> bool:
+        value = self._namespace.get(name)
         return isinstance(value, types.ModuleType) and value.__name__ in _PLOTTING
 
     def _find_hidden_reads(self, name: str) -> set[str]:
@@ -164,6 +175,10 @@ class FullSight(Sight):
         written = only(self._values(changed & {*holders, *self.changed, *self.suspected}))
         return {name for name in self.used.keys() - changed if written and self._region(name).overlaps(written)}
 
+    def others_reach(self, name: str, region: Region) -> bool:
+        others = (other for other, value in self.used.items() if other != name and not isinstance(value, _CODE))
+        return any(self._region(other).overlaps(region) for other in others)
+
     def length(self, name: str) -> int | None:
         value = self.used.get(name)
         return len(value) if type(value) in (list, tuple, dict) else None  # type: ignore[arg-type]
@@ -177,6 +192,13 @@ def _module_members(body: ast.AST, namespace: dict[str, Any]) -> Iterator[object
     for node in ast.walk(body):
         if isinstance(node, ast.Attribute) and isinstance(home := namespace.get(names.root_of(node)), types.ModuleType):
             yield vars(home).get(node.attr)
+
+
+def _counters(body: ast.Module) -> Iterator[str]:
+    for statement in body.body:
+        match statement:
+            case ast.AugAssign(target=ast.Name(id=name), op=ast.Add(), value=ast.Constant(value=1)):
+                yield name
 
 
 def _moves_on(value: object) -> bool:

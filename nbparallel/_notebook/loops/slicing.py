@@ -34,6 +34,10 @@ from .sight import PLOT_METHODS, Sight
 _BINDING_CONTEXTS = words("localcontext workdps workprec redirect_stdout redirect_stderr suppress errstate chdir")
 _NAMESPACES = words("globals locals vars dir")
 _HOISTABLE = ast.Call | ast.BinOp | ast.Subscript | ast.Attribute | ast.JoinedStr | ast.IfExp | ast.BoolOp | ast.Compare
+_CHANGE_FILES = knowledge.FILE_WRITERS | words("open remove rename replace move")
+_CLOCKS = words("time time_ns perf_counter perf_counter_ns monotonic process_time default_timer timer now utcnow")
+_FILE, _FIGURE = "a file", "a figure"  # what a statement may need, besides names
+_REASONS = {_FILE: "which must be used in the loop's order", _FIGURE: "which all items draw on"}
 _LAZY = words("map filter zip enumerate reversed iter keys values items")
 _CONSUMERS = words("extend update writerows writelines")
 
@@ -59,7 +63,7 @@ class Slice:
         exposure = names.Exposure(self.loop, sight.reads)
         walruses = {node.target.id for node in names.in_scope(sight.body) if isinstance(node, ast.NamedExpr)}
         carried = exposure.carried | (set() if lenient else exposure.unsure - walruses)
-        self.causes = carried | sight.changed | (set() if trusting else sight.suspected)
+        self.causes = (carried | sight.changed | (set() if trusting else sight.suspected)) - sight.reused
         self.files: set[str] = set()  # the literal paths that the tail writes
         self._writers = self._find_writers()
         self.guesses = {node for name in guessed for node in _guessable_reads(sight, name)}
@@ -72,18 +76,22 @@ class Slice:
         self.in_order = [found for unit in self.units.values() for found in self._real_calls(unit)]
 
     def _find_writers(self) -> set[ast.AST]:
-        """The calls that write one file for all items. With a `break`, any that writes, since work runs ahead."""
-        sight, found = self.sight, set[ast.AST]()
+        """The calls that write one file for all items.
+
+        With a `break`, work runs ahead. Then any call that writes is among them, and any that reads after it.
+        """
+        sight, found, is_held_back = self.sight, set[ast.AST](), False
         has_break = ast.Break in names.jumps(sight.body)
-        for node in names.in_scope(sight.body):
-            use = file_use(node, (), sight.assigned) if isinstance(node, ast.Call) else None
-            if use is None or not use.writes or called_name(node) in ("makedirs", "mkdir"):  # type: ignore[arg-type]
+        for node in (node for node in names.in_scope(sight.body) if isinstance(node, ast.Call)):
+            use = file_use(node, (), sight.assigned)
+            if use is None or called_name(node) in ("makedirs", "mkdir"):
                 continue
-            if use.paths or sight.paths.intersection(use.names):
+            if use.writes and not sight.changes_folder and (use.paths or sight.paths.intersection(use.names)):
                 self.files.update(use.paths)
                 self.causes |= sight.paths.intersection(use.names)
                 found.add(node)
-            elif has_break and called_name(node) in {"open", *knowledge.FILE_WRITERS}:  # type: ignore[arg-type]
+            elif has_break and called_name(node) in _CHANGE_FILES if use.writes else is_held_back:
+                is_held_back = True
                 found.add(node)
         return found
 
@@ -130,9 +138,9 @@ class Slice:
                 case ast.Call(func=ast.Name(id=name), args=[]) if name in _NAMESPACES:
                     found.add(f"{name}()")
                 case ast.Call() if part in self._writers:
-                    found.add("a file")
+                    found.add(_FILE)
                 case ast.Expr(value=ast.Call() as call) if self._draws_on_shared_figure(call):
-                    found.add("a figure")
+                    found.add(_FIGURE)
         return found
 
     def _draws_on_shared_figure(self, call: ast.Call) -> bool:
@@ -178,7 +186,18 @@ class Slice:
         return False
 
     def _add(self, statements: list[ast.stmt]) -> None:
-        self.units[statements[0]] = Unit(statements, list(self._hoist_from(statements[0])))
+        hoisted = list(self._hoist_from(statements[0]))
+        moved = {node for part in hoisted for node in ast.walk(part)}
+        rest = [node for part in statements for node in names.in_scope(part) if node not in moved]
+        calls = [node for node in rest if isinstance(node, ast.Call) and self.is_real(node)]
+        if all(map(self._reads_a_clock, calls)) and not any(isinstance(node, ast.While) for node in rest):
+            hoisted += calls  # the tail runs later than its item
+        self.units[statements[0]] = Unit(statements, hoisted)
+
+    def _reads_a_clock(self, call: ast.Call) -> bool:
+        is_of_a_module = isinstance(call.func, ast.Name) or names.root_of(call) in {*self.sight.modules, "datetime"}
+        is_bare = not (call.args or call.keywords or self.needs(call))
+        return called_name(call) in _CLOCKS and is_of_a_module and is_bare
 
     def is_real(self, node: ast.AST) -> bool:
         return names.is_real(node, self.sight.modules, self.sight.shadowed)
@@ -222,13 +241,14 @@ class Slice:
 
     def _is_hoisted(self, node: ast.AST, is_consumed: bool) -> bool:
         is_worth_it = isinstance(node, _HOISTABLE | names.Comprehension) and (is_consumed or not is_lazy(node))
-        is_movable = isinstance(node, names.Comprehension) or not names.binds(node)
+        is_shell = isinstance(node, ast.Call) and called_name(node) == "get_ipython"
+        is_movable = (isinstance(node, names.Comprehension) or not names.binds(node)) and not is_shell
         return is_worth_it and is_movable and not self.needs(node) and not self._is_settled(node)
 
     def _is_settled(self, node: ast.AST) -> bool:
         """It is as cheap for the leader, which then needs nothing sent."""
         is_simple = not any(isinstance(part, ast.Call | ast.BinOp) for part in ast.walk(node))
-        return is_simple and not self.sight.reads(node) & self.sight.assigned
+        return is_simple and not self.sight.reads(node) & (self.sight.assigned | self.sight.reused)
 
     # What stays in order
 
@@ -243,7 +263,7 @@ class Slice:
                     yield from walk(test, allowed, guards)
                     allowed, guards = allowed or not _asks_for_a_key(test), guards | self.needs(test)
                     children = [child for child in ast.iter_child_nodes(node) if child is not test]
-                case ast.Expr(value=ast.Call() as call) if self.is_real(call):
+                case ast.Expr(value=ast.Call() as call) if self.is_real(call) or called_name(call) == "print":
                     allowed, children = True, [call]
                 case ast.Assign() | ast.AugAssign() if self._is_fold(node):
                     allowed, children = True, list(ast.iter_child_nodes(node))
@@ -280,7 +300,8 @@ class Slice:
     @property
     def objection(self) -> InOrder | None:
         is_hopeless = not self.has_real_work
-        return next((found for found in self.in_order if is_hopeless or not found.is_allowed), None)
+        is_misplaced = self.sight.changes_folder  # the tail runs in the leader's
+        return next((found for found in self.in_order if is_hopeless or is_misplaced or not found.is_allowed), None)
 
 
 def slice_of(sight: Sight) -> Slice:
@@ -297,7 +318,8 @@ def slice_of(sight: Sight) -> Slice:
             return bolder
     assert lenient.objection is not None
     call, needs, _ = lenient.objection
-    reason = next(filter(None, map(sight.reasons.get, needs)), "which the items before it have changed")
+    reasons = sight.reasons | _REASONS
+    reason = next(filter(None, map(reasons.get, needs)), "which the items before it have changed")
     raise Refusal(f"{quoted(call)} needs {_words.listed(needs)}, {reason}.")
 
 
@@ -331,16 +353,17 @@ def _asks_for_a_key(node: ast.AST) -> bool:
 # Guesses
 
 
-def _indices(node: ast.AST) -> list[ast.AST]:
-    return [part for each in ast.walk(node) if isinstance(each, ast.Subscript) for part in ast.walk(each.slice)]
-
-
 def _is_plain_path(node: ast.AST, name: str) -> bool:
     """Not `a[i - 1]`, `a[-1]` or `a[:i]`, which are there to reach other items."""
     parts = [*ast.walk(node)]
     has_bounds = any(isinstance(part, ast.Slice) and (part.lower or part.upper) for part in parts)
-    has_steps = any(isinstance(part, ast.BinOp | ast.UnaryOp | ast.Call) for part in parts)
+    has_steps = any(isinstance(part, ast.BinOp | ast.UnaryOp | ast.Call) and not _joins_text(part) for part in parts)
     return names.root_of(node) == name and not isinstance(node, ast.Name) and not (has_bounds or has_steps)
+
+
+def _joins_text(node: ast.AST) -> bool:
+    sides = (node.left, node.right) if isinstance(node, ast.BinOp) else ()
+    return any(isinstance(side, ast.Constant) and isinstance(side.value, str) for side in sides)
 
 
 def _guessable_reads(sight: Sight, name: str) -> list[ast.expr]:

@@ -68,6 +68,10 @@ def check(sliced: Slice, source: Any, held: Region) -> None:
         later = set().union(*map(_read_later, lazy)) | (sight.reads(loop.iter) - names.free(loop.iter))
         if changed := sorted(later & (sliced.ordered | sight.assigned) - sight.modules):
             raise Refusal(f"its source reads {changed[0]}, which the loop changes.")
+    if getattr(source, "__name__", "").lstrip("_f") == "walk" and isinstance(loop.target, ast.Tuple):
+        changes = (*names.stores(sight.body), *names.method_statements(sight.body))
+        if (folders := ast.unparse(loop.target.elts[1])) in map(names.root_of, changes):
+            raise Refusal(f"it changes {folders}, which tells its source where to go next.")
     for name in sorted(shared):
         if not _stores_over_itself(sliced, name, values[name], source):
             raise Refusal(f"it changes {name}, which it also takes its items from.")

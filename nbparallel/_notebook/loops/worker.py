@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import linecache
 import marshal
 import sys
@@ -12,7 +13,7 @@ from typing import Any
 
 from ... import _words
 from ..._api import objects
-from ..._execution import context, errors, output, runner
+from ..._execution import context, errors, runner
 from ..._execution.asking import Listener
 from ..._execution.batches import Done
 from ..._execution.settings import changes
@@ -27,7 +28,7 @@ from ..cells.interpreter import shell_on
 from ..transfer import arrays, parcels
 from ..transfer.baseline import Baseline, rules_for
 from ..transfer.parcels import Origin, Parcel, Token, Unpacking
-from . import sharing
+from . import draws, figures, reused, sharing
 from .messages import Content, Entry, Order, Refusal, Report, Special, Task, Values, digest_of_guess
 
 _BASE = Origin(0, 1, 0).base
@@ -60,8 +61,12 @@ class _Loaded:
         runner.current.main.namespace = self.namespace
         unpacking = Unpacking(task.shared, self.namespace, {})
         self.values = dict(zip(unpacking.values[0], unpacking.values[1:], strict=True))
-        _close_figures()
+        figures.close_all()  # loading a figure opens it, but it is the leader's to show
+        if task.opens_figures:
+            importlib.import_module("matplotlib.pyplot")
         self.table, self.baseline = unpacking.objects, Baseline(unpacking.objects, {})
+        self.copies = {name: reused.Copy(self.values[name], keys) for name, keys in task.reused.items()}
+        self.overwritten = {id(part): part for name in task.reused for part in reused.parts(self.values[name])}
 
 
 class _Batch:
@@ -73,6 +78,8 @@ class _Batch:
         self._pauses: list[Values] = []
         self._after_item: list[Callable[[], None]] = []
         self._seeded: dict[str, bytes] = {}
+        self._draws = draws.Sender(self._log) if any(each.may_draw for each in self._task.handings.values()) else None
+        self._deadline = 0.0
 
     def run(self) -> Done:
         begin, report, seconds = time.perf_counter(), self._report, 0.0
@@ -83,7 +90,6 @@ class _Batch:
             start = time.perf_counter()
             self._run_items(items)
             seconds = time.perf_counter() - start
-            self._end_figures()
         report.settings = changes.changed_since(mark, self._namespace)
         is_last = bool(report.has_broken or report.error or report.was_stopped or report.refusal)
         try:
@@ -93,6 +99,7 @@ class _Batch:
             self._refuse(str(refusal))
         finally:
             self._namespace.clear()  # an idle engine keeps no item
+            figures.close_all()
         overhead = time.perf_counter() - begin - seconds
         return Done(len(report.ends), seconds, report, overhead, is_last or bool(report.refusal))
 
@@ -109,7 +116,7 @@ class _Batch:
             self._given.update(unpacking.values[0])
             items += unpacking.values[1:]
             self._table.update(unpacking.objects)
-        _close_figures()
+        figures.close_all()
         self._baseline = Baseline(self._table, {})
         return items
 
@@ -123,6 +130,7 @@ class _Batch:
         with contextlib.ExitStack() as stack:
             stack.enter_context(recording.recording(lambda kind, text: self._log.append((Special.OUTPUT, kind, text))))
             stack.enter_context(at_home(self._task.homes, self._namespace))
+            stack.enter_context(figures.watching(self._report.acts, self._end_after_this_item))
             if self._task.uses_shell:
                 stack.enter_context(shell_on(self._namespace))
             if self._task.watches_files:
@@ -131,6 +139,9 @@ class _Batch:
                 self._report.files = watch_of_a_task()
                 stack.enter_context(self._report.files.watching())
             yield
+
+    def _end_after_this_item(self) -> None:
+        self._deadline = 0.0
 
     # The items
 
@@ -154,7 +165,7 @@ class _Batch:
         namespace, code, log, ends = self._namespace, self._loaded.code, self._log, self._report.ends
         is_plain, ended = not (self._task.unsure or self._task.seeds or self._task.handings), namespace["__note__"]
         clock = time.perf_counter
-        deadline = clock() + self._order.budget
+        self._deadline = clock() + self._order.budget
         for item in items:
             if not is_plain:
                 self._begin_item()
@@ -169,7 +180,7 @@ class _Batch:
             if namespace["__item__"] is not ended:
                 self._report.has_broken = True
                 return
-            if clock() > deadline:
+            if clock() > self._deadline:
                 return
 
     def _begin_item(self) -> None:
@@ -182,6 +193,8 @@ class _Batch:
     def _end_item(self) -> None:
         while self._after_item:
             self._after_item.pop()()
+        if self._draws is not None:
+            self._draws.end_item()
         self._report.drew.update(package for package, before in self._seeded.items() if _digest(package) != before)
         self._report.ends.append(len(self._log))
 
@@ -214,6 +227,8 @@ class _Batch:
         if watched := {name: namespace[name] for name in present if not is_constant(namespace[name])}:
             self._log.append((Special.WATCH, entry[0], watched))
             self._after_item.append(lambda: self._log.append((Special.CHECK,)))
+        if handing.may_draw and self._draws is not None:
+            self._draws.send()
         if handing.pauses:
             self._log.append((Special.PAUSE, len(self._pauses)))
             self._pauses.append(values := self._values())
@@ -228,18 +243,13 @@ class _Batch:
 
     # After the items
 
-    def _end_figures(self) -> None:
-        pyplot = sys.modules.get("matplotlib.pyplot")
-        if pyplot is not None and pyplot.get_fignums() and not self._task.opens_figures and not self._report.error:
-            self._refuse("an item draws on a figure that it neither opens nor shows, so the next would draw there too.")
-        output.flush_figures()
-
     def _check_shared(self) -> None:
         namespace, given = self._namespace, self._given
-        own = {*self._task.private, *self._task.targets}
+        own = {*self._task.private, *self._task.targets, "_exit_code"}
         candidates = (name for name in {*namespace, *given} - own if not name[:2] == name[-2:] == "__")
         names = sorted(name for name in candidates if namespace.get(name, MISSING) is not given.get(name, MISSING))
-        if changed := self._loaded.baseline.compare().all():
+        names += [name for name, copy in self._loaded.copies.items() if not copy.keeps_nothing()]
+        if changed := [obj for obj in self._loaded.baseline.compare().all() if id(obj) not in self._loaded.overwritten]:
             names += sharing.changed_names(changed, self._loaded.values) or ["a value that all items read"]
         if names:
             raise Refusal(f"an item changes {_words.listed(names)}, and the items after it would not see that.")
@@ -255,14 +265,15 @@ class _Batch:
         if changed.replaced:
             raise Refusal(f"an item's {type(changed.replaced[0]).__name__} changes in a way that cannot be set on it.")
         if is_final:
-            found = {package: each for package, each in generators().items() if is_imported(each.module_name)}
-            report.generators = {package: each.read() for package, each in found.items() if each.is_seeded()}
+            report.generators = draws.seeded_states() if self._draws is None else {}
         else:
             last.deleted.extend(name for name in self._task.spared if last.assigned.pop(name, MISSING) is not MISSING)
         token_of = self._baseline.token_of
         report.memory = {token_of(block): arrays.content_of(block) for block in changed.blocks}
         states = {token_of(obj): rules_for(obj).state(obj) for obj in changed.objects}
-        content = Content(self._log, last, self._pauses, states)
+        for part in self._loaded.overwritten.values() if report.ends else ():
+            states[self._loaded.baseline.token_of(part)] = rules_for(part).state(part)
+        content = Content(figures.open_ones(), self._log, last, self._pauses, states)
         with contextlib.suppress(Exception):
             report.content = self._parcel(content)
             return
@@ -289,12 +300,6 @@ class _Batch:
         token_of = (lambda key: own.get(key) or shared.get(key)) if own else shared.get if shared else None
         blocks = [*self._loaded.baseline.blocks, *self._baseline.blocks]
         return parcels.pack([value], _BASE, self._namespace, token_of, blocks).parcel
-
-
-def _close_figures() -> None:
-    """Loading a figure opens it, but it is the leader's to show."""
-    if (pyplot := sys.modules.get("matplotlib.pyplot")) is not None:
-        pyplot.close("all")
 
 
 def _digest(package: str) -> bytes:

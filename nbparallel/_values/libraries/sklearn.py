@@ -11,6 +11,8 @@ from ..library import Library
 from ..rules import Hasher, Model, Snapshot, words
 from ..settings import ABSENT, Items, Setters, Settings
 
+_FORGETFUL = words("sklearn xgboost lightgbm imblearn")  # packages whose estimators keep scikit-learn's rules
+
 
 class Config(Settings):
     per_thread = True
@@ -24,6 +26,15 @@ class Config(Settings):
 
 class Estimator(Model):
     may_draw = True
+
+    def refitted(self, value: Any) -> list[Any]:
+        if not (hasattr(value, "fit") and hasattr(value, "get_params")):
+            return []
+        given = value.get_params()
+        models = [value, *(part for part in given.values() if hasattr(part, "get_params"))]
+        is_warm = any(part for name, part in given.items() if name.endswith("warm_start"))
+        are_known = all(type(model).__module__.partition(".")[0] in _FORGETFUL for model in models)
+        return models if are_known and not is_warm else []
 
     def randomness(self, value: Any, called: Set[str]) -> Randomness:
         attributes = getattr(value, "__dict__", {})

@@ -1,0 +1,160 @@
+"""Outer objects that each item overwrites before it reads them, as in `model.fit(X[train])` or `config.lr = lr`.
+
+No item needs what another has left there, so each worker may change its own copy. Each item is then a batch, and
+the leader's object gets the item's state before its tail runs.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ..._pickling.watch import MISSING
+from ..._values.library import rules_of
+from ..._values.rules import words
+from ..._values.walker import only
+from ..analysis.file_calls import called_name
+from ..transfer.baseline import rules_for
+from . import names
+from .messages import Refusal
+from .sight import FullSight, Sight
+from .slicing import Slice, slice_of
+
+_FITS = words("fit fit_transform fit_predict")
+_CHANGES = words("set_params partial_fit set_output")
+
+
+class Reuse(NamedTuple):
+    keys: set[Any]  # the items, attributes or parameters that each item sets
+    last: ast.stmt  # of the body's own statements: the last that overwrites it
+    is_model: bool
+
+
+def sliced(sight: FullSight) -> tuple[Slice, dict[str, Reuse]]:
+    """A model is reused if it can be. Another object is only if the loop would be refused, as that costs more."""
+    found = _find(sight)
+    models = {name: reuse for name, reuse in found.items() if reuse.is_model}
+    refusals = []
+    for chosen in (models, found, {}) if found else ({},):
+        sight.reused = set(chosen)
+        try:
+            made = slice_of(sight)
+        except Refusal as refusal:
+            refusals.append(refusal)
+            continue
+        if not any(_is_seen_too_early(name, reuse, made) for name, reuse in chosen.items()):
+            return made, chosen
+    raise refusals[0]
+
+
+def by_syntax(sight: Sight) -> set[str]:
+    """Those that may turn out to be reused, once their values are known."""
+    return {name for name in sight.changed for each in sight.loop.body if _keys_set(each, name, True, sight)}
+
+
+def _find(sight: FullSight) -> dict[str, Reuse]:
+    found = {}
+    for name in sight.outer(names.free(sight.body)) & sight.used.keys():
+        if (reuse := _reuse_of(sight, name)) is not None and not sight.others_reach(
+            name, only(parts(sight.used[name]))
+        ):
+            found[name] = reuse
+    return found
+
+
+def parts(value: Any) -> list[Any]:
+    """The objects that an item may change."""
+    return rules_of(value).refitted(value) or [value]
+
+
+def _is_seen_too_early(name: str, reuse: Reuse, sliced: Slice) -> bool:
+    """By the tail, which gets only the state at the end of an item."""
+    for first, unit in sliced.units.items():
+        moved = {node for part in unit.hoisted for node in ast.walk(part)}
+        rest = (node for part in unit.statements for node in ast.walk(part) if node not in moved)
+        is_read = any(isinstance(node, ast.Name) and name in sliced.sight.reads(node) for node in rest)
+        if is_read and not names.is_after(first, reuse.last):
+            return True
+    return name in sliced.ordered
+
+
+def _reuse_of(sight: FullSight, name: str) -> Reuse | None:
+    value, body = sight.used[name], sight.loop.body
+    is_model = bool(rules_of(value).refitted(value))
+    if not (is_model or type(value) is dict or _is_plain_instance(value)):
+        return None
+    keys, last, rest = set[Any](), None, [each for each in body if name in sight.reads(each)]
+    while rest and (more := _keys_set(rest[0], name, is_model, sight)):
+        keys, last = keys | more, rest.pop(0)
+    if is_model:
+        if not (rest and _begins_with_fit(rest[0], name, sight)):
+            return None
+        last = [each for each in rest if _FITS.intersection(_methods(each, name))][-1]
+    is_changed_later = any(
+        name in map(names.root_of, names.stores(each)) or _CHANGES.intersection(_methods(each, name)) for each in rest
+    )
+    if last is None or is_changed_later or any(map(names.jumps, body[: body.index(last)])):
+        return None
+    return Reuse(keys, last, is_model)
+
+
+def _is_plain_instance(value: object) -> bool:
+    return hasattr(value, "__dict__") and not callable(value) and rules_for(value).has_plain_state(type(value))
+
+
+def _methods(node: ast.AST, name: str) -> Iterator[str]:
+    return (called_name(call) for call in ast.walk(node) if isinstance(call, ast.Call) and names.root_of(call) == name)
+
+
+def _keys_set(statement: ast.stmt, name: str, is_model: bool, sight: Sight) -> set[Any]:
+    """If it only sets fixed parts of the object, to values that do not come from it."""
+    keys: set[Any] = set()
+    values: list[ast.expr] = []
+    match statement:
+        case ast.Assign(targets=[ast.Attribute(value=ast.Name(id=holder), attr=key)], value=value) if holder == name:
+            keys, values = {key}, [value]
+        case ast.Assign(targets=[ast.Subscript(value=ast.Name(id=holder), slice=ast.Constant() as index)], value=value):
+            keys, values = ({index.value}, [value]) if holder == name else (keys, values)
+        case ast.Expr(
+            value=ast.Call(func=ast.Attribute(value=ast.Name(id=holder), attr="set_params"), args=[]) as call
+        ):
+            if holder == name and is_model and all(each.arg for each in call.keywords):
+                keys = {str(each.arg).rpartition("__")[2] for each in call.keywords}
+                values = [each.value for each in call.keywords]
+    return set() if any(name in sight.reads(value) for value in values) else keys
+
+
+def _begins_with_fit(statement: ast.stmt, name: str, sight: FullSight) -> bool:
+    if isinstance(statement, ast.For | ast.With):
+        inner = [each for each in statement.body if name in sight.reads(each)]
+        is_in_header = any(name in sight.reads(part) for part in names.header_of(statement))
+        may_skip = any(map(names.jumps, statement.body))
+        return bool(inner) and not (is_in_header or may_skip) and _begins_with_fit(inner[0], name, sight)
+    node = statement.value if isinstance(statement, ast.Assign | ast.Expr) else None
+    while isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+        if isinstance(node.func.value, ast.Name):
+            is_read_first = any(name in sight.reads(each) for each in (*node.args, *node.keywords))
+            return node.func.value.id == name and node.func.attr in _FITS and not is_read_first
+        node = node.func.value
+    return False
+
+
+class Copy:
+    """A worker's. What no item sets must stay as it was, or the next item would start from it."""
+
+    def __init__(self, value: Any, keys: set[Any]) -> None:
+        self._value, self._keys = value, keys
+        self._before = self._rest()
+
+    def _rest(self) -> dict[Any, Any]:
+        value = self._value
+        if rules_of(value).refitted(value):
+            given = {key: part for key, part in value.get_params().items() if type(part) is not list}
+            return {key: part for key, part in given.items() if key.rpartition("__")[2] not in self._keys}
+        held = value if type(value) is dict else vars(value)
+        return {key: part for key, part in held.items() if key not in self._keys}
+
+    def keeps_nothing(self) -> bool:
+        now, before = self._rest(), self._before
+        return all(now.get(key, MISSING) is before.get(key, MISSING) for key in (*now, *before))
