@@ -111,14 +111,12 @@ def test_what_a_call_sets_ends_with_it(api):
 
 
 def test_items_have_streams_of_their_own_that_repeat_under_a_seed(api):
-    def draws():
-        random.seed(1), np.random.seed(1)
+    def draws(seed):
+        random.seed(seed), np.random.seed(seed)
         return api.map(lambda _: (random.random(), np.random.rand()), range(500))
 
-    first = draws()
-    np.random.rand()
-    api.map(lambda _: random.random(), range(1))
-    assert draws() == first and len(set(itertools.chain(*first))) == 1000
+    other, first = draws(2), draws(1)
+    assert (draws(2), draws(1)) == (other, first) and len(set(itertools.chain(*first, *other))) == 2000
 
 
 class Model:

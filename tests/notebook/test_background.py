@@ -232,6 +232,13 @@ def test_a_wrong_option_is_a_usage_error_that_names_it(shared_book, source, name
     assert cell.error == "UsageError" and named in cell.message
 
 
+def test_a_reset_forgets_the_names_of_a_failed_cell(book):
+    book.run("seen = []\ndef f(): return seen")
+    book.run("%%remote --wait\nseen.append(1)\nlost = 1 / 0", fails=True)
+    book.run("%reset -f")
+    assert book.run("lost", fails=True).error == book.run("seen", fails=True).error == "NameError"
+
+
 def test_an_impossible_request_fails_at_once(book):
     assert "64" in book.run("%%remote --gpus 64\nx = 1", fails=True).message
 

@@ -173,6 +173,9 @@ def test_of_several_loops_a_refused_one_runs_in_order(book):
 def test_what_cannot_be_in_order_is_said(book):
     book.run("def note(i):\n    with open('notes.txt', 'a') as file:\n        file.write('.')")
     assert "several items add to notes.txt" in book.run("%%parallel --wait\nfor i in range(9):\n    note(i)").text
+    book.run("import logging\nlog = logging.getLogger('items')\nlog.addHandler(logging.FileHandler('items.log'))")
+    assert "may log to items.log" in book.run("%%parallel --wait\nfor i in range(9):\n    log.error(i)").text
+    book.run("log.handlers.pop().close()")
     cell = book.run("%%parallel --wait\nit = iter(range(999))\nfor i in it:\n    if i == 3:\n        break")
     assert "were taken from it" in cell.text
     cell = book.run("%%parallel --wait\nfor i in range(2):\n    lazy = (x for x in range(i))")

@@ -91,6 +91,7 @@ class Facts:
     rebinds_enclosed: bool = False
     reads_anything: bool = False
     writes_anything: bool = False
+    resets: bool = False  # the whole namespace, and without asking
     inspects: bool = False  # it only looks at the namespace, as `%whos` does
     shows_value: bool = False  # it ends a cell with an expression, which IPython's formatters will show
     uses_shell: bool = False

@@ -259,6 +259,7 @@ class _Walk(Expressions):
             parts = [" ".join(a or b for a, b in _EXPANSION.findall(part)) for part in parts[:1]]
         facts.reads_anything |= name in knowledge.WHOLE_NAMESPACE_MAGICS
         facts.writes_anything |= name in knowledge.WHOLE_NAMESPACE_MAGICS
+        facts.resets |= name == "reset" and "".join(parts).strip() in ("-f", "-sf", "-fs")
         if name == "capture" and parts and (words := WORD.findall(_OPTION.sub(" ", parts[0] + " "))):
             self._bind(words[-1])
             parts = parts[1:]

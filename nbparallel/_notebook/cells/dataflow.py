@@ -111,6 +111,8 @@ class Dataflow:
         if facts.inspects and not facts.reads - {"get_ipython", "dir", "print"}:
             self.rest()
             return
+        if facts.resets:
+            self.restore(self.graph.unreadable())
         facts.reads |= facts.presumed
         while not self.graph.is_quiet:
             analysis = Analysis(self)

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import importlib
+import os
 from collections.abc import Iterator
 from typing import Any
 
 from ... import _words
 from ..._execution.settings import changes
 from ..._values.library import generators
+from ..._values.rules import words
 from ..._values.settings import is_imported
 from ..cells.streams import opening_seeds
 from . import names
-from .files import Meetings
+from .files import Meetings, log_files
 from .messages import Report
 from .seats import Seat
 from .sight import FullSight
 from .slicing import Slice
+
+_LOGS = words("debug info warning error exception critical")
 
 
 class Aftermath:
@@ -28,6 +32,7 @@ class Aftermath:
         self._seeded = {p for p, each in generators().items() if is_imported(each.module_name) and each.is_seeded()}
         self._set_by: dict[changes.Key, int] = {}  # with how many items had been read by then
         self._files, self._may_write = Meetings(texts, sliced.files, self._warn), sight.may_write_files
+        self._logs = log_files(sight.used.values()) if _LOGS & {call.name for call in sight.effects.called} else []
         self._said: set[str] = set()
 
     def _warn(self, text: str) -> None:
@@ -56,6 +61,8 @@ class Aftermath:
     def ended(self, surplus: int) -> None:
         """`surplus` items were read after the one at which it broke."""
         self._files.check_named()
+        for path in self._logs:
+            self._warn(f"several items may log to {os.path.relpath(path)}, so it is not in the loop's order.")
         self._end_generators()
         if surplus and self._files.has_writes:
             self._warn(f"up to {surplus} items after the `break` had begun, and may have written files.")

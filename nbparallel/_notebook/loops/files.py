@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 import stat
@@ -59,6 +60,13 @@ def texts_of(code: types.CodeType, shared: Iterable[object]) -> set[str]:
     for each in bursts.own_code([(code, {}), *values]):
         found.update(constant for constant in each.co_consts if isinstance(constant, str) and "\n" not in constant)
     return found
+
+
+def log_files(values: Iterable[object]) -> list[str]:
+    """Those of the loggers among these, which are open before any item runs."""
+    loggers = [value for value in values if isinstance(value, logging.Logger) or value is logging]
+    handlers = [handler for each in loggers for handler in (*getattr(each, "handlers", ()), *logging.root.handlers)]
+    return sorted({handler.baseFilename for handler in handlers if isinstance(handler, logging.FileHandler)})
 
 
 def _stamp(path: str) -> tuple[int, int] | None:
