@@ -4,6 +4,7 @@ A batch should last long enough to hide its own cost, and no longer, since outpu
 at its end. The rules:
 
 - The first batches have one item, and later ones grow by a bounded factor.
+- The longer the whole job, the longer they last, up to a limit.
 - Toward the end they shrink, so that all engines finish together.
 - Items may turn out slower than those before. So a batch has a *budget* of time, and hands back what it has not
   begun by then.
@@ -13,7 +14,8 @@ from __future__ import annotations
 
 import math
 
-_TARGET, _SHORTEST = 0.05, 0.002  # seconds for a batch, in the middle and at the end
+_USUAL, _LONGEST, _SHORTEST = 0.05, 0.4, 0.002  # seconds for a batch: in a short job, in a long one, and at the end
+_ROUNDS = 8  # the batches of an engine, in a job between those two
 _GROWTH = 32
 _OVERHEADS = 10  # a batch lasts at least this many times its fixed cost
 _MOST_BYTES = 8 << 20
@@ -24,7 +26,7 @@ class Pace:
     def __init__(self, engines: int, most: int = _MOST_ITEMS) -> None:
         self._engines, self._most = engines, most
         self._each: float | None = None  # seconds for an item
-        self._overhead = 0.0
+        self._overhead = self._spent = 0.0
         self._largest = 0  # of the batches that have ended
         self._bytes = 1.0  # of an item
 
@@ -35,13 +37,15 @@ class Pace:
         """Slower items count at once, and quicker ones by halves."""
         each = max(seconds / max(items, 1), 1e-8)
         self._each = each if self._each is None else max(each, math.sqrt(each * self._each))
+        self._spent += seconds
         self._overhead, self._largest = overhead, max(self._largest, items)
 
     def size(self, left: int | None) -> int:
         """`left` is the number of items not sent yet, if that is known."""
         if self._each is None:
             return 1
-        size = max(_TARGET, _OVERHEADS * self._overhead) / self._each
+        whole = (self._spent + (left or 0) * self._each) / self._engines
+        size = max(_USUAL, min(whole / _ROUNDS, _LONGEST), _OVERHEADS * self._overhead) / self._each
         if left is not None:
             size = min(size, max(left / (2 * self._engines), max(_SHORTEST, self._overhead) / self._each))
         return max(1, int(min(size, self._largest * _GROWTH, _MOST_BYTES / self._bytes, self._most)))
