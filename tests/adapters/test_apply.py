@@ -70,6 +70,7 @@ def check(runtime, data, function, *args, **options):
         assert found.attrs == expected.attrs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("frame", FRAMES)
 @pytest.mark.parametrize(
     "options", [{}, {"raw": True}, *({"result_type": r} for r in ("expand", "reduce", "broadcast"))]
@@ -87,6 +88,7 @@ def test_a_series(runtime, column):
         check(runtime, MIXED[column][:0], function)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ["k", "kind", ["k", "kind"], "id", pd.Grouper(key="when", freq="30D")], ids=str)
 @pytest.mark.parametrize(
     "options", [{}, {"sort": False, "dropna": False}, {"as_index": False}, {"group_keys": False, "observed": False}]

@@ -11,6 +11,8 @@ from joblib import Parallel, delayed
 from support import eventually
 from support.work import Gate, held, pid
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def on_engines(runtime):

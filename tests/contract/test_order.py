@@ -18,6 +18,7 @@ def reason(api, ref):
     return rows[0]["waiting_for"] if rows and rows[0]["state"] == "waiting" else None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("end", ["value", "error", "crash", "cancel", "force", "timeout"])
 def test_a_call_starts_after_an_end_of_any_kind(api, gate, later, end):
     def first():

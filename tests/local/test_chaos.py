@@ -6,6 +6,8 @@ import os
 import pytest
 from support import programs
 
+pytestmark = pytest.mark.slow
+
 SEED, ROUNDS = int(os.environ.get("CHAOS_SEED", 1)), int(os.environ.get("CHAOS_ROUNDS", 8))
 
 

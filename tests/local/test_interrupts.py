@@ -37,6 +37,7 @@ def is_interrupted_at(step, action):
     return bool(landed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["task", "long", "large", "nested", "actor", "wait", "stream"])
 def test_stop_at_every_step_leaves_the_runtime_whole_and_leaks_nothing(name):
     task, tally = nbp.remote(echo), nbp.remote(Tally).remote()

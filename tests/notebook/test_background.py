@@ -278,6 +278,7 @@ def stop_at(number, line, body):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", ["--wait", "--background", "--wait --on side", "--wait --into runs for n in (1, 2)"])
 def test_stop_at_any_step_of_sending_a_cell_leaves_nothing_running(book, line):
     book.run("%engine side")

@@ -6,6 +6,8 @@ import sqlite3
 import pytest
 from support.counting import Counting
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def shared_book(tmp_path_factory):
@@ -57,7 +59,6 @@ CHECK = """(
 )"""
 
 
-@pytest.mark.slow
 def test_a_chain_comes_back_whole_in_new_kernels_however_it_is_submitted(tmp_path):
     for number, line in enumerate(["", "", " --wait"]):
         with Counting(tmp_path) as book:
@@ -73,7 +74,6 @@ def test_a_chain_comes_back_whole_in_new_kernels_however_it_is_submitted(tmp_pat
             assert book.count() == 3
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("setup", "train", "check"),
     [
@@ -319,7 +319,6 @@ def test_a_cell_that_changes_what_it_read_is_never_a_hit(book):
     assert (book.cwd / "count").read_text() == "2" and book.value("int(m[0])") == 2
 
 
-@pytest.mark.slow
 def test_modules_and_libraries_count_in_a_new_kernel(tmp_path):
     site = tmp_path / "site-packages"
     (site / "lib-1.0.dist-info").mkdir(parents=True)

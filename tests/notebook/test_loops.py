@@ -32,6 +32,7 @@ def prepare(book, setup=""):
     book.run(loops.HELPERS + DESCRIBE + setup)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", loops.SAME)
 def test_same_as_without_the_magic(book, name):
     setup, source = loops.SAME[name]

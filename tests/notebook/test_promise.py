@@ -152,6 +152,7 @@ def result_of(book, cells, expression):
     return reader.text.partition("<<")[2].rpartition(">>")[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cells", "expression"),
     [pytest.param(*case, id=name, marks=pytest.mark.colab) for name, case in BASIC.items()]

@@ -14,6 +14,8 @@ import numpy as np
 import pytest
 from support.driver import Notebook
 
+pytestmark = pytest.mark.slow
+
 SET_UP = """
 import decimal, random, time, numpy as np
 random.seed(0); np.random.seed(0)

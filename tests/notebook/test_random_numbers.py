@@ -3,7 +3,7 @@
 import pytest
 from support.driver import Notebook, plain
 
-pytestmark = pytest.mark.colab
+pytestmark = [pytest.mark.colab, pytest.mark.slow]
 
 R = "%%remote\n"
 SEED = "import random; random.seed(1); np.random.seed(1)"

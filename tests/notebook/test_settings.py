@@ -11,6 +11,8 @@ from support.driver import Notebook
 
 from nbparallel._notebook.configuration.follower import Configuration
 
+pytestmark = pytest.mark.slow
+
 _numbers = itertools.count()
 
 
@@ -261,7 +263,6 @@ def test_an_edit_that_autoreload_sees_reaches_the_next_task(kernel):
     kernel.run("%autoreload 0")
 
 
-@pytest.mark.slow
 def test_a_cython_cell_is_there_for_tasks(kernel):
     kernel.run("%load_ext Cython")
     kernel.run("%%cython\ndef triple(long n):\n    return 3 * n")
@@ -514,7 +515,6 @@ def test_foresight_looks_inside_the_notebooks_functions(kernel):
     assert kernel.until(lambda: reader.done, 60) and "'warn'" in reader.text and "'ignore'" not in reader.text
 
 
-@pytest.mark.slow
 def test_a_cluster_worker_follows_settings_and_setups(tmp_path):
     cluster = shared_cluster()
     with cluster.environment(), cluster.node(num_cpus=1), Notebook(tmp_path) as notebook:

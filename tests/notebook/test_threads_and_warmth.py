@@ -7,6 +7,8 @@ from support.book import Book
 
 from nbparallel._hardware.limits import usable_cpus
 
+pytestmark = pytest.mark.slow
+
 THREADS = """
 import threadpoolctl
 def threads():
@@ -130,7 +132,6 @@ def test_an_engine_that_is_lost_has_a_warm_successor(fresh):
     eventually(lambda: engine_of_a_cell(fresh) == second)
 
 
-@pytest.mark.slow
 def test_a_cell_finds_what_torch_imported_lazily(fresh):
     fresh.run("import torch\noptimizer = torch.optim.SGD(torch.nn.Linear(2, 1).parameters(), 0.1)", timeout=200)
     check = "%%remote --wait\nwarm = 'torch._dynamo' in sys.modules"

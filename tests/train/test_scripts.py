@@ -16,6 +16,8 @@ import nbparallel as nbp
 from nbparallel.exceptions import ActorDiedError, NbparallelError, ResourceError
 from nbparallel.train import run_pytorch_script, run_tensorflow_script
 
+pytestmark = pytest.mark.slow
+
 REPORT = """
 import json, os, sys
 import nbparallel as nbp

@@ -11,7 +11,7 @@ from support import eventually
 
 from nbparallel import tune
 
-pytestmark = pytest.mark.usefixtures("runtime")
+pytestmark = [pytest.mark.usefixtures("runtime"), pytest.mark.slow]
 STEPS = 8
 
 

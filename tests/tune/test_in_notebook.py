@@ -3,6 +3,8 @@
 import pytest
 from support.book import Book
 
+pytestmark = pytest.mark.slow
+
 TRAIN = """
 from nbparallel import tune
 scale = 2

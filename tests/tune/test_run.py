@@ -217,6 +217,7 @@ def test_if_all_fail_the_first_error_is_raised():
         tune.run(lambda config: config[f"missing{config['x']}"], GRID, max_concurrent=1, **MAX)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [

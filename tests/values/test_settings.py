@@ -155,6 +155,7 @@ def test_every_group_has_a_sample():
     assert sorted(groups) == sorted([*LIGHT, *HEAVY])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*LIGHT, *(pytest.param(name, marks=pytest.mark.slow) for name in HEAVY)])
 def test_a_change_is_foreseen_is_seen_travels_and_is_undone(reports, name):
     here, there = reports(name)
