@@ -14,6 +14,7 @@ is the task's function.
 
 from __future__ import annotations
 
+import dis
 import sys
 import time
 import types
@@ -80,7 +81,21 @@ def running_code() -> list[object]:
 
 def names_any(roots: Iterable[Any], words: Set[str]) -> bool:
     """Whether the user's code among these functions and classes, or code that it names, has one of the words."""
-    return any(code is None or not words.isdisjoint(code.co_names) for code in _walk(roots))
+    return any(code is None or _has_any(code, words) for code in _walk(roots))
+
+
+def _has_any(code: types.CodeType, words: Set[str]) -> bool:
+    """`pd.options` holds settings, but the call in `task.options(...).remote()` sets none."""
+    found = {name for name in code.co_names if name in words}
+    if found != {"options"}:
+        return bool(found)
+    return not all(_loads_a_method(each) for each in dis.get_instructions(code) if each.argval == "options")
+
+
+def _loads_a_method(instruction: dis.Instruction) -> bool:
+    if sys.version_info >= (3, 12):
+        return instruction.opname == "LOAD_ATTR" and bool((instruction.arg or 0) & 1)
+    return instruction.opname == "LOAD_METHOD"
 
 
 def own_code(roots: Iterable[Any]) -> Iterator[types.CodeType]:

@@ -1,0 +1,18 @@
+"""Which code makes each call of a burst pay for a check of the settings."""
+
+import pytest
+
+from nbparallel._execution.settings import bursts
+
+
+@pytest.mark.parametrize(
+    ("source", "may_set"),
+    [
+        ("[task.options(i).remote() for i in range(9)]", False),
+        ("pd.options.display.precision = 2", True),
+        ("task.options(1).remote(); held = pd.options", True),
+        ("task.options(1).remote(); pd.set_option('a', 1)", True),
+    ],
+)
+def test_a_tasks_options_are_no_setting(source, may_set):
+    assert bursts.names_any([(compile(source, "cell", "exec"), {})], {"options", "set_option"}) is may_set
