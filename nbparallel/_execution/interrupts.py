@@ -16,6 +16,7 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from .._values.settings import is_imported
 from .modules import is_own_file
 
 _RETRY = 0.02  # seconds
@@ -80,7 +81,6 @@ def _imports_around(frame: types.FrameType | None) -> Iterator[Any]:
 
 def _forget_submodules(prefixes: tuple[str, ...]) -> None:
     """Python drops a package whose import fails. When it is imported again, it would lack those that had loaded."""
-    modules = [(name, module) for name, module in list(sys.modules.items()) if name.startswith(prefixes)]
-    for name, module in modules:
-        if not getattr(getattr(module, "__spec__", None), "_initializing", False):
+    for name in list(sys.modules):
+        if name.startswith(prefixes) and is_imported(name):
             del sys.modules[name]

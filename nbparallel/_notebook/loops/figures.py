@@ -90,7 +90,7 @@ def check(sliced: slicing.Slice, sight: FullSight) -> None:
         return
     assignments = (node for node in names.in_scope(sight.body) if isinstance(node, ast.Assign))
     parts = names.binds(*(node for node in assignments if called_name(node.value) in OPENS_A_FIGURE))
-    in_order = {found.call: found.needs for found in sliced.in_order}
+    in_order = {found.call for found in sliced.in_order}
     for unit in sliced.units.values():
         calls = [node for statement in unit.statements for node in ast.walk(statement) if isinstance(node, ast.Call)]
         if OPENS_A_FIGURE.intersection(map(called_name, calls)) or "show" in map(called_name, calls[1:]):

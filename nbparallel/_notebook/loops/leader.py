@@ -118,7 +118,8 @@ class Leader:
         self._parts = parts
         self._sight = sight = FullSight(loop, namespace, first)
         while True:
-            self._slice, self._reused = sliced, _ = reused.sliced(sight)
+            sliced, self._reused = reused.sliced(sight)
+            self._slice = sliced
             self._programs = Programs(sliced, found.filename)
             reads = self._programs.work_reads | sight.reads_of_items(first) - sliced.ordered
             try:

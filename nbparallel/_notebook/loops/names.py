@@ -101,6 +101,11 @@ def method_statements(node: ast.AST) -> list[ast.Call]:
     return [value for value in values if isinstance(value, ast.Call) and isinstance(value.func, ast.Attribute)]
 
 
+def written_roots(*nodes: ast.AST) -> set[str]:
+    """The roots of their stores and of their method statements."""
+    return {root_of(each) for node in nodes for each in (*stores(node), *method_statements(node))}
+
+
 def is_real(node: ast.AST, modules: Set[str], shadowed: Set[str] = frozenset()) -> bool:
     match node:
         case ast.Call(func=ast.Name(id=name)):

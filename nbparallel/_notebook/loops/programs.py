@@ -47,10 +47,6 @@ class Programs:
         self.work = self._compile_work(body)
         self.tail = self._compile_tail()
 
-    @property
-    def hands_streams(self) -> bool:
-        return any(handing.may_draw for handing in self.handings.values())
-
     def _compile(self, tree: ast.Module) -> types.CodeType:
         return compile(ast.fix_missing_locations(tree), self._filename, "exec", dont_inherit=True)
 
@@ -130,8 +126,7 @@ class Programs:
         may_draw = self._sight.seeds and any(found.call in inside for found in self._slice.in_order)
         if not later:
             return Handing([], [], [], False, True, "") if may_draw else None
-        written = (each for part in tail for each in (*names.stores(part), *names.method_statements(part)))
-        holders = names.binds(*tail) | set(map(names.root_of, written))
+        holders = names.binds(*tail) | names.written_roots(*tail)
         looked_at = _inspected(tail) if holders.isdisjoint(self._inspected) else set(handed)
         looked_at |= set(handed) - set().union(*map(names.free, tail))  # through a helper
         may_change = any(isinstance(node, _MAY_CHANGE) for node in later)

@@ -56,9 +56,8 @@ def by_syntax(sight: Sight) -> set[str]:
 def _find(sight: FullSight) -> dict[str, Reuse]:
     found = {}
     for name in sight.outer(names.free(sight.body)) & sight.used.keys():
-        if (reuse := _reuse_of(sight, name)) is not None and not sight.others_reach(
-            name, only(parts(sight.used[name]))
-        ):
+        reuse = _reuse_of(sight, name)
+        if reuse is not None and not sight.others_reach(name, only(parts(sight.used[name]))):
             found[name] = reuse
     return found
 

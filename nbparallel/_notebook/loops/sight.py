@@ -171,7 +171,7 @@ class FullSight(Sight):
     def aliases(self, changed: set[str]) -> set[str]:
         """A change deeper inside is found only by the leader's check of the shared values."""
         augmented = {node.target for node in names.in_scope(self.body) if isinstance(node, ast.AugAssign)}
-        holders = map(names.root_of, [*augmented, *names.stores(self.body), *names.method_statements(self.body)])
+        holders = {*map(names.root_of, augmented), *names.written_roots(self.body)}
         written = only(self._values(changed & {*holders, *self.changed, *self.suspected}))
         return {name for name in self.used.keys() - changed if written and self._region(name).overlaps(written)}
 

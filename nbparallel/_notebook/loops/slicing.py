@@ -90,7 +90,7 @@ class Slice:
                 self.files.update(use.paths)
                 self.causes |= sight.paths.intersection(use.names)
                 found.add(node)
-            elif has_break and called_name(node) in _CHANGE_FILES if use.writes else is_held_back:
+            elif (has_break and called_name(node) in _CHANGE_FILES) if use.writes else is_held_back:
                 is_held_back = True
                 found.add(node)
         return found
@@ -107,8 +107,7 @@ class Slice:
 
     def _written_by(self, unit: Unit) -> set[str]:
         """An item's own object that the tail changes can stay private, if the work has done with it."""
-        changes = (each for part in unit.statements for each in (*names.stores(part), *names.method_statements(part)))
-        holders = set(map(names.root_of, changes)) & self.sight.assigned - names.binds(self.loop.target)
+        holders = names.written_roots(*unit.statements) & self.sight.assigned - names.binds(self.loop.target)
         later = {node.id for node in self.work_after(unit) if isinstance(node, ast.Name)} if holders else set()
         return (names.binds(*unit.statements) - names.binds(*unit.hoisted)) | (holders & later)
 

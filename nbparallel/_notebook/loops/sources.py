@@ -44,7 +44,7 @@ def _inner_source(loop: ast.For, namespace: dict[str, Any]) -> Any:
     calls = [node for node in ast.walk(inner.iter) if isinstance(node, ast.Call)]
     if any(ast.unparse(call.func) not in ("range", "len") or ast.unparse(call.func) in namespace for call in calls):
         return None
-    written = set(map(names.root_of, [*names.stores(inner), *names.method_statements(inner)]))
+    written = names.written_roots(inner)
     if names.free(inner.iter) & (names.binds(loop) | written) or names.binds(loop.target) & names.binds(inner):
         return None
     try:
@@ -69,8 +69,8 @@ def check(sliced: Slice, source: Any, held: Region) -> None:
         if changed := sorted(later & (sliced.ordered | sight.assigned) - sight.modules):
             raise Refusal(f"its source reads {changed[0]}, which the loop changes.")
     if getattr(source, "__name__", "").lstrip("_f") == "walk" and isinstance(loop.target, ast.Tuple):
-        changes = (*names.stores(sight.body), *names.method_statements(sight.body))
-        if (folders := ast.unparse(loop.target.elts[1])) in map(names.root_of, changes):
+        folders = ast.unparse(loop.target.elts[1])
+        if folders in names.written_roots(sight.body):
             raise Refusal(f"it changes {folders}, which tells its source where to go next.")
     for name in sorted(shared):
         if not _stores_over_itself(sliced, name, values[name], source):
