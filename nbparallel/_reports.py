@@ -9,8 +9,12 @@ import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from . import _words
+
 Rows = Sequence[Mapping[str, Any]]
 _WIDEST_CELL = 60
+_DIGITS = 4
+_MOST_KEYED = 10  # lines, as matplotlib's colours then repeat
 _MOST_POINTS = 100  # of a curve that is redrawn live
 
 
@@ -49,63 +53,137 @@ def columns_of(rows: Rows) -> list[str]:
     return list(dict.fromkeys(name for row in rows for name in row))
 
 
-def _cell(value: object) -> str:
-    text = "" if value is None else f"{value:.4g}" if isinstance(value, float) else " ".join(str(value).split())
+def _spelled(value: object, digits: int = _DIGITS) -> str:
+    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational):
+        number = float(value)
+        whole = len(f"{abs(number):.0f}") if abs(number) < 1e7 else 0  # those digits are no longer than an exponent
+        return f"{number:.{max(digits, whole)}g}"
+    return _words.inert(" ".join(str(value).split()))
+
+
+def _cut(text: str) -> str:
     return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"
 
 
-def _grid(rows: Rows, most: int) -> tuple[list[list[str]], str]:
+def _cell(value: object) -> str:
+    return _cut(_spelled(value))
+
+
+def _told_apart(values: list[Any]) -> list[str]:
+    """For values that would look alike: more digits, or the part of a long text in which they differ."""
+    exact = [_spelled(value, 17) for value in values]
+    for digits in range(_DIGITS, 18):
+        texts = [_spelled(value, digits) for value in values]
+        if len(set(texts)) >= len(set(exact)):
+            break
+    first, last = min(texts), max(texts)
+    common = next((index for index, letter in enumerate(first) if letter != last[index]), len(first))
+    start = common - _WIDEST_CELL // 4
+    if len(set(texts)) == 1 or start <= _WIDEST_CELL // 4:
+        return list(map(_cut, texts))
+    return [_cut(f"{text[: _WIDEST_CELL // 4]}…{text[start:]}") for text in texts]
+
+
+def labels(values: Sequence[Any]) -> list[str]:
+    """A short text for each value, such that values which differ look different."""
+    texts = list(map(_cell, values))
+    alike: dict[str, list[int]] = {}
+    for index, text in enumerate(texts):
+        alike.setdefault(text, []).append(index)
+    for indexes in alike.values():
+        if len(indexes) > 1:
+            for index, text in zip(indexes, _told_apart([values[index] for index in indexes]), strict=True):
+                texts[index] = text
+    return texts
+
+
+def _grid(rows: Rows, most: int, rest: str) -> tuple[list[Sequence[str]], str]:
+    """A row that lacks a column is blank there."""
     names = columns_of(rows)
-    grid = [list(map(_cell, names)), *([_cell(row.get(name)) for name in names] for row in rows[:most])]
-    return grid, f"… and {len(rows) - most:,} more" if len(rows) > most else ""
+    columns = [labels([row.get(name, "") for row in rows[:most]]) for name in names]
+    more = f"… and {len(rows) - most:,} more{rest}" if len(rows) > most else ""
+    return [labels(names), *zip(*columns, strict=True)], more
 
 
-def text_table(rows: Rows, most: int = 30) -> str:
-    grid, rest = _grid(rows, most)
+def text_table(rows: Rows, most: int = 30, rest: str = "") -> str:
+    """`rest` ends the line that counts the rows beyond `most`."""
+    grid, more = _grid(rows, most, rest)
     widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
     lines = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in grid]
-    return "\n".join([*lines, rest]).rstrip()
+    return "\n".join([*lines, more]).rstrip()
 
 
-def html_table(rows: Rows, most: int = 30) -> str:
-    (names, *lines), rest = _grid(rows, most)
+def html_table(rows: Rows, most: int = 30, rest: str = "") -> str:
+    (names, *lines), more = _grid(rows, most, rest)
 
-    def line(cells: list[str], tag: str) -> str:
+    def line(cells: Sequence[str], tag: str) -> str:
         return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
     body = "".join(line(cells, "td") for cells in lines)
     # The class keeps MathJax from reading "$...$" in a cell.
     table = f'<table class="tex2jax_ignore"><thead>{line(names, "th")}</thead><tbody>{body}</tbody></table>'
-    return table + (f"<p>{rest}</p>" if rest else "")
+    return table + (f"<p>{html.escape(more)}</p>" if more else "")
 
 
 def frame(rows: Rows) -> Any:
     return require("pandas", "A data frame").DataFrame(list(rows), columns=columns_of(rows))
 
 
+def _unmathed(text: str) -> str:
+    return text.replace("$", r"\$")
+
+
+def _positions(values: list[Any], ax: Any) -> list[float]:
+    """Where values lie along the x axis. Unless all are finite numbers, each gets a tick, the numbers first."""
+    sizes = [n if isinstance(n := scalar(value), int | float) and math.isfinite(n) else None for value in values]
+    if len(finite := [size for size in sizes if size is not None]) == len(values):
+        if finite and 0 < min(finite) < 1 and max(finite) >= 100 * min(finite):
+            ax.set_xscale("log")
+        return finite
+    texts = labels(values)
+    order = {text: math.inf if size is None else size for text, size in zip(texts, sizes, strict=True)}
+    ticks = {text: index for index, text in enumerate(sorted(order, key=order.__getitem__))}
+    ax.set_xticks(list(ticks.values()), list(map(_unmathed, ticks)))
+    return [ticks[text] for text in texts]
+
+
 def plot(rows: Rows, x: str, y: str, by: Sequence[str] = (), ax: Any = None) -> Any:
-    """`y` against `x`, with a line for each combination of `by`. Returns the matplotlib axes."""
+    """`y` against `x`, with a line for each combination of `by`. Returns the matplotlib axes.
+
+    A row with no `y` breaks its line, and gets a mark on the axis that its `status` explains.
+    """
     names = columns_of(rows)
     for name in (x, y, *by):
         if name not in names:
             raise ValueError(f"There is no column {name!r} to plot. The columns are {', '.join(names)}.")
     if ax is None:
         ax = require("matplotlib.pyplot", "A plot").subplots()[1]
-    lines: dict[str, list[tuple[Any, Any]]] = {}
-    for row in rows:
-        if row.get(x) is not None and row.get(y) is not None:
-            label = ", ".join(f"{name}={_cell(row.get(name))}" for name in by)
-            lines.setdefault(label, []).append((row[x], row[y]))
-    numeric = all(isinstance(point[0], numbers.Real) for points in lines.values() for point in points)
+    placed = [row for row in rows if x in row]
+    keys = [[f"{name}={text}" for text in labels([row.get(name) for row in placed])] for name in by]
+    lines: dict[str, list[tuple[float, Any]]] = {}
+    gaps: dict[str, list[float]] = {}
+    for row, position, *key in zip(placed, _positions([row[x] for row in placed], ax), *keys, strict=True):
+        value = row.get(y)
+        if value is None or (isinstance(value, float) and not math.isfinite(value)):
+            status = row.get("status", "done")
+            gaps.setdefault(f"no {y}" if status == "done" else status, []).append(position)
+            value = math.nan
+        lines.setdefault(", ".join(key), []).append((position, value))
+    is_keyed = 1 < len(lines) <= _MOST_KEYED
     for label, points in lines.items():
-        points = sorted(points, key=lambda point: point[0]) if numeric else [(_cell(a), b) for a, b in points]
-        ax.plot(*zip(*points, strict=True), marker="o", markersize=3, label=label.replace("$", r"\$"))
-    positions = [point[0] for points in lines.values() for point in points]
-    if numeric and positions and 0 < min(positions) < 1 and max(positions) >= 100 * min(positions):
-        ax.set_xscale("log")
-    ax.set(xlabel=x.replace("$", r"\$"), ylabel=y.replace("$", r"\$"))
-    if by and 1 < len(lines) <= 10:
-        ax.legend()
+        points.sort(key=lambda point: point[0])
+        ax.plot(*zip(*points, strict=True), marker="o", markersize=3, label=_unmathed(label))
+    shown = list(ax.lines[-len(lines) :]) if is_keyed else []
+    for why, positions in gaps.items():
+        look = {"marker": "x", "color": "tab:red"} if why == "failed" else {"marker": "^", "color": "tab:gray"}
+        on_axis = {"transform": ax.get_xaxis_transform(), "clip_on": False, "linestyle": "", "scaley": False}
+        shown += ax.plot(
+            positions, [0] * len(positions), label=_unmathed(f"{why} ({len(positions)})"), **look, **on_axis
+        )
+    ax.set(xlabel=_unmathed(x), ylabel=_unmathed(y))
+    unplaced = f"{len(rows) - len(placed)} not shown: no {x}" if len(placed) < len(rows) else ""
+    if shown or unplaced:
+        ax.legend(handles=shown, title=_unmathed(unplaced))
     return ax
 
 

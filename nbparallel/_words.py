@@ -1,8 +1,15 @@
 """Sizes, times and amounts as messages spell them."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 _MOST_NAMES = 6
+_ACTIVE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: str) -> str:
+    """With the characters spelled out that a terminal or a page would act on. Tabs and line feeds stay."""
+    return _ACTIVE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def listed(names: Iterable[str]) -> str:

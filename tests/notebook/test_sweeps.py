@@ -67,3 +67,39 @@ def test_a_loop_variable_that_is_changed_comes_back_and_is_waited_for(book):
     book.run("def grow(items): items.append(9)\nrow = options = 'old'")
     book.hold("%%remote for row in ([1], [2]) for options in [{'a': 1}]\ngrow(row)\nsize = options.get('a')")
     assert book.finish("print(row, options)").text.split()[-5:] == ["[[1,", "9],", "[2,", "9]]", "old"]
+
+
+def test_a_shown_table_fills_in_also_after_a_retry(book):
+    book.run("offset = 0")
+    book.run("%%remote --into runs for a in (1, 0)\ngate.wait('a')\nq = 12 / (a + offset)")
+    table = book.run("runs")
+    assert "pending" in table.text
+    book.open("a")
+    book.shows(table, "12", "ZeroDivisionError")
+    assert "the code that cell" in book.run("offset = 0.25\nruns.retry();").text
+    book.shows(table, "48")
+    assert "pending" not in table.text and "failed" not in table.text
+
+
+def test_a_cut_table_has_its_failures_first_and_says_where_the_rest_is(book):
+    book.run("%%remote --wait --into runs for k in range(33)\nq = 1 / (k - 32)", fails=True)
+    lines = book.value("repr(runs)").splitlines()
+    assert lines[0].split() == ["k", "status", "q", "seconds", "error"]
+    assert lines[1].split()[:3] == ["32", "32", "failed"]
+    assert lines[-1] == "… and 3 more (3 done). `.df` has every point."
+
+
+def test_a_sweep_with_no_end_is_refused(book):
+    cell = book.run("%%remote for i in __import__('itertools').count()\ny = i", fails=True)
+    assert cell.error == "UsageError" and "100,000 points" in cell.message
+
+
+def test_a_retried_point_draws_from_its_own_stream(book):
+    cell = "%%remote --wait --seed 1 --into runs for k in range(3)\nassert k != bad\ndrawn = np.random.rand()"
+    book.run("bad = None")
+    book.run(cell)
+    expected = book.value("runs.df.drawn.tolist()")
+    book.run("bad = 2")
+    book.run(cell, fails=True)
+    book.run("bad = None\nruns.retry().wait();")
+    assert book.value("runs.df.drawn.tolist()") == expected

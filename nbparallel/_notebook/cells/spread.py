@@ -36,6 +36,10 @@ class Spread:
     def label(self, task: int) -> str:
         return ""
 
+    def number(self, task: int) -> int:
+        """What the task's random streams are derived from. The first is 1."""
+        return task + 1
+
     def is_muted(self, task: int) -> bool:
         return False
 
@@ -103,6 +107,14 @@ class Table(Sweep):
 
     outlives_failures = True
 
+    def __init__(self, rows: dict[int, dict[str, Any]], variables: tuple[str, ...]) -> None:
+        """The points come by their rows in the table, as a retry runs only some."""
+        super().__init__(list(rows.values()), variables)
+        self._rows = list(rows)
+
+    def number(self, task: int) -> int:
+        return self._rows[task] + 1
+
     def narrow(self, effects: Effects, changes: list[str]) -> str:
         effects.forget_assignments()
         return super().narrow(effects, changes)
@@ -112,4 +124,4 @@ class Table(Sweep):
 
 
 def label_of(point: dict[str, Any]) -> str:
-    return ", ".join(f"{name}={reprlib.repr(value)}" for name, value in point.items())
+    return _words.inert(", ".join(f"{name}={reprlib.repr(value)}" for name, value in point.items()))

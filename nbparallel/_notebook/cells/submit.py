@@ -424,7 +424,7 @@ class _Submission:
         muted = self._dataflow.outputs.fork(is_muted=True) if job.spread.is_muted(1) else self._cell
         for task in range(job.spread.count):
             with stop.allowed():  # between two tasks, since a sweep may have very many
-                own = dataclasses.replace(request, task=task + 1)
+                own = dataclasses.replace(request, task=job.spread.number(task))
                 own.point = self._points[task] if self._points else None
             with self._on_behalf_of(muted if job.spread.is_muted(task) else self._cell):
                 work.refs.append(launch(task, (own, *arguments), after))

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import ast
+import collections
 import dataclasses
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
+
+from IPython.core.error import UsageError
 
 from ... import _reports
 from ...exceptions import TaskCancelledError
 from .. import stop
 from ..analysis.syntax import facts_of
+from ..live import Live
 from ..session import Session
 from ..transfer.ledger import Arrival, Ledger
 from ..transfer.outcomes import Outcome, Stop, missing_result
@@ -20,29 +25,46 @@ from .spread import Table, label_of
 from .submit import Job, submit
 from .work import Work
 
+_MOST_POINTS = 100_000
+_MOST_ROWS = 30  # of a shown table
+_MOST_SHOWN = 20  # tables of one sweep that are kept current
+_OWN = ("status", "seconds", "error")  # columns
+_URGENCY = ("failed", "cancelled", "done", "pending")  # the order of rows in a table that is cut
+
 
 def parse_loops(text: str) -> tuple[ast.Expression, tuple[str, ...]]:
-    """An expression for the list of points, and the loop variables."""
+    """An expression that generates the points, and the loop variables."""
     tree = ast.parse(f"[None {text}\n]", mode="eval")
     loops = tree.body
     if not isinstance(loops, ast.ListComp):
         raise SyntaxError("expected `for NAME in VALUES`")
     targets = (node for loop in loops.generators for node in ast.walk(loop.target))
     names = tuple(dict.fromkeys(node.id for node in targets if isinstance(node, ast.Name)))
-    loops.elt = ast.Dict([ast.Constant(name) for name in names], [ast.Name(name, ast.Load()) for name in names])
+    point = ast.Dict([ast.Constant(name) for name in names], [ast.Name(name, ast.Load()) for name in names])
+    tree.body = ast.GeneratorExp(point, loops.generators)
     return ast.fix_missing_locations(tree), names
 
 
 def evaluate_points(dataflow: Dataflow, tree: ast.Expression) -> list[dict[str, Any]]:
     dataflow.require(facts_of([ast.Expr(tree.body)]))
-    return list(eval(compile(tree, "<sweep>", "eval"), dataflow.namespace))
+    points = list(itertools.islice(eval(compile(tree, "<sweep>", "eval"), dataflow.namespace), _MOST_POINTS + 1))
+    if len(points) > _MOST_POINTS:
+        raise UsageError(
+            f"A sweep has at most {_MOST_POINTS:,} points, and this one has more, or no end. "
+            "A loop under %%parallel has no such limit."
+        )
+    return points
+
+
+def _column(name: str) -> str:
+    return f"{name}_" if name in _OWN else name
 
 
 class Point:
     """One point of a sweep. Its attributes are the loop variables and the names that the cell assigned."""
 
-    def __init__(self, variables: dict[str, Any], namespace: dict[str, Any]) -> None:
-        self._variables, self._namespace = variables, namespace
+    def __init__(self, number: int, variables: dict[str, Any], namespace: dict[str, Any]) -> None:
+        self._number, self._variables, self._namespace = number, variables, namespace
         self._arrival: Arrival | None = None
         self._work: Work | None = None
         self._index = 0
@@ -65,10 +87,13 @@ class Point:
     def _row(self) -> dict[str, Any]:
         result = self._result
         row = {**self._variables, **(result.scalars if isinstance(result, Outcome) else {})}
-        own = {"status": self._status, "seconds": result.seconds if isinstance(result, Outcome) else None}
+        own: dict[str, Any] = {
+            "status": self._status,
+            "seconds": result.seconds if isinstance(result, Outcome) else None,
+        }
         if isinstance(result, BaseException):
             own["error"] = f"{type(result).__name__}: {result}"
-        return {**{f"{name}_" if name in ("status", "seconds", "error") else name: v for name, v in row.items()}, **own}
+        return {**{_column(name): value for name, value in row.items()}, **own}
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -105,11 +130,15 @@ class Runs:
     def __init__(self, session: Callable[[], Session], job: Job) -> None:
         """It may outlive a session, so it asks for the present one."""
         self._session, self._job = session, job
-        self._points = [Point(variables, session().dataflow.namespace) for variables in job.spread.points or ()]
+        namespace = session().dataflow.namespace
+        self._points = [Point(number, given, namespace) for number, given in enumerate(job.spread.points or ())]
         self._active: list[RemoteCell] = []
+        self._count = session().outputs.latest.count
+        self._shown: collections.deque[Live] = collections.deque(maxlen=_MOST_SHOWN)
 
     def _start(self, points: list[Point], waited: bool) -> RemoteCell:
-        spread, session = Table([point._variables for point in points], self._job.spread.variables), self._session()
+        spread = Table({point._number: point._variables for point in points}, self._job.spread.variables)
+        session = self._session()
         remote = submit(session.dataflow, session.router, dataclasses.replace(self._job, spread=spread, waited=waited))
         work = remote.work
         for index, point in enumerate(points):
@@ -126,14 +155,39 @@ class Runs:
 
         remote.on_end.append(keep)
         self._active.append(remote)
+        work.listeners.append(self._refresh)
+        self._refresh(work)
         return remote
+
+    def _refresh(self, work: Work) -> None:
+        for live in list(self._shown):
+            live.show(self._bundle, final=work.ending is not None)
+
+    def _table(self, layout: Callable[[_reports.Rows, int, str], str]) -> str:
+        """The status stands beside the loop variables. A table that is cut has its failures first."""
+        statuses = [point._status for point in self._points]
+        order: Sequence[int] = range(len(statuses))
+        if is_cut := len(statuses) > _MOST_ROWS:
+            order = sorted(order, key=lambda index: _URGENCY.index(statuses[index]))
+        rows = [{"": index, **self._points[index]._row()} for index in order[:_MOST_ROWS]]
+        for row in rows:
+            row["seconds"] = "" if row["seconds"] is None else f"{row['seconds']:.2f}"
+        first = [*([""] if is_cut else []), *map(_column, self._job.spread.variables), "status"]
+        names = [*first, *(name for name in _reports.columns_of(rows) if name not in ("", *first, *_OWN)), *_OWN[1:]]
+        names = [name for name in names if any(name in row for row in rows)]
+        shown = [{name: row.get(name, "") for name in names} for row in rows]
+        hidden = collections.Counter(statuses[index] for index in order[_MOST_ROWS:])
+        rest = f" ({', '.join(f'{count:,} {status}' for status, count in hidden.items())}). `.df` has every point."
+        return layout([*shown, *[{}] * hidden.total()], _MOST_ROWS, rest)
+
+    def _bundle(self) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def _rows(self) -> list[dict[str, Any]]:
         """All with the same columns, the status last."""
         rows = [point._row() for point in self._points]
-        last = ("status", "seconds", "error")
-        names = [name for name in _reports.columns_of(rows) if name not in last]
-        names += [name for name in last if name != "error" or any(name in row for row in rows)]
+        names = [name for name in _reports.columns_of(rows) if name not in _OWN]
+        names += [name for name in _OWN if name != "error" or any(name in row for row in rows)]
         return [{name: row.get(name) for name in names} for row in rows]
 
     @property
@@ -155,9 +209,8 @@ class Runs:
 
     def plot(self, x: str, y: str, ax: Any = None) -> Any:
         """`y` against `x`, with a line for each combination of the other loop variables."""
-        return _reports.plot(
-            self._rows(), x, y, [name for name in self._job.spread.variables if name not in (x, y)], ax
-        )
+        others = [name for name in map(_column, self._job.spread.variables) if name not in (x, y)]
+        return _reports.plot([point._row() for point in self._points], x, y, others, ax)
 
     def wait(self) -> Runs:
         """Wait for every point. A failed one raises nothing here; it has its row."""
@@ -169,6 +222,10 @@ class Runs:
         dataflow = self._session().dataflow
         dataflow.collect()
         if points := [point for point in self._points if point._status in ("failed", "cancelled")]:
+            print(
+                f"Running {len(points)} of {len(self)} points again, with the code that cell [{self._count}] had then. "
+                "An edit to that cell counts only when you run the cell."
+            )
             with stop.deferred():
                 dataflow.take_failures(self._job.key)
                 self._start(points, waited=False)
@@ -186,10 +243,19 @@ class Runs:
         return self._points[index]
 
     def __repr__(self) -> str:
-        return _reports.text_table(self._rows()) if self._points else "a sweep with no points"
+        return self._table(_reports.text_table) if self._points else "a sweep with no points"
 
     def _repr_html_(self) -> str:
-        return _reports.html_table(self._rows())
+        return self._table(_reports.html_table) if self._points else repr(self)
+
+    def _ipython_display_(self) -> None:
+        """The table stays current. A terminal cannot update it, and shows it as it is."""
+        outputs = self._session().outputs
+        if outputs.kernel is None:
+            print(self)
+        else:
+            self._shown.append(live := Live(outputs.latest, period=0.5))
+            live.show(self._bundle)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a sweep's runs stay in the notebook; take `runs.df` or `runs.best(...).NAME` there first")
