@@ -47,6 +47,19 @@ class CellRun(_Event):
     count: int  # the number in the cell's prompt
     cell_id: str  # the front end's id for the cell, or ""
     title: str
+    needs: str = ""  # once it is known not to run: the cell that it needed
+
+
+class Search(_Event):
+    """How a search stands. Its trials' tasks are named "NAME/TRIAL", and make one row of the panel.
+
+    Cancelling that row cancels those, and the calls of our own whose names end in " NAME".
+    """
+
+    origin: int
+    name: str
+    trials: dict[str, int]  # by state: waiting, running, finished, stopped, failed or cancelled
+    is_active: bool
 
 
 class TaskEnded(_Event):
@@ -60,4 +73,4 @@ class TaskEnded(_Event):
     error: str  # the traceback or the reason
 
 
-Event = Output | Display | Span | CellRun | TaskEnded
+Event = Output | Display | Span | CellRun | Search | TaskEnded
