@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import itertools
+import queue
 import time
 from collections import Counter, deque
-from collections.abc import Callable
 from typing import Any
 
 from .._refs import ObjectRef
-from ..exceptions import RuntimeDiedError, TaskCancelledError
+from ..exceptions import ActorDiedError, RuntimeDiedError, TaskCancelledError
 from . import _ledger
 from ._constants import Constants
 from ._launcher import Launcher
 from ._messages import Assignment, Message, Outputs, Result, Saved, StartedOver
 from ._policy import Policy
 from ._record import Record
+from ._screen import Screen
 from ._spec import Spec
-from ._trial import STEP, Trial
+from ._trial import STEP, Status, Trial
 from .schedulers._base import Verdict
+
+_TICK = 0.25  # seconds
 
 
 @dataclasses.dataclass
@@ -50,7 +54,7 @@ class Driver:
         self._stopping = True
         self._launcher.ready.put(None)
 
-    def run(self, on_change: Callable[[], None]) -> None:
+    def run(self, screen: Screen) -> None:
         """Returns when the search is over or stopped, and raises what ended it otherwise."""
         try:
             for trial in self._policy.catch_up():
@@ -58,7 +62,7 @@ class Driver:
             self._waiting.extend(trial for trial in self._record.trials if trial.status != "TERMINATED")
             for trial in self._waiting:
                 trial.status = "PENDING"
-            self._loop(on_change)
+            self._loop(screen)
         finally:
             self._launcher.close(stint.task for stint in self._stints.values())
             self._record.tasks = []
@@ -68,14 +72,15 @@ class Driver:
         if not self._stopping:
             if self._first_error is not None and all(trial.status == "ERROR" for trial in self._record.trials):
                 raise self._first_error
-            self._policy.check_metrics()
+            if any(trial.status == "TERMINATED" or trial._rows for trial in self._record.trials):
+                self._policy.check_metrics()
 
-    def _loop(self, on_change: Callable[[], None]) -> None:
+    def _loop(self, screen: Screen) -> None:
         launcher, exchange = self._launcher, None
         while not self._stopping and self._fill_slots():
             exchange = exchange or launcher.exchange([])
-            on_change()
-            ready = launcher.ready.get()
+            screen.draw()
+            ready = self._next_event(screen)
             if ready is None:
                 return
             if why := launcher.runtime.ended:
@@ -85,10 +90,23 @@ class Driver:
                 continue
             try:
                 questions = launcher.runtime.read(ready)
-            except TaskCancelledError:  # along with all that its cell started
-                self._stopping = True
+            except (TaskCancelledError, ActorDiedError):  # the whole search was cancelled, as from a panel
+                self._cancel_all()
                 return
             exchange = launcher.exchange([(number, self._answer(stint, text)) for number, stint, text in questions])
+
+    def _next_event(self, screen: Screen) -> ObjectRef | None:
+        """A call that has ended, or None if the search is to stop."""
+        while True:
+            screen.tell_panel()
+            with contextlib.suppress(queue.Empty):
+                return self._launcher.ready.get(timeout=_TICK)
+
+    def _cancel_all(self) -> None:
+        self._stopping = True
+        for stint in self._stints.values():
+            if stint.verdict != Verdict.STOP:
+                _ledger.set_status(stint.trial, "CANCELLED")
 
     def _fill_slots(self) -> bool:
         """False when nothing is left to do."""
@@ -127,9 +145,7 @@ class Driver:
             log_sys_usage=spec.log_sys_usage,
             checkpoint_freq=spec.checkpoint_freq,
         )
-        search = self._record.folder.name
-        name = ("" if search.startswith(spec.title) else f"{spec.title} ") + f"{search}/{trial.trial_id}"
-        self._stints[number] = _Stint(trial, self._launcher.start(name, assignment))
+        self._stints[number] = _Stint(trial, self._launcher.start(assignment))
         trial.status = "RUNNING"
 
     def _release_paused(self) -> bool:
@@ -188,21 +204,28 @@ class Driver:
             "perturbation_interval, and tune.get_checkpoint() at the start."
         )
 
-    def _end(self, trial: Trial, failed: bool = False) -> None:
-        trial.error = trial.error if failed else None
-        _ledger.set_status(trial, "ERROR" if failed else "TERMINATED")
+    def _end(self, trial: Trial, status: Status = "TERMINATED") -> None:
+        trial.error = trial.error if status == "ERROR" else None
+        _ledger.set_status(trial, status)
         self._policy.on_end(trial)
 
     def _on_task_end(self, task: ObjectRef) -> None:
-        stint = self._stints.pop(next(number for number, stint in self._stints.items() if stint.task is task))
+        number = next(number for number, stint in self._stints.items() if stint.task is task)
+        stint = self._stints.pop(number)
         trial = stint.trial
         try:
             self._launcher.runtime.read(task)
-        except Exception as error:
-            # A task that was told to end and would not is cancelled, which is no failure of the trial.
-            if not (isinstance(error, TaskCancelledError) and stint.verdict != Verdict.CONTINUE):
-                self._on_failure(stint, error)
+        except TaskCancelledError:
+            if stint.verdict == Verdict.CONTINUE:  # otherwise it was told to end, and would not
+                self._end(trial, "CANCELLED")
                 return
+        except Exception as error:
+            if isinstance(error, ActorDiedError) and self._launcher.has_lost_relay():
+                self._stints[number] = stint
+                self._cancel_all()
+            else:
+                self._on_failure(stint, error)
+            return
         if stint.verdict == Verdict.PAUSE:
             trial.status = "PAUSED"
             return
@@ -218,8 +241,8 @@ class Driver:
         self._failures[trial.trial_id] += 1
         if stint.verdict == Verdict.STOP:  # its results stand, though its clean-up failed
             _ledger.set_status(trial, "TERMINATED")
-        elif isinstance(error, TaskCancelledError) or 0 <= self._spec.max_failures < self._failures[trial.trial_id]:
-            self._end(trial, failed=True)
+        elif 0 <= self._spec.max_failures < self._failures[trial.trial_id]:
+            self._end(trial, "ERROR")
         else:
             _ledger.set_status(trial, "PENDING")
             self._waiting.append(trial)

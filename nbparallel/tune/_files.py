@@ -8,6 +8,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from .. import _words
 from ..exceptions import NbparallelWarning
 
 
@@ -38,17 +39,20 @@ def read_json(path: Path) -> dict[str, Any]:
     """A ValueError names the file, whatever is wrong with it."""
     try:
         value = json.loads(_text(path))
-    except (FileNotFoundError, ValueError) as error:
+    except (FileNotFoundError, ValueError, RecursionError) as error:
         raise ValueError(f"{path} is {'missing' if isinstance(error, OSError) else f'damaged ({error})'}") from None
     if not isinstance(value, dict):
         raise ValueError(f"{path} is damaged (it holds no JSON object)")
     return value
 
 
-def read_lines(path: Path, counter: str) -> list[dict[str, Any]]:
-    """The objects in a file of JSON lines, in the order of their key `counter`. A bad line loses only itself."""
+def read_lines(path: Path, counter: str, is_complete: bool = False) -> tuple[list[dict[str, Any]], bool]:
+    """The objects in a file of JSON lines, in the order of their key `counter`, and whether it has warned.
+
+    A bad line loses only itself. Unless the file `is_complete`, an unended last line is being written, or was.
+    """
     if not path.exists():
-        return []
+        return [], False
     lines = _text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
     found, damaged = {}, []
     for number, line in enumerate(lines, 1):
@@ -57,14 +61,14 @@ def read_lines(path: Path, counter: str) -> list[dict[str, Any]]:
             if type(value[counter]) is not int:
                 raise TypeError
             found[value[counter]] = value
-        except (ValueError, TypeError, KeyError):
-            if line.strip() and number < len(lines):  # an unended last line is being written, or was
+        except (ValueError, TypeError, KeyError, RecursionError):
+            if line.strip() and (number < len(lines) or is_complete):
                 damaged.append(str(number))
     if damaged:
         which = f"line {damaged[0]}" if len(damaged) == 1 else f"{len(damaged)} lines, from line {damaged[0]} on"
         warn(f"{path} is damaged: skipped {which}. Each line must be one result, as JSON.")
-    return [found[key] for key in sorted(found)]
+    return [found[key] for key in sorted(found)], bool(damaged)
 
 
 def warn(text: str) -> None:
-    warnings.warn(text, NbparallelWarning, stacklevel=2)
+    warnings.warn(_words.inert(text), NbparallelWarning, stacklevel=2)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
+import os
 import queue
 import time
 from collections.abc import Iterable
@@ -11,11 +12,11 @@ from typing import Any
 
 import msgspec
 
-from .._api import calls, code, frontend, lifecycle, options
+from .._api import calls, code, frontend, lifecycle, objects, options
 from .._api.actors import ActorClass, ActorHandle, kill
 from .._pickling import Pickler, diagnose, dumps
 from .._refs import ObjectRef
-from ..exceptions import NbparallelError
+from ..exceptions import ActorDiedError, NbparallelError
 from ._constants import Constants
 from ._messages import EXCHANGE, Assignment, TrialRelay
 from ._spec import Spec
@@ -47,6 +48,7 @@ class Launcher:
         limits = (spec.max_concurrent, spec.searcher and spec.searcher._max_concurrent)
         self._limit = min((limit for limit in limits if isinstance(limit, int)), default=None)
         self._slots, self._counted_at = 0, -math.inf
+        self.name = ""  # of the search, in the panel
         self._relay: ActorHandle | None = None
         self._arity = calls.Arity(None)
         self.ready: queue.SimpleQueue[ObjectRef | None] = queue.SimpleQueue()
@@ -71,14 +73,21 @@ class Launcher:
             )
         return self._relay
 
-    def start(self, name: str, assignment: Assignment) -> ObjectRef:
-        plan = msgspec.structs.replace(self._plan, name=name)
+    def start(self, assignment: Assignment) -> ObjectRef:
+        plan = msgspec.structs.replace(self._plan, name=f"{self.name}/{os.path.basename(assignment.folder)}")
         call = calls.build_call(self.runtime, plan, self._arity, (self._code, assignment, self.relay), {}, self._entry)
         call.surroundings = self._surroundings
         return self._watched(calls.submit(self.runtime, call))
 
     def exchange(self, answers: list[tuple[int, Any]]) -> ObjectRef:
-        return self._watched(self.relay.exchange.options(name=EXCHANGE).remote(answers))
+        return self._watched(self.relay.exchange.options(name=f"{EXCHANGE} {self.name}").remote(answers))
+
+    def has_lost_relay(self) -> bool:
+        try:
+            objects.get(self.relay.exchange.options(name=EXCHANGE).remote([], wait=False))
+        except ActorDiedError:
+            return True
+        return False
 
     def _watched(self, ref: ObjectRef) -> ObjectRef:
         self.runtime.on_ready(ref, self.ready.put)

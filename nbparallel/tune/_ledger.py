@@ -13,7 +13,9 @@ import pickle
 import re
 import shutil
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
+
+import msgspec
 
 from . import _checkpoints, _constants, _files, _folder, _space
 from ._checkpoints import Files
@@ -27,6 +29,18 @@ _RESULTS, _STATE, _ERRORS, _ROW = "result.json", "trial.json", "error.txt", ".re
 _PARAMS, _EXACT_PARAMS = "params.json", "params.pkl"
 _SAVED = re.compile(r"(checkpoint|inherited)_([0-9]{6,})")
 _OURS = re.compile(rf"\..*|(result|trial|params)\.json|params\.pkl|error\.txt|{_SAVED.pattern}")
+
+
+class _State(msgspec.Struct, kw_only=True):
+    """What trial.json holds. Each key but `status` may be absent."""
+
+    status: Literal["PENDING", "TERMINATED", "ERROR"]
+    error: str | None = None
+    released: int = 0
+    memo: dict[str, Any] | None = None
+    steps: int | None = None  # of a finished trial
+    stopped_early: bool | None = None
+    cancelled: bool = False
 
 
 def _inherited(trial: Trial) -> Path:
@@ -55,8 +69,17 @@ def _config_files(config: Config, constants: Constants) -> Files:
 
 
 def _state(trial: Trial) -> bytes:
-    status = trial.status if trial.status in ("TERMINATED", "ERROR") else "PENDING"
-    return _files.to_json({"status": status, "error": trial.error, "released": trial._released, "memo": trial._memo})
+    status: Any = trial.status if trial.status in ("TERMINATED", "ERROR") else "PENDING"
+    state = _State(
+        status=status,
+        error=trial.error,
+        released=trial._released,
+        memo=trial._memo,
+        steps=trial._steps if status == "TERMINATED" else None,
+        stopped_early=trial.stopped_early,
+        cancelled=trial.status == "CANCELLED",
+    )
+    return _files.to_json(msgspec.structs.asdict(state))
 
 
 def _line(row: Row) -> bytes:
@@ -181,10 +204,15 @@ def read(index: int, folder: Path, constants: Constants | None) -> Trial:
             trial._inherited = _read_config(_inherited(trial), ".", constants)
     except ValueError as error:
         raise ValueError(f"{error}. Mend it, or delete {folder} to do without that trial.") from error.__cause__
-    _read_state(trial)
-    rows = _files.read_lines(folder / _RESULTS, STEP)
+    state = _read_state(trial)
+    rows, has_warned = _files.read_lines(folder / _RESULTS, STEP, is_complete=trial.status == "TERMINATED")
+    trial._lost_rows = has_warned
+    if trial.status == "TERMINATED" and not has_warned:
+        expected = max(state.steps or 0, step or 0, rows[-1][STEP] if rows else 0)
+        if len(rows) < expected:
+            _warn_of_loss(trial, f"has {len(rows)} of the {expected} results that {trial.trial_id} made")
     if trial.checkpoint is not None and all(row[STEP] != step for row in rows):
-        rows = sorted(rows + _files.read_lines(Path(trial.checkpoint, _ROW), STEP), key=lambda row: row[STEP])
+        rows = sorted(rows + _files.read_lines(Path(trial.checkpoint, _ROW), STEP)[0], key=lambda row: row[STEP])
     written = plain_config(trial.config)
     for row in rows:
         row["config"] = trial.config if row.get("config", written) == written else row["config"]
@@ -192,18 +220,32 @@ def read(index: int, folder: Path, constants: Constants | None) -> Trial:
     return trial
 
 
-def _read_state(trial: Trial) -> None:
+def _warn_of_loss(trial: Trial, fact: str) -> None:
+    trial._lost_rows = True
+    _files.warn(
+        f"{trial._folder / _RESULTS} {fact}, so the best trial may be wrong. "
+        f"Put the file back, or delete {trial._folder} and continue the search to run that trial again."
+    )
+
+
+def _read_state(trial: Trial) -> _State:
     path = trial._folder / _STATE
     try:
-        state = _files.read_json(path)
-        if state.get("status") not in ("PENDING", "TERMINATED", "ERROR"):
-            raise ValueError(f"{path} is damaged (its status is {state.get('status')!r})")
+        state = msgspec.convert(_files.read_json(path), _State)
     except ValueError as error:
-        _files.warn(f"{error}, so {trial.trial_id} counts as unfinished.")
-        return
-    trial.status, trial.error = state["status"], state.get("error")
-    trial._released, trial._memo = state.get("released") or 0, state.get("memo")
+        fault = f"{path} is damaged ({error})" if isinstance(error, msgspec.ValidationError) else error
+        _files.warn(f"{fault}, so {trial.trial_id} counts as unfinished.")
+        return _State(status="PENDING")
+    trial.status, trial.error = "CANCELLED" if state.cancelled else state.status, state.error
+    trial._released, trial._memo, trial._stopped_early = state.released, state.memo, state.stopped_early
+    return state
 
 
 def read_all(search: Path, constants: Constants | None = None) -> dict[int, Trial]:
-    return {index: read(index, folder, constants) for index, folder in _folder.trial_folders(search).items()}
+    trials = {index: read(index, folder, constants) for index, folder in _folder.trial_folders(search).items()}
+    if any(trial._rows for trial in trials.values()):
+        for trial in trials.values():
+            has_no_count = trial._stopped_early is None  # so only the other trials say what to expect
+            if has_no_count and trial.status == "TERMINATED" and not trial._rows and not trial._lost_rows:
+                _warn_of_loss(trial, f"has no results, although {trial.trial_id} finished")
+    return trials

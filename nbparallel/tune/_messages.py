@@ -14,7 +14,7 @@ from ._checkpoints import Files
 from ._constants import Detached
 from ._objective import Row
 
-# Calls whose names begin so are left out of the panel.
+# Calls and actors whose names begin so are left out of the panel.
 ASK, EXCHANGE = "nbparallel:report", "nbparallel:verdicts"
 
 
@@ -74,13 +74,18 @@ class TrialRelay:
         self._news.set()
         return await answer
 
-    async def exchange(self, answers: list[tuple[int, Any]]) -> list[tuple[int, int, Message]]:
+    async def exchange(self, answers: list[tuple[int, Any]], wait: bool = True) -> list[tuple[int, int, Message]]:
         """Hand over the answers, and wait for more questions."""
         for number, answer in answers:
             waiting = self._waiting.pop(number)
             if not waiting.cancelled():
                 waiting.set_result(answer)
+        if not wait:
+            return []
         await self._news.wait()
         self._news.clear()
         unread, self._unread = self._unread, []
         return unread
+
+
+TrialRelay.__name__ = "nbparallel:TrialRelay"

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterator, Mapping
 
 from . import _space
 from ._dicts import flatten_dict
@@ -17,17 +17,18 @@ from .search._base import Memo
 
 # A metric may be missing from some results and some trials. After this many without it, it is a slip.
 _PATIENCE_TRIALS, _PATIENCE_ROWS = 5, 2000
+_MOST_DRAWN_EARLY = 1000
 
 
 class Policy:
     def __init__(self, spec: Spec, record: Record, seed: int) -> None:
         self._spec, self._record, self._seed = spec, record, seed
-        self._unborn = deque(index for index in range(spec.total) if index not in record.by_index)
+        self._next_index = 0  # every trial before it has been made
         # The global generators are shared with whatever cell runs meanwhile, so the driver's thread
-        # seeds them only when asked to. What can be drawn now, on the caller's thread, is.
+        # seeds them only when asked to. The first configs are drawn now, on the caller's thread.
         self._seed_globals = spec.seed is not None
         calls_user = any(isinstance(node, _space.SampleFrom) for _, node in _space.walk(spec.config))
-        early = self._unborn if calls_user and spec.searcher is None else ()
+        early = itertools.islice(self._unborn(), _MOST_DRAWN_EARLY) if calls_user and spec.searcher is None else ()
         self._drawn = {index: self._draw(index, {}, seed_globals=True) for index in early}
         scheduler, searcher = spec.scheduler, spec.searcher
         self._judge = scheduler._judge(spec.scheduler_goal, seed, self._seed_globals) if scheduler else Judge()
@@ -47,24 +48,35 @@ class Policy:
         for trial in trials:
             if trial.status == "TERMINATED":
                 self._tell(trial)
-        unfinished = [trial for trial in trials if trial.status != "TERMINATED" and trial._rows]
-        return [t for t in unfinished if last[t.trial_id] == Verdict.STOP or self._should_stop(t, t._rows[-1])]
+        stopped = []
+        for trial in (trial for trial in trials if trial._rows):
+            if trial.status != "TERMINATED":
+                if self._settle(trial, trial._rows[-1], last[trial.trial_id]) == Verdict.STOP:
+                    stopped.append(trial)
+            elif trial._stopped_early is None and last[trial.trial_id] == Verdict.STOP:
+                self._settle(trial, trial._rows[-1], Verdict.STOP)
+        return stopped
+
+    def _unborn(self) -> Iterator[int]:
+        return (index for index in range(self._next_index, self._spec.total) if index not in self._record.by_index)
 
     def _draw(self, index: int, searched: Config, seed_globals: bool) -> Config:
-        point = _space.overlay(self._spec.points[index % len(self._spec.points)], searched)
+        grid = self._spec.grid
+        point = _space.overlay(grid[index % grid.size] if grid else self._spec.config, searched)
         for path, node in _space.walk(point) if searched else ():
             if _space.is_grid(node):
                 raise ValueError(f"config[{_space.label(path)!r}] is a grid_search(), which a searcher cannot follow.")
         return _space.resolve(point, f"{self._seed}/{index}", seed_globals)
 
     def next_trial(self) -> tuple[int, Config, Memo | None] | None:
-        if not self._unborn:
+        if (index := next(self._unborn(), None)) is None:
+            self._next_index = self._spec.total
             return None
-        index = self._unborn.popleft()
+        self._next_index = index + 1
         if self._adviser is None:
             return index, self._drawn.pop(index, None) or self._draw(index, {}, False), None
         if (suggestion := self._adviser.suggest(index)) is None:
-            self._unborn.clear()
+            self._next_index = self._spec.total
             self._record.total = len(self._record.by_index)
             return None
         return index, self._draw(index, suggestion.values, self._seed_globals), suggestion.memo
@@ -83,8 +95,13 @@ class Policy:
         self._rows += 1
         if self._rows == _PATIENCE_ROWS:
             self.check_metrics()
-        verdict = self._judge.on_result(trial.trial_id, row)
-        return Verdict.STOP if self._should_stop(trial, row) else verdict
+        return self._settle(trial, row, self._judge.on_result(trial.trial_id, row))
+
+    def _settle(self, trial: Trial, row: Row, verdict: Verdict) -> Verdict:
+        """The scheduler's verdict, unless the trial has come to its own end."""
+        is_done = self._should_stop(trial, row)
+        trial._stopped_early = verdict == Verdict.STOP and not is_done and not self._judge.is_at_limit(row)
+        return Verdict.STOP if is_done else verdict
 
     def on_rewind(self, trial: Trial) -> bool:
         """Take back the rows that it has lost. True if those that remain call for a pause."""
@@ -95,7 +112,7 @@ class Policy:
     def on_end(self, trial: Trial) -> None:
         self._tell(trial)
         self._finished += trial.status == "TERMINATED"
-        if self._finished == _PATIENCE_TRIALS * len(self._spec.points):
+        if self._finished == _PATIENCE_TRIALS * self._spec.grid_size:
             self.check_metrics()
 
     def _tell(self, trial: Trial) -> None:

@@ -9,10 +9,12 @@ from .. import _words
 from .._refs import ObjectRef
 from .._threads import Flag
 from ._dicts import flatten_dict
-from ._objective import BARE, Objective, Row
+from ._folder import Header
+from ._objective import BARE, Objective, Row, objective
 from ._trial import STEP, Trial
 
 AUTOMATIC = ("training_iteration", "time_total_s", "time_this_iter_s", "timestamp", "trial_id")
+ENDLESS = 2**63 - 1  # the number of trials of a search that has no limit
 
 
 def metrics_of(row: Row) -> Row:
@@ -20,14 +22,17 @@ def metrics_of(row: Row) -> Row:
 
 
 class Record:
-    def __init__(self, folder: Path, goal: Objective, total: int, trials: dict[int, Trial]) -> None:
-        self.folder, self.goal, self.by_index = folder, goal, trials
-        self.total = len({*range(total), *trials}) if trials else total
+    def __init__(self, folder: Path, header: Header, trials: dict[int, Trial]) -> None:
+        self.folder, self.by_index = folder, trials
+        self.goal, self.needs = objective(header.metric, header.mode), header.needs
+        self.total = max(0, header.num_trials)
+        self.total += sum(index >= self.total for index in trials)
         self.active = False
         self.ended = Flag()  # set later than `active` is cleared, once all has been shown
         self.ended.set()
         self.failure: BaseException | None = None
         self.request_stop: Callable[[], None] = lambda: None
+        self.is_on_screen: Callable[[], bool] = lambda: False  # in the cell that is running
         self.tasks: list[ObjectRef] = []  # those of the trials that are running
         self.reported: dict[str, None] = {}  # the names that have had a number
         for trial in trials.values():
@@ -52,6 +57,6 @@ def never_reported(name: str, reported: Iterable[str]) -> ValueError:
 
 
 def ranked(trials: Iterable[Trial], goal: Objective) -> list[tuple[Trial, Row]]:
-    """The trials that have the metric, best first, each with its latest value's row. Failed ones come last."""
+    """The trials with the metric, best first, each with its latest value's row. Failed and cancelled ones come last."""
     pairs = [(trial, row) for trial in trials if (row := goal.latest(trial._rows)) is not None]
-    return sorted(pairs, key=lambda pair: (pair[0].status == "ERROR", -(goal.score(pair[1]) or 0)))
+    return sorted(pairs, key=lambda pair: (pair[0].status in ("ERROR", "CANCELLED"), -(goal.score(pair[1]) or 0)))

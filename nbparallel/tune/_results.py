@@ -10,11 +10,12 @@ from typing import Any, overload
 from .. import _reports, _runtime
 from .._api import waiting
 from ..exceptions import GetTimeoutError
-from . import _space, _view
+from . import _plots, _space, _view
 from ._dicts import flatten_dict
 from ._objective import Objective, Row, objective
 from ._plain import plain_config
 from ._record import Record, metrics_of, never_reported, ranked
+from ._screen import Shown
 from ._space import Config
 from ._trial import Trial, public
 
@@ -47,7 +48,7 @@ class _Tasks:
         return iter(self._record.tasks)
 
 
-class Results(Sequence[Trial]):
+class Results(Shown, Sequence[Trial]):
     """A search's trials. While the search runs, each read gives what is known so far."""
 
     def __init__(self, records: Sequence[Record]) -> None:
@@ -102,8 +103,9 @@ class Results(Sequence[Trial]):
         for trial in self.trials:
             known = {"trial_id": self._name(trial), "status": trial.status}
             latest = _view.latest_metrics(trial)
-            own = {"reported/status": latest["status"]} if "status" in latest else {}
-            rows.append({**known, **latest, **own, **known, **_config_columns(trial.config), "error": trial.error})
+            ending = {"error": trial.error, "stopped_early": trial.stopped_early}
+            own = {f"reported/{name}": latest[name] for name in ("status", *ending) if name in latest}
+            rows.append({**known, **latest, **own, **known, **_config_columns(trial.config), **ending})
         return _reports.frame(rows)
 
     @property
@@ -159,11 +161,14 @@ class Results(Sequence[Trial]):
         """A curve for each trial, or with `x="config/lr"` a point. Returns the matplotlib axes."""
         y = y or self._goal.metric or next(iter(_view.own_metrics(self._records, self._goal)), "time_total_s")
         self._require(y)
-        rows, by_config = [], x.startswith("config/")
+        rows = {}
         for trial in self.trials:
-            values = [_view.latest_metrics(trial) | _config_columns(trial.config)] if by_config else None
-            rows += [{**row, "trial": self._name(trial)} for row in values or map(metrics_of, trial._rows)]
-        return _reports.plot(rows, x, y, ["trial"], ax)
+            if x.startswith("config/"):
+                rows[trial] = [_view.latest_metrics(trial) | _config_columns(trial.config)]
+            else:
+                rows[trial] = list(map(metrics_of, trial._rows))
+        order = ranked(rows, self._goal) if self._goal.mode else []
+        return _plots.plot(rows, x, y, order[0][0] if order else None, ax)
 
     def __len__(self) -> int:
         return len(self.trials)
@@ -186,9 +191,3 @@ class Results(Sequence[Trial]):
         if key not in by_name:
             raise KeyError(f"There is no experiment {key!r}, only {', '.join(by_name)}.")
         return Results([by_name[key]])
-
-    def __repr__(self) -> str:
-        return str(_view.bundle(self._records, self._goal)["text/plain"])
-
-    def _repr_html_(self) -> str:
-        return str(_view.bundle(self._records, self._goal)["text/html"])

@@ -129,4 +129,4 @@ def load(path: str | os.PathLike[str]) -> Results:
         hint = f"These hold one: {', '.join(near[:5])}." if near else "Pass local_dir/name."
         raise FileNotFoundError(f"There is no search in {folder}. {hint}")
     header = _folder.read_header(folder)
-    return Results([Record(folder, objective(header.metric, header.mode), header.num_trials, _ledger.read_all(folder))])
+    return Results([Record(folder, header, _ledger.read_all(folder))])

@@ -17,6 +17,7 @@ from ._plain import plain, plain_config
 Config = dict[Any, Any]
 Path = tuple[Any, ...]
 _GRID = "grid_search"
+_MOST_OPTIONS = 1_000_000
 
 
 class Domain(abc.ABC):
@@ -95,8 +96,12 @@ def _options(kind: str, values: Any) -> list[Any]:
     if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         raise TypeError(f"{kind}() takes a list of values, not {values!r}.")
     if getattr(values, "ndim", 0) == 1 and hasattr(values, "tolist"):
-        values = values.tolist()
-    options = sorted(values, key=spell) if isinstance(values, set | frozenset) else list(values)
+        values = values[: _MOST_OPTIONS + 1].tolist()
+    options = list(itertools.islice(values, _MOST_OPTIONS + 1))
+    if len(options) > _MOST_OPTIONS:
+        raise ValueError(f"{kind}() takes at most {_MOST_OPTIONS:,} values. For a range, use randint() or uniform().")
+    if isinstance(values, set | frozenset):
+        options.sort(key=spell)
     if not options:
         raise ValueError(f"{kind}() needs at least one value.")
     return options
@@ -139,6 +144,10 @@ def grid_search(values: Iterable[Any]) -> dict[str, list[Any]]:
 
 def is_grid(node: object) -> bool:
     return type(node) is dict and len(node) == 1 and _GRID in node
+
+
+def grid_values(node: dict[str, Any]) -> list[Any]:
+    return _options(_GRID, node[_GRID])
 
 
 def children(node: Any) -> Iterable[tuple[Any, Any]]:
@@ -187,18 +196,6 @@ def spell(node: Any) -> str:
 
 def varies(node: Any) -> bool:
     return any(isinstance(part, Domain) or is_grid(part) for _, part in walk(node))
-
-
-def expand(node: Any) -> list[Any]:
-    """The space at each point of its grid. The last axis changes fastest."""
-    if is_grid(node):
-        return [point for option in _options(_GRID, node[_GRID]) for point in expand(option)]
-    if isinstance(node, Choice) and any(is_grid(part) for _, part in walk(node)):
-        raise ValueError("A grid_search() cannot stand inside a choice(). Make the outer one a grid_search() too.")
-    axes = {key: expand(child) for key, child in children(node) if varies(child)}
-    if not axes:
-        return [node]
-    return [rebuilt(node, dict(zip(axes, point, strict=True))) for point in itertools.product(*axes.values())]
 
 
 def overlay(config: Config, searched: Mapping[Any, Any]) -> Config:

@@ -15,13 +15,16 @@ from .._values.library import package_of
 from . import _space, _trainable
 from ._dicts import flatten_dict
 from ._folder import Header
+from ._grid import Grid
 from ._identity import Digests
 from ._objective import BARE, Objective, Row
+from ._record import ENDLESS
 from ._space import Config
 from .schedulers._base import Scheduler
 from .search._base import Searcher
 
 Stop = Mapping[str, Any] | Callable[[str, Row], bool] | None
+_LARGEST_POPULATION = 100_000
 _RESOURCES = {"cpu": "num_cpus", "gpu": "num_gpus", "custom_resources": "resources", "memory": "memory"}
 
 
@@ -50,7 +53,8 @@ class Spec:
         if not isinstance(self.config, dict) or _space.is_grid(self.config):
             raise TypeError(f"config must be a dictionary of hyperparameters, not {_space.spell(self.config)}.")
         self.config = _space.own_copy(self.config)
-        self.num_samples = options.whole("num_samples", self.num_samples, least=1)
+        if self.num_samples != -1:
+            self.num_samples = options.whole("num_samples", self.num_samples, least=1)
         self.max_failures = options.whole("max_failures", self.max_failures, least=-1)
         for name, least in (("max_concurrent", 1), ("seed", 0), ("checkpoint_freq", 0)):
             if getattr(self, name) is not None:
@@ -58,8 +62,14 @@ class Spec:
         self.stop, self.resources = _checked_stop(self.stop), _task_options(self.resources)
         self._check_scheduler()
         self._check_searcher()
-        self.points = _space.expand(self.config) if self.searcher is None else [self.config]
-        self.total = self.num_samples * len(self.points)
+        self.grid = Grid(self.config) if self.searcher is None else None
+        self.grid_size = self.grid.size if self.grid else 1
+        self.total = ENDLESS if self.num_samples == -1 else self.num_samples * self.grid_size
+        if self.scheduler and self.scheduler._needs_checkpoints and self.total > _LARGEST_POPULATION:
+            raise ValueError(
+                f"{type(self.scheduler).__name__} trains all of its trials in step, so it takes at most "
+                f"{_LARGEST_POPULATION:,}. Lower num_samples."
+            )
         # What ranks the results: `run`'s own choice, or failing that the searcher's or the scheduler's.
         for other in filter(None, (self.searcher and self.searcher_goal, self.scheduler and self.scheduler_goal)):
             if isinstance(other, Objective) and self.goal.metric in (None, other.metric):
@@ -104,7 +114,7 @@ class Spec:
 
     def header(self, seed: int) -> Header:
         space = dict(_axes(self.config, ()))
-        grids = [name for name, node in space.items() if len(_space.expand(node)) > 1] if not self.searcher else []
+        grids = [name for name, node in space.items() if Grid(node).size > 1] if not self.searcher else []
         own = self.searcher._space if self.searcher else None
         space.update(_axes(own, ()) if isinstance(own, dict) else {"the searcher's space": own} if own else {})
         searcher = self.searcher and (type(self.searcher).__name__, self.searcher._settings())

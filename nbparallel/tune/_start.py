@@ -3,27 +3,21 @@
 from __future__ import annotations
 
 import secrets
-import sys
 import threading
 import time
-import traceback
 from pathlib import Path
 
 from .._api import frontend
-from .._notebook import attachment
-from .._notebook.live import Live
-from .._runtime import Runtime
-from . import _folder, _ledger, _view
+from . import _folder, _ledger
 from ._constants import Constants
 from ._driver import Driver
 from ._folder import Header
 from ._launcher import Launcher
-from ._objective import Objective
 from ._policy import Policy
 from ._record import Record
+from ._screen import Screen
 from ._spec import Spec, check_same
 
-_REDRAW_PERIOD = 0.5  # seconds
 running: dict[Path, Record] = {}  # in this process, by resolved folder
 
 
@@ -32,7 +26,7 @@ def _continued(folder: Path, new: Header, spec: Spec, allow_changes: bool) -> He
     if not (folder / _folder.HEADER_FILE).exists():
         return new
     old = _folder.read_header(folder)
-    record = Record(folder, Objective(), 0, _ledger.read_all(folder))
+    record = Record(folder, old, _ledger.read_all(folder))
     ignore = {"trainable", "settings"} if allow_changes else set()
     if allow_changes and old.python != new.python and old.space == new.space:
         ignore.add("space")
@@ -54,37 +48,6 @@ def _continued(folder: Path, new: Header, spec: Spec, allow_changes: bool) -> He
     return new
 
 
-class _Screen:
-    """Where a search shows itself: the cell that started it, or the terminal."""
-
-    def __init__(self, record: Record, verbose: bool) -> None:
-        self._record, self._verbose = record, verbose
-        self.notebook = attachment.attach()
-        self.cell = self.notebook.outputs.fork() if self.notebook else None
-        self._live = Live(self.cell, _REDRAW_PERIOD) if self.cell and verbose else None
-
-    def origin(self, runtime: Runtime) -> int:
-        if self.notebook is None or self.cell is None:
-            return frontend.chosen_origin.get()
-        return self.notebook.session.router.announce(self.cell, runtime)
-
-    def draw(self, final: bool = False) -> None:
-        if self._live is not None:
-            self._live.show(lambda: _view.bundle([self._record], self._record.goal), final)
-        elif final and self._verbose:
-            print(_view.bundle([self._record], self._record.goal)["text/plain"])
-
-    def finish(self, in_background: bool) -> None:
-        record = self._record
-        self.draw(final=True)
-        lines = [] if self._verbose or record.failure else _view.failures(record.trials)
-        if record.failure is not None and in_background:
-            cause = getattr(record.failure, "traceback_str", "") or traceback.format_exception_only(record.failure)[-1]
-            lines.append(f"The search {record.folder.name} has ended: {cause.rstrip()}")
-        if text := "".join(f"nbparallel: {line}\n" for line in lines):
-            self.cell.write("stderr", text) if self.cell else sys.stderr.write(text)
-
-
 def start(spec: Spec, parent: Path, name: str | None, verbose: bool, wait: bool, allow_changes: bool) -> Record:
     constants = Constants(spec.config, spec.scheduler and spec.scheduler._space(), spec.searched)
     launcher = Launcher(spec, constants)
@@ -94,12 +57,13 @@ def start(spec: Spec, parent: Path, name: str | None, verbose: bool, wait: bool,
     lock = _folder.Lock(folder)
     try:
         header = _continued(folder, header, spec, allow_changes)
-        record = Record(folder, spec.goal, spec.total, _ledger.read_all(folder, constants))
+        record = Record(folder, header, _ledger.read_all(folder, constants))
         driver = Driver(spec, record, Policy(spec, record, header.seed), launcher, constants, lock.token)
         _folder.write_header(folder, header)
-        screen, record.active = _Screen(record, verbose), True
+        launcher.name = folder.name if folder.name.startswith(spec.title) else f"{spec.title} {folder.name}"
+        screen, record.active = Screen(record, verbose, launcher.runtime, launcher.name), True
         screen.draw()
-        origin = screen.origin(launcher.runtime)
+        record.is_on_screen = screen.is_in_this_cell
     except BaseException:
         lock.release()
         raise
@@ -109,9 +73,10 @@ def start(spec: Spec, parent: Path, name: str | None, verbose: bool, wait: bool,
     def drive() -> None:
         if not claim.acquire(blocking=False):
             return
-        frontend.chosen_origin.set(origin)
+        frontend.chosen_origin.set(screen.origin)
         try:
-            driver.run(screen.draw)
+            screen.tell_panel()
+            driver.run(screen)
         except BaseException as error:
             record.failure = error
         try:

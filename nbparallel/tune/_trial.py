@@ -10,7 +10,7 @@ from ._checkpoints import OBJECT_FILE
 from ._objective import Row
 from ._space import Config
 
-Status = Literal["PENDING", "RUNNING", "PAUSED", "TERMINATED", "ERROR"]
+Status = Literal["PENDING", "RUNNING", "PAUSED", "TERMINATED", "ERROR", "CANCELLED"]
 STEP = "_step"  # a row's number in its trial, from 1. `training_iteration` may be the trainable's own.
 
 
@@ -26,6 +26,9 @@ class Trial:
         self.config = config
         self.status: Status = "PENDING"
         self.error: str | None = None  # the traceback of its latest failure
+        self._stopped_early: bool | None = False  # None if its folder does not say
+        self._name = ""  # the user's, if any
+        self._lost_rows = False  # whether its file lacks results that it once had
         self._index, self._folder = index, folder
         self._rows: list[Row] = []  # only appended to or replaced, as other threads read it
         self._memo: dict[str, Any] | None = None  # the searcher's
@@ -36,6 +39,11 @@ class Trial:
     @property
     def _steps(self) -> int:
         return int(self._rows[-1][STEP]) if self._rows else 0
+
+    @property
+    def stopped_early(self) -> bool:
+        """Whether the scheduler, or the end of the search, cut it short. Its status is then TERMINATED."""
+        return bool(self._stopped_early) and self.status == "TERMINATED"
 
     @property
     def path(self) -> str:

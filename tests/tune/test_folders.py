@@ -1,10 +1,12 @@
 """Continuing, refusing and reading back the searches that are on disk."""
 
+import itertools
 import json
 import shutil
 from pathlib import Path
 
 import pytest
+from support import eventually
 
 from nbparallel import tune
 from nbparallel.exceptions import NbparallelWarning
@@ -134,3 +136,48 @@ def test_a_search_in_format_1_opens_whole_and_can_be_continued():
     new = search(counting, space, name="format_1", local_dir="kept", num_samples=1, metric="total", allow_changes=True)
     assert new[2].results[:2] == old[2].results
     assert list(new.history["total"]) == [1, 2, 3, 5, 10, 15] and list(new.history["val/step"]) == [1, 2, 3] * 2
+
+
+@pytest.mark.parametrize("has_count", [True, False])
+@pytest.mark.parametrize("cut", [lambda text: "", lambda text: text[:-30], lambda text: text.partition("\n")[2]])
+def test_a_finished_trial_that_has_lost_results_gets_a_warning(cut, has_count):
+    trial = search()[1]
+    path = Path(trial.path, "result.json")
+    path.write_text(cut(path.read_text()))
+    if not has_count:
+        Path(trial.path, "trial.json").write_text('{"status": "TERMINATED"}')
+    with pytest.warns(NbparallelWarning, match=r"trial_00001/result\.json"):
+        loaded = tune.load("nbparallel_results/s")
+    assert "missing from result.json of trial_00001" in repr(loaded)
+
+
+def test_a_cut_between_lines_is_noticed_and_a_trial_that_never_reported_is_not():
+    results = search(lambda config: climb(config) if config["x"] else None, {"x": tune.grid_search([0, 1])})
+    assert "missing" not in repr(tune.load(results.path))
+    path = Path(results[1].path, "result.json")
+    path.write_text(path.read_text().splitlines(keepends=True)[0])
+    with pytest.warns(NbparallelWarning, match="has 1 of the 3 results"):
+        tune.load(results.path)
+
+
+@pytest.mark.parametrize(
+    ("space", "samples", "total"),
+    [
+        ({"x": tune.sample_from(lambda: 1)}, 10**9, 10**9),
+        ({key: tune.grid_search(range(1000)) for key in "xabcdefg"}, 1, 10**24),
+    ],
+)
+def test_a_vast_search_starts_and_loads_lazily(space, samples, total):
+    results = search(config=space, num_samples=samples, wait=False)
+    eventually(lambda: len(results) > 2)
+    results.stop()
+    loaded = tune.load(results.path)
+    assert len(loaded) == len(results) and f"{total:,} trials" in repr(loaded)
+
+
+def test_what_cannot_be_lazy_is_refused_at_a_limit():
+    for make, values in ((tune.grid_search, itertools.count()), (tune.choice, range(10**12))):
+        with pytest.raises(ValueError, match="at most 1,000,000 values"):
+            make(values)
+    with pytest.raises(ValueError, match="at most 100,000"):
+        search(num_samples=10**9, scheduler=tune.PopulationBasedTraining(hyperparam_mutations=SPACE))

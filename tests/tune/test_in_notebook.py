@@ -32,7 +32,7 @@ def halfway(book, options=""):
     cell = book.start(RUN % options)
     book.reached("x2")
     book.reached("x3")
-    book.shows(cell, "2 finished, 2 running", "<svg")
+    book.shows(cell, "2 finished, 2 running", "<img")
     return cell
 
 
@@ -88,3 +88,12 @@ def test_a_search_waits_for_the_remote_cell_that_makes_its_data(book):
     book.open("x3")
     book.hold("%%remote\nscale = 10")
     assert "Best score: 180" in book.finish(RUN % "").text
+
+
+def test_a_search_that_is_the_value_of_its_cell_shows_once(book):
+    book.open("x2")
+    book.open("x3")
+    assert book.run((RUN % "").removeprefix("results = ")).text.count("<table") == 1
+    assert book.run(RUN % "" + "\ndisplay(results)").text.count("<table") == 2
+    assert book.run(RUN % ", verbose=0" + "\nresults").text.count("<table") == 1
+    assert book.run("results").text.count("<table") == 1

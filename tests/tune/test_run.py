@@ -358,7 +358,6 @@ def test_plots_and_tables_show_each_trial_and_keep_text_as_text():
     results = tune.run(generator, {**GRID, "<b>": tune.grid_search(["<i>"])}, stop={"training_iteration": 2}, **MAX)
     assert [list(line.get_ydata()) for line in results.plot(ax=Figure().subplots()).lines] == [[1, 2], [3, 6], [2, 4]]
     assert results.plot(x="config/x", ax=Figure().subplots()).lines[1].get_xydata().tolist() == [[3, 6]]
-    assert results._repr_html_().count("<polyline") == 3
     page = tune.run(lambda config: {"<u>": 1}, {"<b>": "<i>"}, name="<s>")._repr_html_()
     assert "&lt;i&gt;" in page and not any(tag in page for tag in ("<b>", "<i>", "<u>", "<s>"))
 

@@ -6,7 +6,12 @@ import numpy as np
 import pytest
 
 from nbparallel import tune
-from nbparallel.tune._space import expand, resolve
+from nbparallel.tune._grid import Grid
+from nbparallel.tune._space import resolve
+
+
+def expand(space):
+    return list(Grid(space))
 
 
 def draws(space, count=300):

@@ -103,6 +103,9 @@ class _Halving(Judge):
             reached[-1].add(trial_id, score)
         return Verdict.CONTINUE if survives else Verdict.STOP
 
+    def is_at_limit(self, row: Row) -> bool:
+        return (self._settings._time(row) or 0) >= self._settings._max_t
+
     def forget(self, trial_id: str) -> None:
         for rung in self._rungs(trial_id):
             rung.remove(trial_id)

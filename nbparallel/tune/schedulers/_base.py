@@ -41,6 +41,10 @@ class Judge:
     def on_result(self, trial_id: str, row: Row) -> Verdict:
         return Verdict.CONTINUE
 
+    def is_at_limit(self, row: Row) -> bool:
+        """Whether a trial that it stops at this row has had all the time that any gets."""
+        return False
+
     def forget(self, trial_id: str) -> None:
         """The trial's rows no longer count."""
 
