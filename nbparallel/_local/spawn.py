@@ -34,6 +34,12 @@ def command(module: str, path: list[str], *arguments: object) -> list[str]:
     return [sys.executable, "-c", _BOOT, module, json.dumps(path), *map(str, arguments)]
 
 
+def past_the_debugger() -> contextlib.AbstractContextManager[object]:
+    """pydevd rewrites the arguments of a child Python, which would then wait for a debugger of its own."""
+    pydevd = sys.modules.get("pydevd")
+    return pydevd.skip_subprocess_arg_patch() if pydevd else contextlib.nullcontext()
+
+
 def kill(pid: int, number: int = signal.SIGKILL) -> None:
     """A negative pid is a process group."""
     with contextlib.suppress(ProcessLookupError, PermissionError):

@@ -76,7 +76,7 @@ class KernelClient(Client):
         folder = self.settings.sockets
         with open(f"{folder}/settings.json", "wb") as file:
             file.write(msgspec.json.encode(self.settings))
-        with open(f"{folder}/hub.log", "wb") as log:
+        with open(f"{folder}/hub.log", "wb") as log, spawn.past_the_debugger():
             self._hub = subprocess.Popen(
                 spawn.command("nbparallel._local.hub.main", self.settings.import_path, file.name, *ends),
                 stdin=subprocess.DEVNULL,
