@@ -69,6 +69,12 @@ def _adapt_tqdm(module: types.ModuleType) -> None:
     vars(module).update(tqdm=text_bars.tqdm, tqdm_notebook=text_bars.tqdm, trange=text_bars.trange)
 
 
+def _adapt_multiprocessing(module: types.ModuleType) -> None:
+    """From Python 3.14 on, a pool's workers start afresh, and would wait for ever for the notebook's functions."""
+    if sys.platform == "linux":
+        module._default_context._default_context = module._concrete_contexts["fork"]
+
+
 def _display(*objects: object, **options: Any) -> Any:
     from IPython.display import display
 
@@ -89,6 +95,7 @@ class Capture:
         self.reset()
         after_import("IPython.core.interactiveshell", _adapt_ipython)
         after_import("tqdm.notebook", _adapt_tqdm)
+        after_import("multiprocessing.context", _adapt_multiprocessing)
 
     def reset(self) -> None:
         sys.stdout, sys.stderr = self._streams

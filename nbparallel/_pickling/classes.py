@@ -15,6 +15,7 @@ from typing import Any
 
 from cloudpickle.cloudpickle import _DYNAMIC_CLASS_TRACKER_BY_CLASS, _DYNAMIC_CLASS_TRACKER_BY_ID
 
+from . import hints
 from .functions import remember
 
 Definition = tuple[type, tuple[Any, Any]]
@@ -27,6 +28,8 @@ _recorded: list[Definition] | None = None
 def adapt(cls: type, reduced: tuple[Any, ...]) -> tuple[Any, ...]:
     """Change cloudpickle's recipe for a class into ours."""
     make, arguments, state, _, _, set_state = reduced
+    if hints.ARE_LAZY:
+        hints.add_to(state[0], cls)
     _defined.add(cls)
     # Pickling an instance caches this on the class, which must not look like a change later.
     copyreg._slotnames(cls)  # type: ignore[attr-defined]

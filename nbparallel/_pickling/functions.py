@@ -21,6 +21,7 @@ from .._values.walker import strings_in
 _target: contextvars.ContextVar[dict[str, Any]] = contextvars.ContextVar("namespace")
 # The notebook's classes and functions that came last, for plain pickle to find also where no name leads to them.
 arrived: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
+_GLOBAL_LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")  # the last in a class's annotations
 _NAME = re.compile(r"[^\W\d]\w*")
 _PANDAS_NAME = re.compile(r"@([^\W\d]\w*)")
 
@@ -28,7 +29,7 @@ _PANDAS_NAME = re.compile(r"@([^\W\d]\w*)")
 @functools.lru_cache(maxsize=4096)
 def global_reads(code: types.CodeType) -> tuple[str, ...]:
     """The globals that code may read, also inside strings for `eval`, `exec` and pandas' `query`."""
-    names = [i.argval for i in dis.get_instructions(code) if i.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
+    names = [i.argval for i in dis.get_instructions(code) if i.opname in _GLOBAL_LOADS]
     pattern = None
     if "eval" in names or "exec" in names:
         pattern = _NAME

@@ -13,7 +13,7 @@ from .. import _runtime
 from .._refs import ObjectRef, stale_ref_error
 from .._values.library import rules_of_type
 from .._values.rules import Rules
-from . import classes, custom, functions
+from . import classes, custom, functions, hints
 from .packed import Chunk, Packed
 
 ATOMS = frozenset({type(None), bool, int, float, complex})
@@ -93,6 +93,10 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         elif type(rules).reduce is Rules.reduce and not (rules.is_opaque or rules.travels_apart or rules.caches):
             self._ordinary.add(id(kind))
         return self.reduce_by(rules, obj)
+
+    def _dynamic_function_reduce(self, function: types.FunctionType) -> Any:
+        """cloudpickle's step for a function that travels by value."""
+        return super()._dynamic_function_reduce(hints.evaluated(function) if hints.ARE_LAZY else function)
 
     def _can_travel(self, value: object) -> bool:
         try:

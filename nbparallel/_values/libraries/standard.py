@@ -30,7 +30,9 @@ CONTAINER_CHANGES = words("""
 """)
 CONTAINER_PARTS = words("get pop popleft popitem setdefault")  # methods that return an element
 _MOST_ELEMENTS = 1000
-_BOOKKEEPING = ("__slotnames__", "_abc_impl", "__annotations__", "__dict__", "__weakref__")
+_BOOKKEEPING = words("""
+    __slotnames__ _abc_impl __dict__ __weakref__ __annotations__ __annotations_cache__ __annotate_func__
+""")
 EMPTY = object()  # in a closure's cell
 
 
@@ -175,7 +177,8 @@ class Class(_Code):
         return with_code and value.__module__ == "__main__"
 
     def parts(self, value: Any) -> Iterable[Any]:
-        public = (part for name, part in vars(value).items() if callable(part) or not name[0] == name[-1] == "_")
+        members = (member for member in vars(value).items() if member[0] != "__annotate_func__")
+        public = (part for name, part in members if callable(part) or not name[0] == name[-1] == "_")
         return [*value.__bases__, *public]
 
     def snapshot(self, value: Any, hasher: Hasher) -> Snapshot:
@@ -206,6 +209,14 @@ class CodeObject(Fixed):
     def reduce(self, value: Any) -> Any:
         """cloudpickle drops the file name, and with it a traceback's source."""
         return marshal.loads, (marshal.dumps(value),)
+
+
+class ForwardReference(Fixed):
+    _KEPT = ("__forward_is_argument__", "__forward_is_class__", "__forward_module__", "__owner__", "__extra_names__")
+
+    def reduce(self, value: Any) -> Any:
+        """Without the namespace that it was made in, which is the whole notebook's."""
+        return type(value), (value.__forward_arg__,), (None, {name: getattr(value, name) for name in self._KEPT})
 
 
 class Error(Rules):
@@ -274,6 +285,11 @@ _FIXED = (
     *(datetime.tzinfo, pickle.PickleBuffer),
 )
 _CONSTANTS = (datetime.date, datetime.time, datetime.timedelta, uuid.UUID)
+_OF_NEWER_PYTHONS: dict[type, Rules] = {}
+if sys.version_info >= (3, 14):
+    import annotationlib
+
+    _OF_NEWER_PYTHONS[annotationlib.ForwardRef] = ForwardReference()
 
 
 LIBRARY = Library(
@@ -296,6 +312,7 @@ LIBRARY = Library(
         type(functools.lru_cache(len)): CachedFunction(),
         functools.cached_property: CachedProperty(),
         weakref.WeakKeyDictionary: WeakKeys(),
+        **_OF_NEWER_PYTHONS,
     },
     unpicklers=words("pickle.load pickle.loads pickle.Unpickler _pickle.load _pickle.loads shelve.open"),
     settings=python_settings.GROUPS,
