@@ -117,7 +117,7 @@ class _Canvas:
                 if meaning != before:
                     self.parts.append(_sign(edge, meaning, COLOURS[curve.kind]))
                     self.off_scale.setdefault(meaning, set()).add(curve.name)
-                joint = [] if meaning == "NaN" else [edge]
+                joint: list[Point] = [] if meaning == "NaN" else [edge]
                 if before is None:
                     stretches[-1] += joint
                     stretches.append([])

@@ -16,6 +16,7 @@ from .._pickling import diagnose
 
 Files = dict[str, bytes]  # by relative path
 OBJECT_FILE = "checkpoint.pkl"
+FOLDER_MARK = ".checkpoint"  # an empty file, in one that was reported as a `Checkpoint`
 
 
 def read_files(folder: str | os.PathLike[str]) -> Files:

@@ -60,9 +60,14 @@ def trial_folder(folder: Path, index: int) -> Path:
     return folder / f"trial_{index:05}"
 
 
+def index_of(trial: Path) -> int | None:
+    match = _TRIAL.fullmatch(trial.name)
+    return int(match[1]) if match else None
+
+
 def trial_folders(folder: Path) -> dict[int, Path]:
-    matches = (_TRIAL.fullmatch(entry.name) for entry in folder.iterdir() if entry.is_dir())
-    return dict(sorted((int(match[1]), folder / match[0]) for match in matches if match))
+    found = ((index_of(entry), entry) for entry in folder.iterdir() if entry.is_dir())
+    return dict(sorted((index, entry) for index, entry in found if index is not None))
 
 
 def remove_trials(folder: Path) -> None:
@@ -70,10 +75,25 @@ def remove_trials(folder: Path) -> None:
         shutil.rmtree(path)
 
 
-def claim(parent: Path, name: str) -> Path:
+def _later_searches(folder: Path) -> dict[int, Path]:
+    """Those that a Tuner began under the folder's name, once it was taken."""
+    pattern = re.compile(rf"{re.escape(folder.name)}_([0-9]+)")
+    matches = (pattern.fullmatch(entry.name) for entry in folder.glob("*") if (entry / HEADER_FILE).is_file())
+    return {int(match[1]): folder / match[0] for match in matches if match}
+
+
+def latest_in(folder: Path) -> Path:
+    later = _later_searches(folder)
+    return later[max(later)] if later else folder
+
+
+def claim_next(folder: Path) -> Path:
+    return claim(folder, folder.name, attempt=max(_later_searches(folder), default=1) + 1)
+
+
+def claim(parent: Path, name: str, attempt: int = 1) -> Path:
     """A new folder, with a number after the name if that is taken."""
     parent.mkdir(parents=True, exist_ok=True)
-    attempt = 1
     while True:
         with contextlib.suppress(FileExistsError):
             (folder := parent / (name if attempt == 1 else f"{name}_{attempt}")).mkdir()

@@ -5,9 +5,11 @@ from __future__ import annotations
 import bisect
 import itertools
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from . import _space
+from ._space import Config
 
 
 class Grid:
@@ -40,3 +42,25 @@ class Grid:
             index, position = divmod(index, axis.size)
             changes[key] = axis[position]
         return _space.rebuilt(self._node, changes) if changes else self._node
+
+
+class Samples:
+    """The grid, once for each sample. Each of the user's points takes the place of one of the first samples."""
+
+    def __init__(self, space: Config, points: Sequence[Config], shares_draws: bool) -> None:
+        self.grid, self._shares_draws = Grid(space), shares_draws
+        self._first = [Grid(_space.overlay(space, point)) for point in points]
+
+    def count(self, samples: int) -> int:
+        return sum(grid.size for grid in self._first) + max(0, samples - len(self._first)) * self.grid.size
+
+    def point(self, index: int) -> tuple[Config, int]:
+        """A trial's point, and the number of the trial whose random draws it has."""
+        position = index
+        for grid in self._first:
+            if position < grid.size:
+                break
+            position -= grid.size
+        else:
+            grid, position = self.grid, position % self.grid.size
+        return grid[position], index - position if self._shares_draws else index

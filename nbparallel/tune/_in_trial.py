@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import math
+import os
 import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, Protocol
 
 from ..exceptions import NbparallelWarning
-from . import _checkpoints
-from ._checkpoints import OBJECT_FILE, Files
+from . import _checkpoints, _ledger
+from ._checkpoint_folder import Checkpoint
+from ._checkpoints import FOLDER_MARK, OBJECT_FILE, Files
 from ._messages import Assignment
 from ._objective import BARE
+from ._resources import PlacementGroupFactory
 
 
 class Stint(Protocol):
@@ -21,7 +25,7 @@ class Stint(Protocol):
 
     assignment: Assignment
 
-    def report(self, metrics: dict[str, Any]) -> None: ...
+    def report(self, metrics: dict[str, Any], files: Files | None = None) -> None: ...
     def save(self, files: Files) -> None: ...
     def open_checkpoint(self) -> Files | None: ...
     def checkpoint_folder(self) -> str | None: ...
@@ -42,15 +46,27 @@ def step_seconds(reported: object, measured: float) -> float:
 
 
 def report(metrics: Any = None, /, **more: Any) -> None:
-    """Record a result, as a dictionary or as keywords, and wait for the verdict. A stopped trial ends here."""
+    """Record a result, as a dictionary or as keywords, and wait for the verdict. A stopped trial ends here.
+
+    `checkpoint=Checkpoint.from_directory(folder)` saves the state after this step.
+    """
     if isinstance(more.get("metrics"), Mapping) and metrics is None:
         metrics = more.pop("metrics")
-    if "checkpoint" in more and isinstance(metrics, Mapping) and more.pop("checkpoint") is not None:
-        raise TypeError("report() takes no checkpoint. Call tune.save_checkpoint(state) just before it.")
+    is_saved = isinstance(metrics, Mapping) or isinstance(more.get("checkpoint"), Checkpoint)  # or else a metric
+    checkpoint = more.pop("checkpoint", None) if is_saved else None
+    if not isinstance(checkpoint, Checkpoint | None):
+        raise TypeError(f"report()'s checkpoint must be tune.Checkpoint.from_directory(folder), not {checkpoint!r}.")
     if current is None:
-        warnings.warn("tune.report() records nothing outside a trial of tune.run().", NbparallelWarning, stacklevel=2)
+        warnings.warn("tune.report() records nothing outside a trial.", NbparallelWarning, stacklevel=2)
     else:
-        current.report({**({} if metrics is None else as_metrics(metrics)), **more})
+        row = {**({} if metrics is None else as_metrics(metrics)), **more}
+        current.report(row, None if checkpoint is None else _files_of(checkpoint, current.assignment))
+
+
+def _files_of(checkpoint: Checkpoint, assignment: Assignment) -> Files:
+    with checkpoint.as_directory() as folder:
+        is_trials = os.path.realpath(folder) == os.path.realpath(assignment.folder)  # so it holds earlier checkpoints
+        return {**(_ledger.read_outputs if is_trials else _checkpoints.read_files)(Path(folder)), FOLDER_MARK: b""}
 
 
 def save_checkpoint(obj: object) -> None:
@@ -60,10 +76,15 @@ def save_checkpoint(obj: object) -> None:
 
 
 def get_checkpoint() -> Any:
-    """The state to go on from, or None to start from the beginning. For files, it is their folder."""
+    """The state to go on from, or None to start from the beginning.
+
+    It is what was saved: an object, a `Checkpoint`, or for other files their folder.
+    """
     files = current.open_checkpoint() if current else None
     if current is None or files is None:
         return None
+    if FOLDER_MARK in files:
+        return Checkpoint(current.checkpoint_folder() or "")
     return _checkpoints.object_in(files) if files.keys() == {OBJECT_FILE} else current.checkpoint_folder()
 
 
@@ -78,14 +99,37 @@ def checkpoint_dir(step: object = None) -> Iterator[str]:
 
 def _stint(caller: str) -> Stint:
     if current is None:
-        raise RuntimeError(f"tune.{caller}() works only inside a trial of tune.run().")
+        raise RuntimeError(f"tune.{caller}() works only inside a trial.")
     return current
 
 
 def get_trial_dir() -> str:
-    """The folder for this trial's own files. The working folder stays the notebook's."""
+    """The folder for this trial's own files. Under `run`, the working folder stays the notebook's."""
     return _stint("get_trial_dir").own_folder()
 
 
 def get_trial_id() -> str:
     return _stint("get_trial_id").assignment.trial_id
+
+
+class TuneContext:
+    """What a trial can ask about itself. Outside one, each answer is None, so a trainable can be tried by hand."""
+
+    def get_trial_id(self) -> str | None:
+        return current.assignment.trial_id if current else None
+
+    def get_trial_name(self) -> str | None:
+        return current.assignment.name if current else None
+
+    def get_trial_dir(self) -> str | None:
+        return current.own_folder() if current else None
+
+    def get_experiment_name(self) -> str | None:
+        return current.assignment.search if current else None
+
+    def get_trial_resources(self) -> PlacementGroupFactory | None:
+        return PlacementGroupFactory(current.assignment.bundles) if current else None
+
+
+def get_context() -> TuneContext:
+    return TuneContext()

@@ -16,9 +16,11 @@ from .._api import calls, code, frontend, lifecycle, objects, options
 from .._api.actors import ActorClass, ActorHandle, kill
 from .._pickling import Pickler, diagnose, dumps
 from .._refs import ObjectRef
+from .._runtime import Plan
 from ..exceptions import ActorDiedError, NbparallelError
 from ._constants import Constants
 from ._messages import EXCHANGE, Assignment, TrialRelay
+from ._resources import PlacementGroupFactory, task_options
 from ._spec import Spec
 from ._stint import run_trial
 
@@ -31,8 +33,12 @@ class Launcher:
 
     def __init__(self, spec: Spec, constants: Constants) -> None:
         runtime = self.runtime = lifecycle.runtime()
-        self._plan = options.plan(spec.resources, f"Each trial of {spec.title}", is_generator=False)
-        options.check_feasible(runtime, self._plan)
+        self._title = spec.title
+        self._plans: dict[str, Plan] = {}
+        self._demand: dict[str, float] = {"CPU": 1}  # of the latest trial, its own tasks included
+        self._slots, self._counted_at = 0, -math.inf
+        if isinstance(spec.resources, PlacementGroupFactory):
+            self._plan(spec.resources)
         try:
             packed = Pickler(code.home()).pack((spec.trainable, constants.by_name))
         except Exception as error:
@@ -45,19 +51,33 @@ class Launcher:
         self._code = runtime.put(stored, frontend.origin(runtime), internal=True)
         self._entry = code.Shipper(run_trial, spec.title).current(runtime)
         self._surroundings = code.surroundings(runtime)
-        limits = (spec.max_concurrent, spec.searcher and spec.searcher._max_concurrent)
-        self._limit = min((limit for limit in limits if isinstance(limit, int)), default=None)
-        self._slots, self._counted_at = 0, -math.inf
+        self._limit = spec.max_concurrent
         self.name = ""  # of the search, in the panel
         self._relay: ActorHandle | None = None
         self._arity = calls.Arity(None)
         self.ready: queue.SimpleQueue[ObjectRef | None] = queue.SimpleQueue()
 
+    def _plan(self, resources: PlacementGroupFactory) -> Plan:
+        """That of a trial's task. An error if the runtime can never hold the trial."""
+
+        def plan(amounts: dict[str, float]) -> Plan:
+            return options.plan(task_options(amounts), f"Each trial of {self._title}", is_generator=False)
+
+        demand = {name: amount for name, amount in resources.required_resources.items() if name != "memory"}
+        if demand != self._demand:
+            self._demand, self._counted_at = demand, -math.inf
+        key = repr(resources)
+        if key not in self._plans:
+            for bundle in resources.bundles:
+                options.check_feasible(self.runtime, plan(bundle))
+            self._plans[key] = plan(resources.bundles[0])
+        return self._plans[key]
+
     def slots(self) -> int:
         """How many trials to have under way. More would only wait, with configs chosen too early."""
         if time.monotonic() > self._counted_at + _RECOUNT_PERIOD:
             total = self.runtime.query("resources")["total"]
-            amounts = self._plan.demand.amounts() or ({} if self._limit else {"CPU": 1})
+            amounts = self._demand or ({} if self._limit else {"CPU": 1})
             fits = [math.floor(total.get(name, 0) / amount + 1e-9) for name, amount in amounts.items()]
             self._slots = max(1, min([*fits, *filter(None, [self._limit])]))
             self._counted_at = time.monotonic()
@@ -74,7 +94,8 @@ class Launcher:
         return self._relay
 
     def start(self, assignment: Assignment) -> ObjectRef:
-        plan = msgspec.structs.replace(self._plan, name=f"{self.name}/{os.path.basename(assignment.folder)}")
+        plan = self._plan(PlacementGroupFactory(assignment.bundles))
+        plan = msgspec.structs.replace(plan, name=f"{self.name}/{os.path.basename(assignment.folder)}")
         call = calls.build_call(self.runtime, plan, self._arity, (self._code, assignment, self.relay), {}, self._entry)
         call.surroundings = self._surroundings
         return self._watched(calls.submit(self.runtime, call))

@@ -20,6 +20,7 @@ import msgspec
 from . import _checkpoints, _constants, _files, _folder, _space
 from ._checkpoints import Files
 from ._constants import Constants
+from ._keeping import Keeping
 from ._objective import Row
 from ._plain import is_exact, plain_config
 from ._space import Config
@@ -41,6 +42,9 @@ class _State(msgspec.Struct, kw_only=True):
     steps: int | None = None  # of a finished trial
     stopped_early: bool | None = None
     cancelled: bool = False
+    pauses: int = 0
+    id: str | None = None
+    name: str = ""
 
 
 def _inherited(trial: Trial) -> Path:
@@ -78,6 +82,9 @@ def _state(trial: Trial) -> bytes:
         steps=trial._steps if status == "TERMINATED" else None,
         stopped_early=trial.stopped_early,
         cancelled=trial.status == "CANCELLED",
+        pauses=trial._pauses,
+        id=trial.trial_id,
+        name=trial._name,
     )
     return _files.to_json(msgspec.structs.asdict(state))
 
@@ -86,11 +93,8 @@ def _line(row: Row) -> bytes:
     return _files.to_line({**row, "config": plain_config(row["config"])})
 
 
-def create(search: Path, index: int, config: Config, memo: dict[str, Any] | None, constants: Constants) -> Trial:
-    trial = Trial(index, _folder.trial_folder(search, index), config)
-    trial._memo = memo
-    _publish(trial._folder, {**_config_files(config, constants), _STATE: _state(trial), _RESULTS: b""})
-    return trial
+def create(trial: Trial, constants: Constants) -> None:
+    _publish(trial._folder, {**_config_files(trial.config, constants), _STATE: _state(trial), _RESULTS: b""})
 
 
 def set_status(trial: Trial, status: Status) -> None:
@@ -107,7 +111,7 @@ def add_error(trial: Trial, text: str) -> None:
         file.write(f"{text}\n\n")
 
 
-def add_row(trial: Trial, row: Row, checkpoint: Files | None, constants: Constants) -> None:
+def add_row(trial: Trial, row: Row, constants: Constants) -> None:
     if row["config"] is not trial.config:
         trial.config = row["config"]
         (trial._folder / _EXACT_PARAMS).unlink(missing_ok=True)
@@ -116,21 +120,22 @@ def add_row(trial: Trial, row: Row, checkpoint: Files | None, constants: Constan
     with open(trial._folder / _RESULTS, "ab") as file:
         file.write(_line(row))
     trial._rows.append(row)
-    if checkpoint is not None:
-        add_checkpoint(trial, checkpoint)
 
 
-def add_checkpoint(trial: Trial, files: Files) -> None:
-    """The state after the trial's last row. It takes the place of the one before."""
-    _publish(trial._folder / f"checkpoint_{trial._steps:06}", {**files, _ROW: _line(trial._rows[-1])})
-    trial._saved, trial._inherited = trial._steps, None
+def add_checkpoint(trial: Trial, files: Files, keeping: Keeping) -> None:
+    """The state after the trial's last row."""
+    _publish(trial._checkpoint_at(trial._steps), {**files, _ROW: _line(trial._rows[-1])})
+    trial._checkpoints, trial._inherited = sorted({*trial._checkpoints, trial._steps}), None
+    trial._checkpoints = keeping.steps(trial)
     _drop_checkpoints(trial)
 
 
 def _drop_checkpoints(trial: Trial) -> None:
-    for name in os.listdir(trial._folder):
-        if _SAVED.fullmatch(name) and str(trial._folder / name) != trial.checkpoint:
-            _discard(trial._folder / name)
+    """Those on disk that it no longer lists."""
+    kept = set(trial._checkpoints)
+    for match in map(_SAVED.fullmatch, os.listdir(trial._folder)):
+        if match and not (match[1] == "checkpoint" and int(match[2]) in kept):
+            _discard(trial._folder / match[0])
 
 
 def inherit(trial: Trial, donor: Trial, config: Config, constants: Constants) -> None:
@@ -154,7 +159,7 @@ def checkpoint_to_resume(trial: Trial) -> Files | None:
 def rewind(trial: Trial, to_start: bool = False) -> None:
     """Drop the rows after its checkpoint, since those steps will be made again, and any half-written line."""
     if to_start:
-        trial._saved = None
+        trial._checkpoints, trial._inherited = [], None
         _drop_checkpoints(trial)
     trial._rows = [row for row in trial._rows if row[STEP] <= (trial._saved or 0)]
     _files.replace(trial._folder / _RESULTS, b"".join(map(_line, trial._rows)))
@@ -164,8 +169,11 @@ def _is_output(name: str) -> bool:
     return not _OURS.fullmatch(name.partition("/")[0])
 
 
-def read_outputs(trial: Trial) -> Files:
-    return {name: content for name, content in _checkpoints.read_files(trial._folder).items() if _is_output(name)}
+def read_outputs(folder: Path) -> Files:
+    """The trainable's own files in a trial's folder."""
+    entries = [entry for entry in folder.iterdir() if _is_output(entry.name)]
+    paths = [path for entry in entries for path in (entry, *entry.rglob("*")) if path.is_file()]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def write_outputs(trial: Trial, files: Files) -> None:
@@ -196,10 +204,11 @@ def _read_config(folder: Path, prefix: str, constants: Constants | None) -> Conf
 
 def read(index: int, folder: Path, constants: Constants | None) -> Trial:
     saved = [match for match in map(_SAVED.fullmatch, os.listdir(folder)) if match]
-    step = max((int(match[2]) for match in saved if match[1] == "checkpoint"), default=None)
+    steps = sorted(int(match[2]) for match in saved if match[1] == "checkpoint")
+    step = max(steps, default=None)
     try:
         trial = Trial(index, folder, _read_config(folder, "", constants))
-        trial._saved = step
+        trial._checkpoints = steps
         if constants is not None and step is not None and _inherited(trial).exists():
             trial._inherited = _read_config(_inherited(trial), ".", constants)
     except ValueError as error:
@@ -238,6 +247,7 @@ def _read_state(trial: Trial) -> _State:
         return _State(status="PENDING")
     trial.status, trial.error = "CANCELLED" if state.cancelled else state.status, state.error
     trial._released, trial._memo, trial._stopped_early = state.released, state.memo, state.stopped_early
+    trial.trial_id, trial._name, trial._pauses = state.id or trial.trial_id, state.name, state.pauses
     return state
 
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from ._checkpoints import Files
 from ._constants import Detached
 from ._objective import Row
+from .schedulers._base import Verdict
 
 # Calls and actors whose names begin so are left out of the panel.
 ASK, EXCHANGE = "nbparallel:report", "nbparallel:verdicts"
@@ -31,6 +32,11 @@ class Assignment(NamedTuple):
     token: str  # what the folder's lock file holds, if this engine sees the kernel's disk
     log_sys_usage: bool
     checkpoint_freq: int | None
+    name: str
+    search: str
+    bundles: list[dict[str, float]]
+    in_own_folder: bool  # as its working folder
+    log_files: tuple[str, ...]  # none, or for standard output and standard error
 
 
 class Result(NamedTuple):
@@ -55,6 +61,13 @@ class StartedOver(NamedTuple):
 
 class Unstoppable(NamedTuple):
     """The trainable caught the exception that should have ended it, and went on."""
+
+
+class Reply(NamedTuple):
+    """The answer to all but Outputs."""
+
+    verdict: Verdict
+    save: bool = False  # for a class, whose step came with no checkpoint
 
 
 Message = Result | Saved | Outputs | StartedOver | Unstoppable

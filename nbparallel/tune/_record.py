@@ -57,6 +57,13 @@ def never_reported(name: str, reported: Iterable[str]) -> ValueError:
 
 
 def ranked(trials: Iterable[Trial], goal: Objective) -> list[tuple[Trial, Row]]:
-    """The trials with the metric, best first, each with its latest value's row. Failed and cancelled ones come last."""
-    pairs = [(trial, row) for trial in trials if (row := goal.latest(trial._rows)) is not None]
-    return sorted(pairs, key=lambda pair: (pair[0].status in ("ERROR", "CANCELLED"), -(goal.score(pair[1]) or 0)))
+    """The trials that have the metric, best first, each with its latest value's row.
+
+    Failed and cancelled ones come last, but for a Tuner's: Ray ranks those by their values alone.
+    """
+
+    def place(pair: tuple[Trial, Row]) -> tuple[bool, float]:
+        trial, row = pair
+        return trial.status in ("ERROR", "CANCELLED") and not trial._is_tuners, -(goal.score(row) or 0)
+
+    return sorted([(trial, row) for trial in trials if (row := goal.latest(trial._rows)) is not None], key=place)

@@ -20,7 +20,7 @@ from ._space import Config
 from ._trial import Trial, public
 
 
-def _config_columns(config: Config) -> Row:
+def config_columns(config: Config) -> Row:
     return flatten_dict({"config": plain_config(config)})
 
 
@@ -105,7 +105,7 @@ class Results(Shown, Sequence[Trial]):
             latest = _view.latest_metrics(trial)
             ending = {"error": trial.error, "stopped_early": trial.stopped_early}
             own = {f"reported/{name}": latest[name] for name in ("status", *ending) if name in latest}
-            rows.append({**known, **latest, **own, **known, **_config_columns(trial.config), **ending})
+            rows.append({**known, **latest, **own, **known, **config_columns(trial.config), **ending})
         return _reports.frame(rows)
 
     @property
@@ -116,7 +116,7 @@ class Results(Shown, Sequence[Trial]):
             name, config, columns = {"trial_id": self._name(trial)}, None, {}
             for row in trial._rows:
                 if row["config"] is not config:
-                    config, columns = row["config"], _config_columns(row["config"])
+                    config, columns = row["config"], config_columns(row["config"])
                 rows.append({**name, **metrics_of(row), **name, **columns})
         return _reports.frame(rows)
 
@@ -164,7 +164,7 @@ class Results(Shown, Sequence[Trial]):
         rows = {}
         for trial in self.trials:
             if x.startswith("config/"):
-                rows[trial] = [_view.latest_metrics(trial) | _config_columns(trial.config)]
+                rows[trial] = [_view.latest_metrics(trial) | config_columns(trial.config)]
             else:
                 rows[trial] = list(map(metrics_of, trial._rows))
         order = ranked(rows, self._goal) if self._goal.mode else []

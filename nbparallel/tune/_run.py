@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+import datetime
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from .. import _words
 from .._api import frontend
-from . import _folder, _ledger, _start
+from . import _files, _folder, _ledger, _start
+from ._callbacks import Callback
+from ._checkpoint_folder import local_path
 from ._objective import objective
 from ._record import Record
 from ._results import Results
 from ._spec import Spec, Stop
 from .schedulers._base import Scheduler
+from .search import BasicVariantGenerator, ConcurrencyLimiter
 from .search._base import Searcher
 
-_DEFAULT_DIR = "nbparallel_results"
+DEFAULT_DIR = "nbparallel_results"
 _EXPERIMENT_KEYS = [
     *("run", "config", "stop", "num_samples", "trial_resources", "resources_per_trial", "local_dir"),
     *("max_failures", "checkpoint_freq", "metric", "mode", "seed"),
@@ -33,7 +37,7 @@ def run(
     metric: str | None = None,
     mode: str | None = None,
     scheduler: Scheduler | None = None,
-    search_alg: Searcher | None = None,
+    search_alg: Searcher | ConcurrencyLimiter | BasicVariantGenerator | None = None,
     stop: Stop = None,
     resources_per_trial: Mapping[str, Any] | None = None,
     max_concurrent: int | None = None,
@@ -45,6 +49,11 @@ def run(
     log_sys_usage: bool = False,
     verbose: int = 1,
     wait: bool = True,
+    callbacks: Sequence[Callback] | None = None,
+    time_budget_s: float | datetime.timedelta | None = None,
+    fail_fast: bool = False,
+    storage_path: str | os.PathLike[str] | None = None,
+    max_concurrent_trials: int | None = None,
 ) -> Results:
     """Run `trainable(config)` for each config drawn from the space, and return the results.
 
@@ -57,37 +66,51 @@ def run(
         num_samples=num_samples,
         goal=objective(metric, mode),
         scheduler=scheduler,
-        searcher=search_alg,
+        search_alg=search_alg,
         stop=stop,
-        resources={} if resources_per_trial is None else resources_per_trial,
-        max_concurrent=max_concurrent,
+        resources=resources_per_trial,
+        max_concurrent=_either(
+            "max_concurrent", max_concurrent, "max_concurrent_trials", max_concurrent_trials or None
+        ),
         max_failures=max_failures,
         seed=seed,
         log_sys_usage=bool(log_sys_usage),
         checkpoint_freq=checkpoint_freq,
+        callbacks=callbacks,
+        time_budget_s=time_budget_s,
+        fail_fast=bool(fail_fast),
     )
     if name is not None:
-        _check_name(name)
-    parent = _absolute(_DEFAULT_DIR if local_dir is None else local_dir)
+        check_name(name)
+    local_dir = _either("local_dir", local_dir, "storage_path", storage_path)
+    parent = local_path(DEFAULT_DIR if local_dir is None else local_dir)
     results = Results([_start.start(spec, parent, name, bool(verbose), wait, allow_changes)])
-    if not wait:
-        return results
+    if wait:
+        finish(
+            results,
+            f"To continue the search, run it again with name={Path(results.path).name!r}. "
+            f"tune.load({results.path!r}) gives the results so far.",
+        )
+    return results
+
+
+def finish(results: Results, advice: str) -> None:
+    """Wait for the search. Stop ends it, and shows the advice."""
     try:
-        return results.wait()
+        results.wait()
     except KeyboardInterrupt:
         results.stop()
-        frontend.active.note(
-            f"Stopped. To continue the search, run it again with name={Path(results.path).name!r}. "
-            f"tune.load({results.path!r}) gives the results so far."
-        )
+        frontend.active.note(f"Stopped. {advice}")
         raise
 
 
-def _absolute(path: str | os.PathLike[str]) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(path)))
+def _either(name: str, value: Any, rays_name: str, rays_value: Any) -> Any:
+    if value is not None and rays_value is not None:
+        raise TypeError(f"{rays_name} is another name for {name}. Give only one.")
+    return rays_value if value is None else value
 
 
-def _check_name(name: object) -> None:
+def check_name(name: object) -> None:
     if not isinstance(name, str):
         raise TypeError(f"A search's name must be a string, not {name!r}.")
     if name in ("", ".", "..") or "/" in name or "\0" in name:
@@ -104,7 +127,7 @@ def run_experiments(
     if not (isinstance(experiments, Mapping) and experiments):
         raise TypeError(f"run_experiments() takes {{name: {{'run': trainable, ...}}}}, not {experiments!r}.")
     for name, experiment in experiments.items():
-        _check_name(name)
+        check_name(name)
         if not (isinstance(experiment, Mapping) and "run" in experiment):
             raise ValueError(f"The experiment {name!r} must be a dictionary with its trainable under 'run'.")
         for key in experiment.keys() - set(_EXPERIMENT_KEYS):
@@ -120,13 +143,15 @@ def run_experiments(
 
 def load(path: str | os.PathLike[str]) -> Results:
     """The search in a folder. It starts nothing, and runs no code from there."""
-    folder = _absolute(path)
+    folder = local_path(path)
     if record := _start.running.get(folder.resolve()):
         return Results([record])
     if not (folder / _folder.HEADER_FILE).is_file():
-        places = (*folder.glob("*"), folder.parent, _absolute(_DEFAULT_DIR) / folder.name)
+        places = (*folder.glob("*"), folder.parent, local_path(DEFAULT_DIR) / folder.name)
         near = sorted(str(place) for place in places if (place / _folder.HEADER_FILE).is_file())
         hint = f"These hold one: {', '.join(near[:5])}." if near else "Pass local_dir/name."
         raise FileNotFoundError(f"There is no search in {folder}. {hint}")
+    if (latest := _folder.latest_in(folder)) != folder:
+        _files.warn(f"This is the first search in {folder}. A Tuner has run later ones, the latest in {latest}.")
     header = _folder.read_header(folder)
     return Results([Record(folder, header, _ledger.read_all(folder))])

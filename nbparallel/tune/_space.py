@@ -96,7 +96,8 @@ def _options(kind: str, values: Any) -> list[Any]:
     if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         raise TypeError(f"{kind}() takes a list of values, not {values!r}.")
     if getattr(values, "ndim", 0) == 1 and hasattr(values, "tolist"):
-        values = values[: _MOST_OPTIONS + 1].tolist()
+        array: Any = values
+        values = array[: _MOST_OPTIONS + 1].tolist()
     options = list(itertools.islice(values, _MOST_OPTIONS + 1))
     if len(options) > _MOST_OPTIONS:
         raise ValueError(f"{kind}() takes at most {_MOST_OPTIONS:,} values. For a range, use randint() or uniform().")

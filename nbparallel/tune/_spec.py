@@ -1,34 +1,46 @@
-"""What `run` was asked for, checked, and how that differs from the search that is on disk."""
+"""What `run` or a `Tuner` was asked for, checked."""
 
 from __future__ import annotations
 
 import dataclasses
+import datetime
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from .. import _words
 from .._api import options
 from .._api.functions import name_of
 from .._values.library import package_of
-from . import _space, _trainable
+from . import _resources, _space, _trainable
+from ._callbacks import Callback
+from ._constants import Constants
 from ._dicts import flatten_dict
 from ._folder import Header
-from ._grid import Grid
+from ._grid import Grid, Samples
 from ._identity import Digests
+from ._keeping import Keeping
 from ._objective import BARE, Objective, Row
 from ._record import ENDLESS
+from ._resources import PlacementGroupFactory
 from ._space import Config
-from .schedulers._base import Scheduler
-from .search._base import Searcher
+from ._trial import Trial
+from .schedulers._base import FIFOScheduler, Scheduler
+from .search._base import Searcher, places_of
+from .search._settings import BasicVariantGenerator, ConcurrencyLimiter
+from .stopper import Stopper, TimeoutStopper
 
 Stop = Mapping[str, Any] | Callable[[str, Row], bool] | None
 _LARGEST_POPULATION = 100_000
-_RESOURCES = {"cpu": "num_cpus", "gpu": "num_gpus", "custom_resources": "resources", "memory": "memory"}
 
 
-@dataclasses.dataclass
+class Resume(NamedTuple):
+    """What a search that is continued does with the trials that have not finished."""
+
+    unfinished: bool = True  # otherwise they end as they are
+    errored: str = "resume"  # from their checkpoints; or "restart", or "skip"
+
+
+@dataclasses.dataclass(kw_only=True)
 class Spec:
     """Made from the arguments as they were given. Afterwards they are checked and in one form."""
 
@@ -37,14 +49,28 @@ class Spec:
     num_samples: int
     goal: Objective
     scheduler: Scheduler | None
-    searcher: Searcher | None
+    search_alg: Any
     stop: Stop
-    resources: Mapping[str, Any]
     max_concurrent: int | None
     max_failures: int
     seed: int | None
-    log_sys_usage: bool
     checkpoint_freq: int | None
+    callbacks: Sequence[Callback] | None
+    time_budget_s: float | datetime.timedelta | None
+    fail_fast: bool
+    resources: Any = None  # afterwards bundles, or a function of a config
+    log_sys_usage: bool = False
+    # The defaults of the rest are `run`'s ways. A Tuner has Ray's.
+    raises: bool = True  # the first error, if all trials fail or `fail_fast` ends the search
+    keeping: Keeping = dataclasses.field(default_factory=Keeping)
+    checkpoint_at_end: bool = True
+    resume: Resume = dataclasses.field(default_factory=Resume)
+    experiment: str | None = None  # its name, where its folder may have another
+    id_prefix: str = "trial"
+    name_creator: Callable[[Trial], str] | None = None
+    dirname_creator: Callable[[Trial], str] | None = None
+    in_own_folder: bool = False
+    log_to_file: bool | str | Sequence[str] = False
 
     def __post_init__(self) -> None:
         _trainable.extras(self.trainable)
@@ -59,26 +85,64 @@ class Spec:
         for name, least in (("max_concurrent", 1), ("seed", 0), ("checkpoint_freq", 0)):
             if getattr(self, name) is not None:
                 setattr(self, name, options.whole(name, getattr(self, name), least))
-        self.stop, self.resources = _checked_stop(self.stop), _task_options(self.resources)
+        self.stop, self.callbacks = _checked_stop(self.stop), _checked_callbacks(self.callbacks)
+        self.budget = Stopper() if self.time_budget_s is None else TimeoutStopper(self.time_budget_s)
+        self.log_files = _log_files(self.log_to_file)
+        self._check_resources()
+        self._unwrap_search_alg()
         self._check_scheduler()
         self._check_searcher()
-        self.grid = Grid(self.config) if self.searcher is None else None
-        self.grid_size = self.grid.size if self.grid else 1
-        self.total = ENDLESS if self.num_samples == -1 else self.num_samples * self.grid_size
+        self._count_trials()
+        # What ranks the results: `run`'s own choice, or failing that the searcher's or the scheduler's.
+        others = self.searcher_goals if len(self.searcher_goals) == 1 else []
+        for other in [*others, self.scheduler_goal] if self.scheduler else others:
+            if self.goal.metric in (None, other.metric):
+                self.goal = Objective(other.metric, self.goal.mode or other.mode)
+        if self.goal.mode and not self.goal.metric:
+            self.goal = self.goal._replace(metric=BARE)
+
+    def _check_resources(self) -> None:
+        own = _trainable.resources_of(self.trainable)
+        if own is not None and self.resources is not None:
+            raise ValueError(f"{self.title} says what its trials need. Leave out resources_per_trial.")
+        self.resources = own or _resources.per_trial({} if self.resources is None else self.resources)
+
+    def resources_for(self, config: Config) -> PlacementGroupFactory:
+        asked = self.resources(_space.own_copy(config)) if callable(self.resources) else self.resources
+        return _resources.bundles_of(asked or {})
+
+    def _unwrap_search_alg(self) -> None:
+        given, limits = self.search_alg, [self.max_concurrent]
+        self.batch = given.max_concurrent if isinstance(given, ConcurrencyLimiter) and given.batch else None
+        if isinstance(given, ConcurrencyLimiter):
+            limits.append(given.max_concurrent)
+            given = given.searcher
+        if not isinstance(given, Searcher | BasicVariantGenerator | None):
+            raise TypeError(f"search_alg must be one such as tune.OptunaSearch(), not {given!r}.")
+        self.searcher = given if isinstance(given, Searcher) else None
+        self._variants = given if isinstance(given, BasicVariantGenerator) else BasicVariantGenerator()
+        limits.append((self.searcher or self._variants)._max_concurrent)
+        self.max_concurrent = min(filter(None, limits), default=None)
+        self.seed = self._variants._seed if self.seed is None else self.seed
+
+    def _count_trials(self) -> None:
+        points = self._variants._points
+        for point in points:
+            list(places_of(point, self.config))  # refuses a key that the space lacks
+        self.samples = None if self.searcher else Samples(self.config, points, self._variants._is_constant)
+        self.grid_size = self.samples.grid.size if self.samples else 1
+        self.total = self.samples.count(self.num_samples) if self.samples else self.num_samples
+        if self.num_samples == -1:
+            self.total = ENDLESS
         if self.scheduler and self.scheduler._needs_checkpoints and self.total > _LARGEST_POPULATION:
             raise ValueError(
                 f"{type(self.scheduler).__name__} trains all of its trials in step, so it takes at most "
                 f"{_LARGEST_POPULATION:,}. Lower num_samples."
             )
-        # What ranks the results: `run`'s own choice, or failing that the searcher's or the scheduler's.
-        for other in filter(None, (self.searcher and self.searcher_goal, self.scheduler and self.scheduler_goal)):
-            if isinstance(other, Objective) and self.goal.metric in (None, other.metric):
-                self.goal = Objective(other.metric, self.goal.mode or other.mode)
-        if self.goal.mode and not self.goal.metric:
-            self.goal = self.goal._replace(metric=BARE)
 
     def _check_scheduler(self) -> None:
-        if self.scheduler is None:
+        if self.scheduler is None or _is_fifo(self.scheduler):
+            self.scheduler = None
             return
         if not isinstance(self.scheduler, Scheduler):
             raise TypeError(f"scheduler must be one such as tune.ASHAScheduler(), not {self.scheduler!r}.")
@@ -92,10 +156,10 @@ class Spec:
             raise ValueError(f"{name} needs checkpoints. Give {self.title} save_checkpoint and load_checkpoint.")
 
     def _check_searcher(self) -> None:
-        if self.searcher is not None:
-            if not isinstance(self.searcher, Searcher):
-                raise TypeError(f"search_alg must be one such as tune.OptunaSearch(), not {self.searcher!r}.")
-            self.searcher_goal = self.searcher._objective.completed(self.goal, type(self.searcher).__name__)
+        name = type(self.searcher).__name__
+        self.searcher_goals = (
+            [goal.completed(self.goal, name) for goal in self.searcher._goals] if self.searcher else []
+        )
         own = self.searcher and self.searcher._space
         self.searched = self.searcher and self.searcher._searched(self.config)
         for path, node in _space.walk(self.config):
@@ -104,24 +168,33 @@ class Spec:
                 advice = "Use nbparallel.tune's" if library == "ray" else "Give that space to its searcher"
                 raise TypeError(f"config[{_space.label(path)!r}] is a space of {library}'s. {advice} instead.")
 
+    def constants(self) -> Constants:
+        spaces = [self.config, self.scheduler and self.scheduler._space(), self.searched]
+        points = (self.searcher or self._variants)._points
+        return Constants(*spaces, points)
+
     @property
     def needs(self) -> list[str]:
         """The metrics that something depends on."""
         names = [*(self.stop if isinstance(self.stop, Mapping) else ()), self.goal.metric]
         names += [self.scheduler_goal.metric, self.scheduler._time_attr] if self.scheduler else []
-        names += [self.searcher_goal.metric] if self.searcher else []
-        return list(dict.fromkeys(filter(None, names)))
+        names += [goal.metric for goal in self.searcher_goals]
+        names += self.stop._needs() if isinstance(self.stop, Stopper) else []
+        names.append(self.keeping.goal.metric if self.keeping.most else None)
+        return [name for name in dict.fromkeys(names) if name and name != "done"]
 
     def header(self, seed: int) -> Header:
         space = dict(_axes(self.config, ()))
         grids = [name for name, node in space.items() if Grid(node).size > 1] if not self.searcher else []
         own = self.searcher._space if self.searcher else None
         space.update(_axes(own, ()) if isinstance(own, dict) else {"the searcher's space": own} if own else {})
-        searcher = self.searcher and (type(self.searcher).__name__, self.searcher._settings())
+        searcher = self.searcher and self.searcher._identity()
+        if self._variants._points or self._variants._is_constant:
+            searcher = self._variants._points, self._variants._is_constant
         settings = {
             "stop": self.stop,
             "scheduler": self.scheduler and (self.scheduler._settings(), tuple(self.scheduler_goal)),
-            "the searcher's metric": self.searcher and tuple(self.searcher_goal),
+            "the searcher's metric": self.searcher and sum(map(tuple, self.searcher_goals), ()),
         }
         return Header(
             seed=seed,
@@ -138,6 +211,10 @@ class Spec:
                 "settings": _digests(settings),
             },
         )
+
+
+def _is_fifo(scheduler: object) -> bool:
+    return type(scheduler) is FIFOScheduler  # a subclass's methods would never be called
 
 
 def _axes(node: Any, path: _space.Path) -> Iterator[tuple[str, Any]]:
@@ -173,35 +250,17 @@ def _checked_stop(stop: Any) -> Stop:
     return {str(k): 1.0 if v is True else options.number(f"stop[{k!r}]", v, -1e308) for k, v in limits.items()} or None
 
 
-def _task_options(resources: Any) -> dict[str, Any]:
-    if not isinstance(resources, Mapping):
-        raise TypeError(f"resources_per_trial must be like {{'cpu': 1, 'gpu': 0.5}}, not {resources!r}.")
-    for key in resources:
-        if str(key).lower() not in _RESOURCES:
-            hint = _words.suggestion(str(key), list(_RESOURCES))
-            raise ValueError(f"resources_per_trial takes cpu, gpu and custom_resources, not {key!r}.{hint}")
-    given = {_RESOURCES[key.lower()]: amount for key, amount in resources.items()}
-    return options.merged({"max_retries": 0}, options.check(given, options.TASK, "a trial"))
+def _checked_callbacks(callbacks: Any) -> list[Callback]:
+    if not isinstance(callbacks, list | tuple | None) or not all(isinstance(c, Callback) for c in callbacks or ()):
+        raise TypeError(f"callbacks must be a list of instances of tune.Callback, not {callbacks!r}.")
+    return list(callbacks or ())
 
 
-def check_same(old: Header, new: Header, folder: Path, ignore: set[str]) -> None:
-    """Raise unless the sections of the digests, but for those to `ignore`, are alike."""
-    for section in [section for section in new.digests if section not in ignore]:
-        before, now = old.digests.get(section, {}), new.digests[section]
-        changed = [name for name in {**now, **before} if before.get(name) != now.get(name)]
-        if not changed:
-            continue
-        texts = [(old.space.get(n), new.space.get(n)) if section == "space" else (None, None) for n in changed]
-        listed = [
-            name if was == text else f"{name} was {was or 'absent'}, and is now {text or 'absent'}"
-            for name, (was, text) in zip(changed[:5], texts, strict=False)
-        ]
-        advice = "To start afresh, choose another name or delete that folder. tune.load() reads the old results."
-        if old.python != new.python:
-            advice += f" It ran on Python {old.python}, so code cannot be compared."
-        if section != "space" or old.python != new.python:
-            advice += " If the old trials still hold, pass allow_changes=True to go on."
-        have = "have" if section == "settings" else "has"
-        raise ValueError(
-            f"The {section} {have} changed since the search in {folder} ran: {'; '.join(listed)}. {advice}"
-        )
+def _log_files(names: Any) -> tuple[str, ...]:
+    if isinstance(names, bool):
+        return ("stdout", "stderr") if names else ()
+    if isinstance(names, str):
+        return names, names
+    if not (isinstance(names, list | tuple) and len(names) == 2):
+        raise TypeError(f"log_to_file must be True, a file's name, or two of them, not {names!r}.")
+    return tuple(names)

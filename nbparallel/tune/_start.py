@@ -9,16 +9,38 @@ from pathlib import Path
 
 from .._api import frontend
 from . import _folder, _ledger
-from ._constants import Constants
 from ._driver import Driver
 from ._folder import Header
 from ._launcher import Launcher
 from ._policy import Policy
 from ._record import Record
 from ._screen import Screen
-from ._spec import Spec, check_same
+from ._spec import Spec
 
 running: dict[Path, Record] = {}  # in this process, by resolved folder
+
+
+def _check_same(old: Header, new: Header, folder: Path, ignore: set[str]) -> None:
+    """Raise unless the sections of the digests, but for those to `ignore`, are alike."""
+    for section in [section for section in new.digests if section not in ignore]:
+        before, now = old.digests.get(section, {}), new.digests[section]
+        changed = [name for name in {**now, **before} if before.get(name) != now.get(name)]
+        if not changed:
+            continue
+        texts = [(old.space.get(n), new.space.get(n)) if section == "space" else (None, None) for n in changed]
+        listed = [
+            name if was == text else f"{name} was {was or 'absent'}, and is now {text or 'absent'}"
+            for name, (was, text) in zip(changed[:5], texts, strict=False)
+        ]
+        advice = "To start afresh, choose another name or delete that folder. tune.load() reads the old results."
+        if old.python != new.python:
+            advice += f" It ran on Python {old.python}, so code cannot be compared."
+        if section != "space" or old.python != new.python:
+            advice += " If the old trials still hold, pass allow_changes=True to go on."
+        have = "have" if section == "settings" else "has"
+        raise ValueError(
+            f"The {section} {have} changed since the search in {folder} ran: {'; '.join(listed)}. {advice}"
+        )
 
 
 def _continued(folder: Path, new: Header, spec: Spec, allow_changes: bool) -> Header:
@@ -33,14 +55,14 @@ def _continued(folder: Path, new: Header, spec: Spec, allow_changes: bool) -> He
     if not set(old.needs) <= set(record.reported):  # a misspelt metric, which has decided nothing
         ignore.add("settings")
     try:
-        check_same(old, new, folder, ignore)
+        _check_same(old, new, folder, ignore)
         if spec.seed not in (None, old.seed):
             raise ValueError(
                 f"The search in {folder} ran with seed={old.seed}, not {spec.seed}. "
                 "Leave out seed to continue it, or choose another name."
             )
     except ValueError:
-        if record.reported or any(map(_ledger.read_outputs, record.trials)):
+        if record.reported or any(_ledger.read_outputs(trial._folder) for trial in record.trials):
             raise
         _folder.remove_trials(folder)  # it came to nothing, as after a slip in the trainable
         return new
@@ -49,7 +71,7 @@ def _continued(folder: Path, new: Header, spec: Spec, allow_changes: bool) -> He
 
 
 def start(spec: Spec, parent: Path, name: str | None, verbose: bool, wait: bool, allow_changes: bool) -> Record:
-    constants = Constants(spec.config, spec.scheduler and spec.scheduler._space(), spec.searched)
+    constants = spec.constants()
     launcher = Launcher(spec, constants)
     header = spec.header(secrets.randbits(32) if spec.seed is None else spec.seed)
     stem = "".join(letter for letter in spec.title if letter.isalnum() or letter == "_")

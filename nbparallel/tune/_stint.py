@@ -18,7 +18,7 @@ from .._api.actors import ActorHandle
 from .._execution import context, runner
 from .._execution.errors import is_ours
 from .._pickling import Packed, loads
-from . import _checkpoints, _constants, _in_trial, _trainable
+from . import _checkpoints, _constants, _in_trial, _trainable, _workplace
 from ._checkpoints import Files
 from ._folder import LOCK_FILE
 from ._messages import ASK, Assignment, Message, Outputs, Result, Saved, StartedOver, Unstoppable
@@ -91,7 +91,7 @@ class Stint:
     def _obey(self, message: Message) -> None:
         if self._ended:
             self._ask(Unstoppable())
-        self._ended = self._ended or self._ask(message) != Verdict.CONTINUE
+        self._ended = self._ended or self._ask(message).verdict != Verdict.CONTINUE
         if self._ended:
             raise TrialEnded
 
@@ -104,18 +104,19 @@ class Stint:
         row.setdefault("time_total_s", self._seconds)
         return row | {"time_this_iter_s": seconds} | (self._usage.get_data() if self._usage else {})
 
-    def report(self, metrics: dict[str, Any], site: Site = ()) -> None:
+    def report(self, metrics: dict[str, Any], files: Files | None = None, site: Site = ()) -> None:
         with self._lock:
             if self.assignment.checkpoint is not None and not self._read_checkpoint:
                 self._obey(StartedOver())
                 self._steps, self._seconds = 0, 0.0
                 self.assignment = self.assignment._replace(steps=0, checkpoint=None)
-            (files, saved_at), self._unsent = self._unsent or (None, ()), None
+            (unsent, saved_at), self._unsent = self._unsent or (None, ()), None
             follows_report = self._steps > self.assignment.steps
-            if files is not None and follows_report and _stands_below(saved_at, site or _site(sys._getframe())):
+            if unsent is not None and follows_report and _stands_below(saved_at, site or _site(sys._getframe())):
                 self._sites_below.add(saved_at)
-                self._obey(Saved(files))
-                files = None
+                self._obey(Saved(unsent))
+            elif files is None:
+                files = unsent
             self._obey(Result(self._steps + 1, self._row(metrics), files))
 
     def save(self, files: Files) -> None:
@@ -154,6 +155,12 @@ class Stint:
                 self._folder = folder
             return self._folder
 
+    def move_in(self) -> None:
+        if self.assignment.in_own_folder:
+            self._cleanup.enter_context(_workplace.working_in(self.own_folder()))
+        if self.assignment.log_files:
+            self._cleanup.enter_context(_workplace.copying_output(self.own_folder(), self.assignment.log_files))
+
     def run_function(self, trainable: Any, config: Any) -> None:
         makers = {"reporter": lambda: _in_trial.report, "checkpoint_dir": self.checkpoint_folder}
         extras = {name: makers[name]() for name in _trainable.extras(trainable)}
@@ -173,7 +180,7 @@ class Stint:
                     value = next(generator)
                 except StopIteration as end:
                     return end.value
-                self.report({} if value is None else _in_trial.as_metrics(value), _site_of_yield(generator))
+                self.report({} if value is None else _in_trial.as_metrics(value), site=_site_of_yield(generator))
 
     def run_class(self, trainable: Any, config: Any) -> None:
         instance: _trainable.Trainable = trainable(config)
@@ -190,8 +197,8 @@ class Stint:
                 files = _saved(instance)
                 saved_at = time.monotonic()
                 cost = saved_at - start
-            verdict = self._ask(Result(self._steps, row, files))
-            if saves and files is None and verdict != Verdict.CONTINUE:
+            verdict, is_wanted = self._ask(Result(self._steps, row, files))
+            if saves and files is None and is_wanted:
                 self._ask(Saved(_saved(instance)))
 
 
@@ -213,6 +220,7 @@ def run_trial(code: Packed, assignment: Assignment, relay: ActorHandle) -> None:
     try:
         with contextlib.ExitStack() as cleanup, contextlib.suppress(TrialEnded):
             stint = _in_trial.current = Stint(assignment, relay, cleanup)
+            stint.move_in()
             (stint.run_class if _trainable.is_class(_trainable.unwrap(trainable)) else stint.run_function)(
                 trainable, config
             )

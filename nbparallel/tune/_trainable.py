@@ -19,6 +19,7 @@ from .._refs import ObjectRef
 from . import _checkpoints, _in_trial
 from ._checkpoints import OBJECT_FILE
 from ._plain import plain
+from ._resources import PlacementGroupFactory, bundles_of
 
 _PROGRESS_FILE = ".trainable.json"
 
@@ -65,6 +66,17 @@ class Trainable:
     @property
     def logdir(self) -> str:
         return _in_trial.get_trial_dir()
+
+    @property
+    def trial_name(self) -> str | None:
+        return _in_trial.get_context().get_trial_name()
+
+    @property
+    def trial_resources(self) -> PlacementGroupFactory | None:
+        return _in_trial.get_context().get_trial_resources()
+
+    def get_config(self) -> dict[str, Any]:
+        return self.config
 
     def train(self) -> dict[str, Any]:
         """One step, with `training_iteration` and the times added to its metrics."""
@@ -126,14 +138,18 @@ def saves_state(cls: type[Trainable]) -> bool:
 
 
 class Bound:
-    """A trainable with constants that wait in the store."""
+    """A trainable with constants that wait in the store, or with the resources of its trials."""
 
-    def __init__(self, trainable: Any, refs: dict[str, ObjectRef]) -> None:
-        self.trainable, self.refs = trainable, refs
+    def __init__(self, trainable: Any, refs: dict[str, ObjectRef], resources: Any = None) -> None:
+        """What `trainable` has bound already is kept."""
+        inner = trainable if isinstance(trainable, Bound) else None
+        self.trainable: Any = unwrap(trainable)
+        self.refs: dict[str, ObjectRef] = {**inner.refs, **refs} if inner else refs
+        self.resources: Any = inner.resources if inner and resources is None else resources
         self.__name__ = name_of(trainable)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        values = dict(zip(self.refs, objects.get(list(self.refs.values())), strict=True))
+        values = dict(zip(self.refs, objects.get(list(self.refs.values())), strict=True)) if self.refs else {}
         if not is_class(self.trainable):
             return self.trainable(*args, **kwargs, **values)
         # Its own `__init__` may know nothing of the constants, which are for `setup`.
@@ -158,7 +174,20 @@ def with_parameters(trainable: Any, /, **parameters: Any) -> Callable[..., Any]:
     except TypeError as error:
         raise TypeError(f"with_parameters() cannot pass these to {name_of(target)}(): {error}.") from None
     refs = {name: value if isinstance(value, ObjectRef) else objects.put(value) for name, value in parameters.items()}
-    return Bound(inner, {**(trainable.refs if isinstance(trainable, Bound) else {}), **refs})
+    return Bound(trainable, refs)
+
+
+def with_resources(trainable: Any, resources: Any) -> Callable[..., Any]:
+    """The trainable, with what each trial holds: `{"cpu": 2, "gpu": 0.5}`, or a function of the config."""
+    if not callable(trainable):
+        raise TypeError(f"with_resources() takes a function or a Trainable class first, not {trainable!r}.")
+    return Bound(trainable, {}, resources if callable(resources) else bundles_of(resources))
+
+
+def resources_of(trainable: Any) -> Any:
+    """Its bundles, a function of a config that gives them, or None."""
+    bound = trainable.resources if isinstance(trainable, Bound) else None
+    return bound or getattr(unwrap(trainable), "default_resource_request", None)
 
 
 def unwrap(trainable: Any) -> Any:

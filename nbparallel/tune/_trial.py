@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import pickle
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-from ._checkpoints import OBJECT_FILE
+from ._checkpoints import FOLDER_MARK, OBJECT_FILE
 from ._objective import Row
-from ._space import Config
+from ._space import Config, own_copy
 
 Status = Literal["PENDING", "RUNNING", "PAUSED", "TERMINATED", "ERROR", "CANCELLED"]
 STEP = "_step"  # a row's number in its trial, from 1. `training_iteration` may be the trainable's own.
@@ -18,11 +18,21 @@ def public(row: Row) -> Row:
     return {name: value for name, value in row.items() if name != STEP}
 
 
+def as_offered(row: Row) -> Row:
+    """A copy for the user's code, with the "done" that each of Ray's results has."""
+    offered: Row = own_copy(public(row))
+    offered.setdefault("done", False)
+    return offered
+
+
 class Trial:
     """One config and what came of it."""
 
+    PENDING, RUNNING, PAUSED, TERMINATED, ERROR, CANCELLED = get_args(Status)
+
     def __init__(self, index: int, folder: Path, config: Config) -> None:
         self.trial_id = folder.name
+        self.trainable_name = ""
         self.config = config
         self.status: Status = "PENDING"
         self.error: str | None = None  # the traceback of its latest failure
@@ -32,13 +42,27 @@ class Trial:
         self._index, self._folder = index, folder
         self._rows: list[Row] = []  # only appended to or replaced, as other threads read it
         self._memo: dict[str, Any] | None = None  # the searcher's
-        self._saved: int | None = None  # the step of its checkpoint
+        self._exception: BaseException | None = None  # of `error`, in the kernel where it failed
+        self._checkpoints: list[int] = []  # their steps, in order
+        self._pauses = 0  # how many it has been let go on from
         self._released = 0  # the step at which the scheduler last let it go on from a pause
         self._inherited: Config | None = None  # its config from the next step on, with a donor's checkpoint
 
     @property
     def _steps(self) -> int:
         return int(self._rows[-1][STEP]) if self._rows else 0
+
+    @property
+    def _saved(self) -> int | None:
+        """The step of its latest checkpoint."""
+        return next(iter(self._checkpoints[-1:]), None)
+
+    @property
+    def _is_tuners(self) -> bool:
+        return self.trial_id != self._folder.name
+
+    def _checkpoint_at(self, step: int) -> Path:
+        return self._folder / f"checkpoint_{step:06}"
 
     @property
     def stopped_early(self) -> bool:
@@ -48,6 +72,8 @@ class Trial:
     @property
     def path(self) -> str:
         return str(self._folder)
+
+    local_path = logdir = path  # Ray's names
 
     @property
     def results(self) -> list[Row]:
@@ -60,14 +86,18 @@ class Trial:
     @property
     def checkpoint(self) -> str | None:
         """The folder of its latest checkpoint."""
-        return None if self._saved is None else str(self._folder / f"checkpoint_{self._saved:06}")
+        return None if self._saved is None else str(self._checkpoint_at(self._saved))
 
     def load_checkpoint(self) -> Any:
         """The state that it last saved. For a checkpoint of files, it is their folder."""
         if (folder := self.checkpoint) is None:
             raise FileNotFoundError(f"{self.trial_id} has saved no checkpoint. See tune.save_checkpoint().")
         file = Path(folder, OBJECT_FILE)
-        return pickle.loads(file.read_bytes()) if file.exists() else folder
+        is_object = file.exists() and not Path(folder, FOLDER_MARK).exists()
+        return pickle.loads(file.read_bytes()) if is_object else folder
+
+    def __str__(self) -> str:
+        return self._name or (f"{self.trainable_name}_{self.trial_id}" if self._is_tuners else repr(self))
 
     def __repr__(self) -> str:
         return f"Trial({self.trial_id}: {self.status}, {self._steps} results)"

@@ -154,3 +154,16 @@ def test_pbt_beats_its_starting_population_on_a_simulated_curve():
 def test_bad_settings_say_why(make, words):
     with pytest.raises((TypeError, ValueError), match=words):
         make()
+
+
+@pytest.mark.parametrize(("mode", "stopped"), [("max", {"e": 3}), ("min", {"d": 3, "f": 3})])
+def test_the_median_rule_stops_a_trial_behind_the_others_means(mode, stopped):
+    levels = {"a": 1, "b": 5, "c": 3, "d": 4, "e": 2, "f": 9}
+    curves = {name: [{"training_iteration": t, "acc": acc} for t in range(1, 7)] for name, acc in levels.items()}
+    rule = tune.MedianStoppingRule("training_iteration", grace_period=3)
+    assert simulate(rule._judge(Objective("acc", mode), 0), curves, slots=1) == dict.fromkeys(levels, 6) | stopped
+
+
+def test_asha_may_let_its_best_trials_run_on():
+    judge = tune.ASHAScheduler(max_t=4, stop_last_trials=False)._judge(MAX, 0)
+    assert simulate(judge, {"good": rising(2), "bad": rising(1)}) == {"good": 20, "bad": 1}

@@ -157,3 +157,42 @@ def test_a_scheduler_and_a_searcher_may_follow_different_metrics():
 def test_a_space_that_does_not_fit_its_searcher_says_why(options, words):
     with pytest.raises((TypeError, ValueError), match=words):
         tune.run(bowl, metric="loss", mode="min", **options)
+
+
+@pytest.mark.parametrize("kind", [tune.HyperOptSearch, tune.OptunaSearch])
+def test_searchers_take_stepped_domains_and_points_to_start_from(kind):
+    space = {
+        "q": tune.quniform(0, 1, 0.1),
+        "n": {"size": tune.qlograndint(2, 64, 2), "shift": tune.randn(5, 1)},
+        "shape": tune.choice([(1, 2), (3, 4)]),
+        "fixed": 1,
+    }
+    point = {"q": 0.3, "n": {"size": 8, "shift": 4.5}, "shape": (3, 4)}
+    options = {"n_initial_points": 2} if kind is tune.HyperOptSearch else {}
+    searcher = tune.ConcurrencyLimiter(kind(points_to_evaluate=[point, {"q": 0.7}], **options), 2, batch=True)
+    for samples in (3, 6):  # the second continues the first
+        results = tune.run(lambda c: c["q"], space, search_alg=searcher, mode="max", num_samples=samples, name="s")
+    assert results[0].config == {**point, "fixed": 1} and results[1].config["q"] == 0.7
+    assert 0.3 in (results[0]._memo.get("point") or results[0]._memo["params"]).values()
+    assert set(results.df["config/q"]) <= {n / 10 for n in range(11)}
+    assert set(results.df["config/n/size"]) <= set(range(2, 65, 2)) and results.df["config/n/shift"].nunique() == 6
+
+
+def test_optuna_learns_from_several_metrics():
+    told = []
+
+    class Listening(optuna.samplers.RandomSampler):
+        def after_trial(self, study, trial, state, values):
+            told.append(([direction.name for direction in study.directions], values))
+
+    def define(trial):
+        trial.suggest_int("x", 0, 100)
+
+    searcher = tune.OptunaSearch(define, ["loss", "gain"], ["min", "max"], [{"x": 7}], sampler=Listening())
+    config = tune.TuneConfig(search_alg=tune.ConcurrencyLimiter(searcher, 1), num_samples=3)
+    grid = tune.Tuner(lambda c: {"loss": c["x"], "gain": 2 * c["x"]}, tune_config=config).fit()
+    xs = grid.df["config/x"].tolist()
+    assert xs[0] == 7 and told == [(["MINIMIZE", "MAXIMIZE"], [x, 2 * x]) for x in xs]
+    assert grid.get_best_result("gain", "max").config["x"] == max(xs)
+    with pytest.raises(ValueError, match="Give metric="):
+        grid.get_best_result()

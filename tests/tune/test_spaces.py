@@ -81,3 +81,25 @@ def test_sample_from_repeats_with_the_seed_and_leaves_the_global_generators_alon
 def test_a_bad_space_says_why(make, words):
     with pytest.raises((TypeError, ValueError, AttributeError), match=words):
         make()
+
+
+@pytest.mark.parametrize(
+    ("domain", "values"),
+    [
+        (tune.quniform(0.1, 0.4, 0.1), {0.1, 0.2, 0.3, 0.4}),
+        (tune.qloguniform(1e-4, 3e-4, 1e-4), {1e-4, 2e-4, 3e-4}),
+        (tune.qrandint(-7, 6, 3), {-6, -3, 0, 3, 6}),
+        (tune.qrandint(0, 3), {0, 1, 2}),
+        (tune.lograndint(1, 5), {1, 2, 3, 4}),
+        (tune.qlograndint(1, 8, 2), {2, 4, 6, 8}),
+        (tune.qrandn(10, 0.4, 5), {10.0}),
+    ],
+)
+def test_a_stepped_domain_gives_each_of_its_multiples_and_no_other(domain, values):
+    drawn = {resolve({"x": domain}, str(seed))["x"] for seed in range(300)}
+    assert drawn == values and set(map(type, drawn)) == set(map(type, values))
+
+
+def test_randn_is_normal():
+    drawn = [resolve({"x": tune.randn(10, 2)}, str(seed))["x"] for seed in range(1000)]
+    assert (np.mean(drawn), np.std(drawn)) == pytest.approx((10, 2), abs=0.2)

@@ -16,7 +16,8 @@ class AsyncHyperBandScheduler(Scheduler):
     """Stops a trial unless it is among the best 1/`reduction_factor` of those that got as far.
 
     Trials are compared when `time_attr` reaches `grace_period`, and again each time that it has grown
-    by `reduction_factor`. All stop at `max_t`. Each further bracket leaves out one more early comparison.
+    by `reduction_factor`. With `stop_last_trials`, all stop at `max_t`. Each further bracket leaves out one
+    more early comparison.
     """
 
     def __init__(
@@ -28,6 +29,7 @@ class AsyncHyperBandScheduler(Scheduler):
         grace_period: float = 1,
         reduction_factor: float = 4,
         brackets: int = 1,
+        stop_last_trials: bool = True,
         *,
         reward_attr: str | None = None,
     ) -> None:
@@ -35,6 +37,7 @@ class AsyncHyperBandScheduler(Scheduler):
         self._max_t, self._grace = number("max_t", max_t), number("grace_period", grace_period)
         self._factor = number("reduction_factor", reduction_factor)
         self._brackets = whole("brackets", brackets, least=1)
+        self._limit = self._max_t if stop_last_trials else math.inf
         if not 0 < self._grace <= self._max_t:
             raise ValueError(f"grace_period must be above 0 and at most max_t ({max_t}), not {grace_period}.")
         if self._factor <= 1:
@@ -47,6 +50,7 @@ class AsyncHyperBandScheduler(Scheduler):
             "grace_period": self._grace,
             "reduction_factor": self._factor,
             "brackets": self._brackets,
+            **({"stop_last_trials": False} if self._limit == math.inf else {}),
         }
 
     def _judge(self, goal: Objective, seed: int, seed_globals: bool = False) -> Judge:
@@ -95,7 +99,7 @@ class _Halving(Judge):
         time, score = self._settings._time(row), self._goal.score(row)
         if time is None:
             return Verdict.CONTINUE
-        survives = time < self._settings._max_t
+        survives = time < self._settings._limit
         reached = [rung for rung in self._rungs(trial_id) if rung.time <= time]
         # One long step may pass several rungs. Its score counts at the last, where it is not too late.
         if score is not None and reached and trial_id not in reached[-1].scores:
@@ -104,7 +108,7 @@ class _Halving(Judge):
         return Verdict.CONTINUE if survives else Verdict.STOP
 
     def is_at_limit(self, row: Row) -> bool:
-        return (self._settings._time(row) or 0) >= self._settings._max_t
+        return (self._settings._time(row) or 0) >= self._settings._limit
 
     def forget(self, trial_id: str) -> None:
         for rung in self._rungs(trial_id):

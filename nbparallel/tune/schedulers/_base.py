@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import abc
 import enum
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from .._space import Config
 
 class Verdict(enum.IntEnum):
     CONTINUE = 0
-    PAUSE = 1  # at the next checkpoint, until every trial has paused or ended
+    PAUSE = 1  # until each trial of its cohort has paused or ended
     STOP = 2
 
 
@@ -25,6 +26,10 @@ class Member(NamedTuple):
     trial_id: str
     config: Config
     rows: list[Row]
+
+    def score(self, goal: Objective) -> float:
+        score = goal.score(goal.latest(self.rows) or {})
+        return -math.inf if score is None else score
 
 
 class Exploit(NamedTuple):
@@ -48,12 +53,27 @@ class Judge:
     def forget(self, trial_id: str) -> None:
         """The trial's rows no longer count."""
 
+    def cohort(self, trial_id: str) -> range | None:
+        """The numbers of the trials that it waits for when it is paused. None for all."""
+        return None
+
+    def losers(self, members: Sequence[Member]) -> list[str]:
+        """Those of a paused cohort that are to end."""
+        return []
+
+    def on_release(self, trial_id: str, pauses: int) -> None:
+        """The trial has gone on from so many pauses. Rows cannot tell, as one with no checkpoint loses them."""
+
     def on_all_paused(self, members: Sequence[Member]) -> list[Exploit]:
         return []
 
 
+class FIFOScheduler:
+    """Ray's name for no scheduler."""
+
+
 class Scheduler(abc.ABC):
-    _needs_checkpoints = False
+    _needs_checkpoints = False  # if so, a trial pauses only once it has saved its step
 
     def __init__(self, time_attr: str, metric: str | None, mode: str | None, reward_attr: str | None) -> None:
         if not isinstance(time_attr, str):

@@ -19,7 +19,8 @@ class PopulationBasedTraining(Scheduler):
     """Every `perturbation_interval`, the worst trials take over the checkpoints of the best, and vary their configs.
 
     `hyperparam_mutations` gives, for each key to vary, a list, a domain such as `uniform`, or a function
-    of no arguments. Trials are always compared in step, whatever `synch` says.
+    of no arguments. Trials are always compared in step, whatever `synch` says. Each result holds its
+    config, whatever `log_config` says, and a metric that no trial reports is always an error.
     """
 
     _needs_checkpoints = True
@@ -38,6 +39,8 @@ class PopulationBasedTraining(Scheduler):
         custom_explore_fn: Callable[[Config], Config] | None = None,
         *,
         synch: bool = True,
+        log_config: bool = True,
+        require_attrs: bool = True,
         reward_attr: str | None = None,
     ) -> None:
         super().__init__(time_attr, metric, mode, reward_attr)
@@ -108,14 +111,10 @@ class _Breeder(Judge):
     def forget(self, trial_id: str) -> None:
         self._generations.pop(trial_id, None)
 
-    def _score(self, member: Member) -> float:
-        score = self._goal.score(self._goal.latest(member.rows) or {})
-        return -math.inf if score is None else score
-
     def on_all_paused(self, members: Sequence[Member]) -> list[Exploit]:
-        ranked = sorted(members, key=lambda member: (self._score(member), member.trial_id))
+        ranked = sorted(members, key=lambda member: (member.score(self._goal), member.trial_id))
         count = min(math.ceil(len(ranked) * self._settings._quantile), len(ranked) // 2)
-        donors = [member for member in ranked[len(ranked) - count :] if self._score(member) > -math.inf]
+        donors = [member for member in ranked[len(ranked) - count :] if member.score(self._goal) > -math.inf]
         exploits = []
         for member in ranked[: count if donors else 0]:
             seed = f"{self._seed}/{member.trial_id}/{len(member.rows)}"

@@ -4,35 +4,42 @@ from __future__ import annotations
 
 import copy
 import random
+from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Any
 
 from ..._api.options import whole
 from ..._reports import require
 from ..._values.library import package_of
 from .. import _space
-from .._dicts import unflatten_dict
-from .._objective import Objective
+from .._dicts import flatten_dict, unflatten_dict
+from .._objective import Objective, objective
 from .._plain import plain
-from ._base import Adviser, Memo, Searcher, Suggestion, is_searchable, translate
+from .._stepped import Normal, Stepped
+from ._base import Adviser, Memo, Searcher, Suggestion, is_searchable, places_of, position_of, translate
 
 __all__ = ["OptunaSearch"]
+_TAIL = 1e-9
 
 
 class OptunaSearch(Searcher):
     """Searches with any Optuna sampler, by default its TPE. With no space, it takes the domains in `config`.
 
     A space is a dictionary of Optuna's distributions or tune's domains, or a function that calls
-    `trial.suggest_*` and may return a dictionary of further values.
+    `trial.suggest_*` and may return a dictionary of further values. `metric` and `mode` may be lists.
+    The study is in memory, so `study_name` changes nothing.
     """
 
     def __init__(
         self,
         space: Any = None,
-        metric: str | None = None,
-        mode: str | None = None,
+        metric: str | Sequence[str] | None = None,
+        mode: str | Sequence[str] | None = None,
+        points_to_evaluate: Sequence[_space.Config] | None = None,
         *,
         sampler: Any = None,
         seed: int | None = None,
+        study_name: str | None = None,
         max_concurrent: int | None = None,
         reward_attr: str | None = None,
     ) -> None:
@@ -45,27 +52,43 @@ class OptunaSearch(Searcher):
             raise TypeError(f"sampler must be an Optuna sampler, such as TPESampler(), not {sampler!r}.")
         if sampler is not None and seed is not None:
             raise ValueError("seed is for the default sampler. Give it to your own sampler instead.")
-        super().__init__(space, metric, mode, reward_attr, max_concurrent)
+        super().__init__(space, _goals(metric, mode, reward_attr), points_to_evaluate, max_concurrent)
         self._sampler, self._seed = sampler, None if seed is None else whole("seed", seed)
 
     def _settings(self) -> dict[str, Any]:
         return {"sampler": self._sampler and type(self._sampler).__name__, "seed": self._seed}
 
-    def _adviser(self, space: Any, goal: Objective, seed: int) -> Adviser:
-        return _Study(self._sampler, space, goal, seed if self._seed is None else self._seed)
+    def _adviser(self, space: Any, goals: list[Objective], seed: int) -> Adviser:
+        return _Study(self._sampler, space, goals, self._points, seed if self._seed is None else self._seed)
+
+
+def _goals(metric: Any, mode: Any, reward_attr: str | None) -> list[Objective]:
+    if not isinstance(metric, list | tuple):
+        return [objective(metric, mode, reward_attr)]
+    if not (metric and isinstance(mode, list | tuple) and len(mode) == len(metric)):
+        raise ValueError(f'For the metrics {metric!r}, mode must be a list with "max" or "min" for each.')
+    return [objective(name, direction, reward_attr) for name, direction in zip(metric, mode, strict=True)]
+
+
+def _are_plain(options: Sequence[Any]) -> bool:
+    """Optuna takes such choices as they are. Others it knows by their positions."""
+    return all(option is None or type(option) in (bool, int, float, str) for option in options)
 
 
 class _Study(Adviser):
-    def __init__(self, sampler: Any, space: Any, goal: Objective, seed: int) -> None:
+    def __init__(
+        self, sampler: Any, space: Any, goals: list[Objective], points: list[_space.Config], seed: int
+    ) -> None:
         optuna = self._library = require("optuna", "OptunaSearch")
-        self._space, self._sign = space, 1 if goal.mode == "max" else -1
+        self._space, self._points = space, points
+        self._signs = [1 if goal.mode == "max" else -1 for goal in goals]
         if not callable(space):
             translate(space, (), lambda node, path: node)  # refuses a grid
         sampler = copy.deepcopy(sampler) or optuna.samplers.TPESampler(seed=random.Random(seed).getrandbits(32))
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(max(verbosity, optuna.logging.WARNING))
         try:
-            self._study = optuna.create_study(sampler=sampler, direction=f"{goal.mode}imize")
+            self._study = optuna.create_study(sampler=sampler, directions=[f"{goal.mode}imize" for goal in goals])
         finally:
             optuna.logging.set_verbosity(verbosity)
         # A sampler that has tried everything calls this, which Optuna allows only inside `optimize`.
@@ -79,6 +102,9 @@ class _Study(Adviser):
     def suggest(self, index: int) -> Suggestion | None:
         if self._exhausted:
             return None
+        given = self._points[index] if index < len(self._points) else {}
+        if given:
+            self._study.enqueue_trial(self._params(given))
         trial = self._study.ask()
         self._numbers[index] = trial.number
         if callable(self._space):
@@ -94,7 +120,22 @@ class _Study(Adviser):
             "distributions": {name: as_json(kind) for name, kind in asked.distributions.items()},
             "system_attrs": plain(asked.system_attrs),
         }
-        return Suggestion(values, memo)
+        return Suggestion(_space.overlay(values, given), memo)
+
+    def _params(self, point: _space.Config) -> dict[str, Any]:
+        """A point that the user gave, as `_ask` will ask for it."""
+        if callable(self._space):
+            return flatten_dict(point)
+        params = {}
+        for path, node, value in places_of(point, self._space):
+            node = node.base if isinstance(node, Stepped) else node
+            if isinstance(node, _space.Choice):
+                position = position_of(value, node.arguments[0], path)
+                value = value if _are_plain(node.arguments[0]) else position
+            elif isinstance(node, Normal):
+                value = NormalDist(*node.arguments).cdf(value)
+            params[_space.label(path)] = value
+        return params
 
     def _ask(self, trial: Any, node: Any, path: _space.Path) -> Any:
         name, kinds = _space.label(path), self._library.distributions
@@ -107,12 +148,16 @@ class _Study(Adviser):
             raise TypeError(f"{name} is a space of hyperopt's. Use HyperOptSearch, or one of tune's domains.")
         if not is_searchable(node):
             return node
+        if isinstance(node, Stepped):
+            return node.snap(self._ask(trial, node.base, path))
+        if isinstance(node, Normal):  # Optuna has only bounded domains, so it searches the quantile
+            return NormalDist(*node.arguments).inv_cdf(trial.suggest_float(name, _TAIL, 1 - _TAIL))
         if isinstance(node, _space.RandInt):
             return trial.suggest_int(name, node.arguments[0], node.arguments[1] - 1)
         if not isinstance(node, _space.Choice):
             return trial.suggest_float(name, *node.arguments, log=isinstance(node, _space.LogUniform))
         options = node.arguments[0]
-        if all(option is None or type(option) in (bool, int, float, str) for option in options):
+        if _are_plain(options):
             return trial.suggest_categorical(name, options)
         position = trial.suggest_categorical(name, range(len(options)))
         return translate(options[position], (*path, position), lambda inner, at: self._ask(trial, inner, at))
@@ -131,8 +176,10 @@ class _Study(Adviser):
         self._numbers[index] = len(self._numbers)
         self._study.sampler.reseed_rng()  # from its seed, it would make the same suggestions again
 
-    def tell(self, index: int, score: float | None) -> None:
-        if score is None:
+    def tell(self, index: int, scores: list[float] | None) -> None:
+        if scores is None:
             self._study.tell(self._numbers[index], state=self._library.trial.TrialState.FAIL)
         else:
-            self._study.tell(self._numbers[index], self._sign * score)
+            self._study.tell(
+                self._numbers[index], [sign * score for sign, score in zip(self._signs, scores, strict=True)]
+            )
