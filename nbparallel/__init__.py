@@ -5,10 +5,16 @@ import importlib as _importlib
 import sys as _sys
 import typing as _typing
 
-from . import _host
+from . import _absent, _host
 
 if _typing.TYPE_CHECKING:
-    from . import exceptions, experimental, train, tune
+    from . import actor as actor
+    from . import cloudpickle as cloudpickle
+    from . import exceptions, experimental, train, tune, util
+    from . import remote_function as remote_function
+    from . import runtime_context as runtime_context
+    from . import runtime_env as runtime_env
+    from . import types as types
     from ._adapters.applying import apply
     from ._adapters.executor import Executor
     from ._adapters.joblib_backend import register_joblib
@@ -22,6 +28,7 @@ if _typing.TYPE_CHECKING:
         get_gpu_ids,
         get_resource_ids,
         get_runtime_context,
+        nodes,
         profile,
         status,
         timeline,
@@ -35,7 +42,7 @@ if _typing.TYPE_CHECKING:
     from ._extension import load_ipython_extension, unload_ipython_extension
     from ._notebook.peeking import peek
     from ._panel.hosts import get_webui_url, panel
-    from ._refs import ObjectRef
+    from ._refs import DynamicObjectRefGenerator, ObjectRef
 
 __version__ = "0.1.0"
 
@@ -50,7 +57,7 @@ _HOMES = {
     "._api.decorator": "remote",
     "._api.functions": "RemoteFunction",
     "._api.inspection": "available_resources cluster_resources get_gpu_ids get_resource_ids "
-    "get_runtime_context profile status timeline",
+    "get_runtime_context nodes profile status timeline",
     "._api.lifecycle": "init is_initialized shutdown",
     "._api.many": "as_completed",
     "._api.mapping": "map",
@@ -58,14 +65,17 @@ _HOMES = {
     "._api.serialization": "deregister_custom_serializer diagnose_serialization register_custom_serializer",
     "._api.streams": "ObjectRefGenerator",
     "._extension": "load_ipython_extension unload_ipython_extension",
-    "._refs": "ObjectRef",
+    "._refs": "DynamicObjectRefGenerator ObjectRef",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
-_SUBMODULES = ("exceptions", "experimental", "train", "tune")
+_SUBMODULES = ("exceptions", "experimental", "train", "tune", "util")
+# Not in `__all__`, where they would hide the modules and variables of one who imports `*`.
+_RAYS_PATHS = ("actor", "cloudpickle", "remote_function", "runtime_context", "runtime_env", "types")
 
 __all__ = [
     "ActorClass",
     "ActorHandle",
+    "DynamicObjectRefGenerator",
     "EnvironmentVariable",
     "Executor",
     "ObjectID",
@@ -94,6 +104,7 @@ __all__ = [
     "load_ipython_extension",
     "map",
     "method",
+    "nodes",
     "panel",
     "peek",
     "profile",
@@ -107,6 +118,7 @@ __all__ = [
     "train",
     "tune",
     "unload_ipython_extension",
+    "util",
     "wait",
 ]
 
@@ -120,6 +132,7 @@ def _find_notebook() -> None:
 
 
 _host.find = _find_notebook
+_absent.explain_imports()
 
 
 def _jupyter_server_extension_points() -> list[dict[str, str]]:
@@ -133,10 +146,11 @@ def __dir__() -> list[str]:
 if not _typing.TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name in _SUBMODULES:
+        if name in _SUBMODULES or name in _RAYS_PATHS:
             return _importlib.import_module(f".{name}", __name__)
         if name not in _HOME_OF:
-            hint = "" if name.startswith("_") else ". If it is one of Ray's, see docs/from-ray.md for what to use."
+            advice = _absent.why(name) or "If it is one of Ray's, see docs/from-ray.md for what to use."
+            hint = "" if name.startswith("_") else f". {advice}"
             raise AttributeError(f"module 'nbparallel' has no attribute {name!r}{hint}")
         value = globals()[name] = getattr(_importlib.import_module(_HOME_OF[name], __name__), name)
         return value

@@ -6,7 +6,8 @@ since a call and a pickle are made of refs.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Sequence
+import types
+from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from ._threads import run_soon
@@ -87,6 +88,9 @@ class ObjectRef:
         self._state: Any = None  # the runtime's own
         self._classes: tuple[type, ...] = ()  # notebook classes that the value may be made of
 
+    def __class_getitem__(cls, item: object) -> types.GenericAlias:
+        return types.GenericAlias(cls, item)
+
     def hex(self) -> str:
         return f"{self._id:016x}"
 
@@ -110,6 +114,12 @@ class ObjectRef:
         # Unpickling and the future's callbacks are user code, which may itself call `get`.
         self._runtime.on_ready(self, lambda _: run_soon(resolve))
         return future
+
+    def as_future(self) -> asyncio.Future[Any]:
+        """An `asyncio.Future` of the value."""
+        import asyncio
+
+        return asyncio.wrap_future(self.future())
 
     def __await__(self) -> Generator[Any, None, Any]:
         import asyncio
@@ -148,6 +158,22 @@ class ObjectRef:
 
     def _address(self) -> tuple[Any, ...]:
         return _adopt, (self._runtime.description["id"], self._id, self._name)
+
+
+class DynamicObjectRefGenerator:
+    """The value of a call with `num_returns="dynamic"`: a ref for each item, and one more if it then raised."""
+
+    def __init__(self, refs: Sequence[ObjectRef]) -> None:
+        self._refs = tuple(refs)
+
+    def __iter__(self) -> Iterator[ObjectRef]:
+        return iter(self._refs)
+
+    def __len__(self) -> int:
+        return len(self._refs)
+
+    def __repr__(self) -> str:
+        return f"DynamicObjectRefGenerator({len(self)} refs)"
 
 
 _pinned: set[ObjectRef] = set()

@@ -3,19 +3,28 @@
 import pickle
 
 __all__ = [
+    "ActorAlreadyExistsError",
     "ActorDiedError",
+    "ActorPlacementGroupRemoved",
     "ActorUnavailableError",
+    "ActorUnschedulableError",
     "DeadlockError",
     "EngineCrashedError",
     "EngineLimitError",
     "GetTimeoutError",
+    "LocalRayletDiedError",
     "MissingResultError",
     "NbparallelError",
     "NbparallelWarning",
+    "NodeDiedError",
+    "ObjectFetchTimedOutError",
+    "ObjectFreedError",
     "ObjectLostError",
+    "ObjectReconstructionFailedError",
     "ObjectStoreFullError",
     "OutOfDiskError",
     "OutOfMemoryError",
+    "OwnerDiedError",
     "RayActorError",
     "RayError",
     "RaySystemError",
@@ -25,6 +34,7 @@ __all__ = [
     "SerializationError",
     "TaskCancelledError",
     "TaskError",
+    "TaskPlacementGroupRemoved",
     "TaskTimeoutError",
     "TaskUnschedulableError",
     "WorkerCrashedError",
@@ -50,6 +60,22 @@ class TaskCancelledError(NbparallelError):
     """The task, or one that it depends on, was cancelled."""
 
 
+class _CancelledWhileRunning(TaskCancelledError, TaskError):
+    """On Ray, a call that is interrupted has raised, so programs catch it as either."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.cause, self.traceback_str = TaskCancelledError(text), text
+        self.function_name = text.removesuffix(_WHILE_RUNNING)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _from_runtime, ("TaskCancelledError", self.traceback_str)
+
+
+_CancelledWhileRunning.__name__ = _CancelledWhileRunning.__qualname__ = "TaskCancelledError"
+_WHILE_RUNNING = " was cancelled while it ran."
+
+
 class TaskTimeoutError(NbparallelError, TimeoutError):
     """The task ran for longer than its `timeout` option allows."""
 
@@ -68,6 +94,22 @@ class OutOfMemoryError(EngineCrashedError):
 
 class ActorDiedError(NbparallelError):
     """The actor was killed, crashed, or failed in its constructor."""
+
+
+class ActorUnavailableError(ActorDiedError):
+    """The actor crashed during the call, and is being restarted. A later call may succeed."""
+
+
+class ActorPlacementGroupRemoved(ActorDiedError):
+    """The actor's placement group was removed."""
+
+
+class TaskPlacementGroupRemoved(NbparallelError):
+    """The task's placement group was removed."""
+
+
+class ActorAlreadyExistsError(NbparallelError, ValueError):
+    """Another actor has that name, in that namespace."""
 
 
 class ResourceError(NbparallelError, ValueError):
@@ -109,8 +151,15 @@ class NbparallelWarning(UserWarning):
 RayError = NbparallelError
 RayTaskError = TaskError
 RayActorError = ActorDiedError
-ActorUnavailableError = ActorDiedError
-WorkerCrashedError = EngineCrashedError
-TaskUnschedulableError = ResourceError
+WorkerCrashedError = NodeDiedError = LocalRayletDiedError = EngineCrashedError
+TaskUnschedulableError = ActorUnschedulableError = ResourceError
+OwnerDiedError = ObjectFreedError = ObjectFetchTimedOutError = ObjectReconstructionFailedError = ObjectLostError
 OutOfDiskError = ObjectStoreFullError
 RaySystemError = RuntimeDiedError
+
+
+def _from_runtime(class_name: str, text: str) -> Exception:
+    """One of a runtime's own errors, which travel as a name and a text."""
+    is_interrupted = class_name == "TaskCancelledError" and text.endswith(_WHILE_RUNNING)
+    error: Exception = _CancelledWhileRunning(text) if is_interrupted else globals()[class_name](text)
+    return error

@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+import atexit
 import concurrent.futures
-import contextlib
 import contextvars
 import functools
 import math
+import os
 import threading
-import time
 import types
 from collections import deque
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, NamedTuple, TypeVar
 
 from .._api import calls, frontend, lifecycle, waiting
 from .._api import options as checks
+from .._api.actors import ActorHandle
 from .._api.functions import RemoteFunction, name_of
 from .._refs import ObjectRef
+from .._runtime import Runtime
 from .._threads import run_soon
-from ..exceptions import NbparallelError
+from ..exceptions import ActorDiedError, RuntimeDiedError, TaskError
+from . import workers
+from .futures import TaskFuture, as_pools_raise, started, stop
 
 _T = TypeVar("_T")
 _MOST_FUNCTIONS = 64
@@ -29,78 +34,66 @@ def _call(function: Callable[..., _T], /, *args: Any, **kwargs: Any) -> _T:
     return function(*args, **kwargs)
 
 
-def _started(refs: list[ObjectRef]) -> set[int]:
-    """The ids of those whose tasks are running or have ended."""
-    ids = {ref._id for ref in refs}
-    with contextlib.suppress(NbparallelError):
-        rows = refs[0]._runtime.query("explain", ids=list(ids)) if refs else ()
-        ids -= {int(row["id"], 16) for row in rows if row["state"] == "waiting"}
-    return ids
-
-
-def _stop(ref: ObjectRef | None) -> None:
-    if ref is not None:
-        with contextlib.suppress(NbparallelError):
-            ref._runtime.cancel(ref, "escalate", recursive=True)
-
-
-class TaskFuture(concurrent.futures.Future[_T]):
-    """Only the runtime knows whether a task has started, so `running` and `cancel` ask it."""
-
-    ref: ObjectRef | None = None  # while it is with the runtime
-    _told = False
-
-    def running(self) -> bool:
-        ref = self.ref
-        return ref is not None and not self.done() and bool(_started([ref])) and not self.done()
-
-    def cancel(self) -> bool:
-        return not self.running() and self.abandon()
-
-    def abandon(self) -> bool:
-        """Cancel it even if it is running."""
-        if not super().cancel():
-            return False
-        with self._condition:
-            told, self._told = self._told, True
-        if not told:
-            self.set_running_or_notify_cancel()  # for `wait` and `as_completed`
-            _stop(self.ref)
-        return True
-
-    def result(self, timeout: float | None = None) -> _T:
-        ref, deadline = self.ref, time.monotonic() + (math.inf if timeout is None else timeout)
-        if ref is not None:  # a wait of ours, so that Stop and the panel work as they do in `get`
-            with waiting.Wait(ref._runtime, [ref]) as meanwhile:
-                while not self.done() and (left := deadline - time.monotonic()) > 0:
-                    if not concurrent.futures.wait([self], min(left, waiting.SLICE)).done:
-                        with contextlib.suppress(NbparallelError):  # the future will have that error
-                            meanwhile()
-        return super().result(None if timeout is None else max(0, deadline - time.monotonic()))
+class _Request(NamedTuple):
+    future: TaskFuture[Any]
+    runtime: Runtime
+    function: Callable[..., Any]
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
 
 
 class Executor(concurrent.futures.Executor):
     """A `concurrent.futures.Executor` whose calls are tasks. `options` are a task's, such as `num_gpus`.
 
     `max_workers` limits how many of its calls run at a time. Shutting it down leaves the runtime running.
+    With an `initializer` or `max_tasks_per_child`, the calls run on engines of its own.
     """
 
-    def __init__(self, max_workers: int | None = None, **options: Any) -> None:
-        self._limit = math.inf if max_workers is None else checks.whole("max_workers", max_workers, least=1)
-        self._options = checks.merged({}, checks.check(options, checks.TASK, "an Executor"))
-        if self._options.get("num_returns", 1) != 1:
+    _is_awaited_at_exit = True
+
+    def __init__(
+        self,
+        max_workers: int | None = None,
+        mp_context: object = None,
+        initializer: Callable[..., object] | None = None,
+        initargs: Iterable[Any] = (),
+        *,
+        max_tasks_per_child: int | None = None,
+        **options: Any,
+    ) -> None:
+        if max_workers is not None and checks.whole("max_workers", max_workers, least=-(1 << 63)) < 1:
+            raise ValueError(f"max_workers must be greater than 0, not {max_workers}.")
+        self._limit = math.inf if max_workers is None else max_workers
+        given = checks.merged({}, checks.check(options, checks.TASK, "an Executor"))
+        if given.get("num_returns", 1) != 1:
             raise ValueError("An Executor's calls have one result each, so it cannot take num_returns.")
+        self._options = {"max_retries": 0, **given, "catches_exit": True}
         self._task_for = functools.lru_cache(_MOST_FUNCTIONS)(self._make_task)
         self._lock = threading.RLock()
         self._unfinished: dict[TaskFuture[Any], None] = {}
         self._backlog: deque[Callable[[], bool]] = deque()
         self._in_flight = 0
         self._closed = False
+        self._broken = ""  # why it can run nothing more
+        self._workers: workers.Workers | None = None
+        if initializer is not None or max_tasks_per_child is not None:
+            self._use_own_workers(workers.starter(initializer, initargs), max_tasks_per_child)
+
+    def _use_own_workers(self, start: Callable[[], object] | None, most_calls: int | None) -> workers.Workers:
+        most = self._options.get("max_calls", 0)
+        if most_calls is not None:
+            most = checks.whole("max_tasks_per_child", most_calls, least=1)
+        if self._limit == math.inf:
+            self._limit = workers.slots_for(self._options)
+        elif checks.demand(self._options, cpus=0).amounts():  # a worker beyond those would wait for ever
+            self._limit = min(self._limit, workers.slots_for({"num_cpus": 0, **self._options}))
+        self._workers = workers.Workers(start, most, self._options)
+        return self._workers
 
     def _make_task(self, function: Callable[..., Any], name: str) -> RemoteFunction:
         return RemoteFunction(function, {"name": name, **self._options})
 
-    def submit(self, fn: Callable[..., _T], /, *args: Any, **kwargs: Any) -> concurrent.futures.Future[_T]:
+    def submit(self, fn: Callable[..., _T], /, *args: Any, **kwargs: Any) -> TaskFuture[_T]:
         """Submit `fn(*args, **kwargs)`. As in a process pool, what cannot be pickled fails the future."""
         if isinstance(fn, RemoteFunction):
             raise TypeError(
@@ -108,55 +101,102 @@ class Executor(concurrent.futures.Executor):
             )
         if not callable(fn):
             raise TypeError(f"submit() takes a function first, not {type(fn).__name__}.")
+        if _exit.has_passed:
+            raise RuntimeError("cannot schedule new futures after interpreter shutdown")
         future: TaskFuture[_T] = TaskFuture()
-        scope = contextvars.copy_context()
-        scope.run(frontend.chosen_origin.set, frontend.origin(lifecycle.runtime()))
+        scope, runtime = contextvars.copy_context(), lifecycle.runtime()
+        scope.run(frontend.chosen_origin.set, frontend.origin(runtime))
         with self._lock:
+            if self._broken:
+                raise BrokenProcessPool(self._broken)
             if self._closed:
                 raise RuntimeError("cannot schedule new futures after shutdown")
             self._unfinished[future] = None
-            self._backlog.append(functools.partial(scope.run, self._launch, future, fn, args, kwargs))
+            if self._is_awaited_at_exit:
+                _exit.add(future, runtime)
+            self._backlog.append(
+                functools.partial(scope.run, self._launch, _Request(future, runtime, fn, args, kwargs))
+            )
             future.add_done_callback(self._forget)
             self._advance()
         return future
 
+    def map(self, fn: Callable[..., _T], *iterables: Iterable[Any], chunksize: int = 1, **more: Any) -> Iterator[_T]:  # type: ignore[override, unused-ignore]
+        """Each item is a task, whatever the `chunksize`."""
+        checks.whole("chunksize", chunksize, least=1)
+        return super().map(fn, *iterables, **more)
+
     def _forget(self, future: Any) -> None:
         self._unfinished.pop(future, None)
+        _exit.futures.pop(future, None)
 
     def _advance(self) -> None:
         while self._backlog and self._in_flight < self._limit:
             self._in_flight += self._backlog.popleft()()
+        if self._closed and not self._backlog and self._workers is not None:
+            self._workers.close()
 
-    def _launch(self, future: TaskFuture[Any], fn: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    def _launch(self, request: _Request) -> bool:
+        future = request.future
         if future.done():
             return False
-        # A function is stored once. A method or a callable object has state, which each call must see afresh.
-        if type(fn) is not types.FunctionType or calls.is_generator(fn):
-            task, args = self._task_for(_call, name_of(fn)), (fn, *args)
-        else:
-            task = self._task_for(fn, name_of(fn))
         try:
-            ref = future.ref = task.remote(*args, **kwargs)
-        except Exception as error:
-            run_soon(functools.partial(_settle, future.set_exception, error))
-            return False
-        except BaseException:
+            ref, worker = self._send(request)
+        except KeyboardInterrupt:
             future.abandon()
-            raise
-        ref._runtime.on_ready(ref, lambda _: run_soon(functools.partial(self._finish, future, ref)))
+            if threading.current_thread() is threading.main_thread():
+                raise
+            return False
+        except BaseException as error:
+            run_soon(functools.partial(future.settle, None, as_pools_raise(error)))
+            return False
+        future.ref = ref
+        ref._runtime.on_ready(ref, lambda _: run_soon(functools.partial(self._finish, future, ref, worker)))
         if future.cancelled():
-            _stop(ref)
+            stop(ref)
         return True
 
-    def _finish(self, future: TaskFuture[Any], ref: ObjectRef) -> None:
+    def _send(self, request: _Request) -> tuple[ObjectRef, ActorHandle | None]:
+        _, runtime, fn, args, kwargs = request
+        if runtime.ended:  # or else the call would start a new one
+            raise RuntimeDiedError(runtime.ended)
+        if self._broken:
+            raise BrokenProcessPool(self._broken)
+        if self._workers is not None:
+            return self._workers.call(fn, args, kwargs, name_of(fn))
+        # A function is stored once. A method or a callable object has state, which each call must see afresh.
+        if type(fn) is not types.FunctionType or calls.is_generator(fn):
+            return self._task_for(_call, name_of(fn)).remote(fn, *args, **kwargs), None
+        return self._task_for(fn, name_of(fn)).remote(*args, **kwargs), None
+
+    def _finish(self, future: TaskFuture[Any], ref: ObjectRef, worker: ActorHandle | None) -> None:
+        if worker is None:  # the next call need not wait for this one's value
+            self._make_room()
+        value, error = (None, None) if future.done() else _outcome(ref)
+        if worker is not None and self._workers is not None:
+            if isinstance(error, ActorDiedError) and not isinstance(error, TaskError):
+                error = self._blame_initializer(worker) or error
+            is_sound = not future.done() and (error is None or hasattr(error, "_original"))
+            with self._lock:
+                self._workers.give_back(worker, is_sound)
+            self._make_room()
+        future.ref = None
+        future.settle(value, None if error is None else as_pools_raise(error))
+
+    def _make_room(self) -> None:
         with self._lock:
             self._in_flight -= 1
             self._advance()
-        try:
-            _settle(future.set_result, None if future.done() else ref._runtime.read(ref))
-        except Exception as error:
-            _settle(future.set_exception, error)
-        future.ref = None
+
+    def _blame_initializer(self, worker: ActorHandle) -> BaseException | None:
+        """A crash costs only its call. A failed initializer would fail again, so it breaks the whole pool."""
+        cause = workers.start_failure(worker)
+        if cause is None:
+            return None
+        self._broken = f"The pool's initializer failed, so it can run nothing. {type(cause).__name__}: {cause}"
+        error = BrokenProcessPool(self._broken)
+        error.__cause__ = cause
+        return error
 
     def _abort(self) -> None:
         """Cancel every unfinished call, running or not."""
@@ -166,23 +206,19 @@ class Executor(concurrent.futures.Executor):
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         with self._lock:
             self._closed, futures = True, list(self._unfinished)
+            self._advance()
         if cancel_futures:
-            started = _started([ref for future in futures if (ref := future.ref)])
+            running = started([ref for future in futures if (ref := future.ref)])
             for future in reversed(futures):
-                if (ref := future.ref) is None or ref._id not in started:
+                if (ref := future.ref) is None or ref._id not in running:
                     future.abandon()
         if wait:
-            self._await(futures)
+            try:
+                _await(futures)
+            except KeyboardInterrupt:
+                self._abort()
+                raise
             self._task_for.cache_clear()
-
-    def _await(self, futures: Iterable[TaskFuture[Any]]) -> None:
-        try:
-            for future in futures:
-                while not concurrent.futures.wait([future], waiting.SLICE).done:
-                    frontend.active.meanwhile()
-        except KeyboardInterrupt:
-            self._abort()
-            raise
 
     def __exit__(self, kind: Any, *_: Any) -> None:
         if kind is KeyboardInterrupt:
@@ -190,6 +226,50 @@ class Executor(concurrent.futures.Executor):
         self.shutdown()
 
 
-def _settle(setter: Callable[[Any], None], value: object) -> None:
-    with contextlib.suppress(concurrent.futures.InvalidStateError):  # it has been cancelled
-        setter(value)
+def _outcome(ref: ObjectRef) -> tuple[Any, BaseException | None]:
+    try:
+        return ref._runtime.read(ref), None
+    except BaseException as error:
+        if ref._runtime.ended or ref._runtime.state(ref)[0] != "ready":
+            return None, error
+        broken = BrokenProcessPool(f"The result of {ref._name} cannot be unpickled: {error!r}")
+        broken.__cause__ = error
+        return None, broken
+
+
+def _await(futures: Iterable[TaskFuture[Any]]) -> None:
+    for future in futures:
+        while not concurrent.futures.wait([future], waiting.SLICE).done:
+            frontend.active.meanwhile()
+
+
+class _Exit:
+    """Holds the interpreter until every call has ended, as the standard executors do.
+
+    It waits twice: while threads can still be started, and again after the last thread, which may have submitted more.
+    """
+
+    def __init__(self) -> None:
+        self.futures: dict[TaskFuture[Any], None] = {}
+        self.has_passed = False
+        self._runtime_id = ""
+
+    def add(self, future: TaskFuture[Any], runtime: Runtime) -> None:
+        self.futures[future] = None
+        if self._runtime_id != runtime.description["id"]:  # the last to register is first, so we precede its shutdown
+            self._runtime_id = runtime.description["id"]
+            atexit.unregister(self._close)
+            atexit.register(self._close)
+
+    def wait(self) -> None:
+        while pending := [future for future in list(self.futures) if not future.done()]:
+            _await(pending)
+
+    def _close(self) -> None:
+        self.wait()
+        self.has_passed = True
+
+
+_exit = _Exit()
+threading._register_atexit(_exit.wait)  # type: ignore[attr-defined]
+os.register_at_fork(after_in_child=_exit.futures.clear)

@@ -23,6 +23,20 @@ def register_joblib() -> None:
     context.followers.setdefault("joblib", (lambda: None, _follow))
 
 
+def _register_as_ray(joblib: Any) -> None:
+    joblib.register_parallel_backend("ray", _backend)
+
+
+def register_ray() -> None:
+    """The same backend, under the name "ray"."""
+    imports.after_import("joblib", _register_as_ray)
+    context.followers.setdefault("joblib as ray", (lambda: None, _follow_as_ray))
+
+
+def _follow_as_ray(_: None) -> None:
+    register_ray()
+
+
 def _follow(_: None) -> None:
     """So that the backend can be named in a task or a remote cell too."""
     register_joblib()

@@ -7,15 +7,17 @@ import copy
 import functools
 import inspect
 import pickle
+import types
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from .. import _words
-from .._execution.runner import CALL_FUNCTION
+from .._execution.runner import BUILT_IN
 from .._refs import ObjectRef, stale_ref_error
 from .._runtime import ActorPlan, Call, Plan, Runtime
-from . import calls, code, frontend, lifecycle, redefinition
+from ..exceptions import ActorAlreadyExistsError
+from . import calls, code, frontend, lifecycle, redefinition, strategies
 from . import options as checks
 
 _ASYNC_CONCURRENCY = 1000
@@ -32,11 +34,17 @@ class _Interface(NamedTuple):
     class_name: str
     methods: dict[str, _Method]
     is_async: bool
+    groups: tuple[str, ...]  # its concurrency groups
 
 
-def describe(cls: type, retries: int) -> bytes:
+class ActorClassInheritanceException(TypeError):
+    """An actor class was used as a base."""
+
+
+def describe(cls: type, retries: int, groups: tuple[str, ...] = ()) -> bytes:
     """The pickled interface of a class."""
-    methods, is_async = {CALL_FUNCTION: _Method(calls.Arity(None), {"max_task_retries": retries}, False)}, False
+    methods = dict.fromkeys(BUILT_IN, _Method(calls.Arity(None), {"max_task_retries": retries}, False))
+    is_async = False
     members = {name: member for base in reversed(cls.__mro__[:-1]) for name, member in vars(base).items()}
     for name, member in members.items():
         function = member.__func__ if isinstance(member, staticmethod | classmethod) else member
@@ -47,7 +55,7 @@ def describe(cls: type, retries: int) -> bytes:
             methods[name] = _Method(arity, options, calls.is_generator(function))
             is_async |= inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
     methods.pop("__init__", None)
-    return pickle.dumps(_Interface(cls.__name__, methods, is_async))
+    return pickle.dumps(_Interface(cls.__name__, methods, is_async, groups))
 
 
 _read_interface: Callable[[bytes], _Interface] = functools.lru_cache(maxsize=256)(pickle.loads)
@@ -96,27 +104,34 @@ class ActorClass:
         if reuse and not name:
             raise ValueError("get_if_exists=True needs a name for the actor.")
         while reuse:  # another caller may take the name, or give it up, between the two steps
-            if found := find_actor(name):
+            if found := find_actor(name, self._options.get("namespace")):
                 return found
-            with contextlib.suppress(NameTaken):
+            with contextlib.suppress(ActorAlreadyExistsError):
                 return start_actors([self._prepare(args, kwargs)])[0]
         return start_actors([self._prepare(args, kwargs)])[0]
 
     def _prepare(self, args: tuple[object, ...], kwargs: dict[str, object]) -> PreparedActor:
         runtime, cls, options = lifecycle.runtime(), self.__wrapped__, self._options
-        plan = Plan(cls.__name__, checks.demand(options, cpus=0))
+        plan = strategies.inherited(Plan(cls.__name__, checks.demand(options, cpus=0)))
         checks.check_feasible(runtime, plan)
         version = self._shipper.current(runtime)
         bare = cls.__init__ is object.__init__ and cls.__new__ is object.__new__
         arity = calls.Arity((lambda self: None) if bare else cls.__init__, skip_first=True)
         call = calls.build_call(runtime, plan, arity, args, kwargs, version)
         call.surroundings = code.surroundings(runtime)
-        interface = describe(cls, options.get("max_task_retries", 0))
+        groups = options.get("concurrency_groups", ())
+        interface = describe(cls, options.get("max_task_retries", 0), tuple(dict(groups)))
         asynchronous = is_async(interface)
-        concurrency = options.get("max_concurrency", _ASYNC_CONCURRENCY if asynchronous else 1)
-        detached = options.get("lifetime") == "detached"
         actor = ActorPlan(
-            options.get("name", ""), options.get("max_restarts", 0), concurrency, asynchronous, detached, interface
+            name=options.get("name", ""),
+            max_restarts=options.get("max_restarts", 0),
+            max_concurrency=options.get("max_concurrency", _ASYNC_CONCURRENCY if asynchronous else 1),
+            is_async=asynchronous,
+            detached=options.get("lifetime") == "detached",
+            interface=interface,
+            namespace=options.get("namespace") or lifecycle.namespace(),
+            groups=groups,
+            has_shutdown_hook=hasattr(cls, "__ray_shutdown__"),
         )
         return PreparedActor(call, actor, code.ActorFollower(cls, version.watch))
 
@@ -129,12 +144,19 @@ class ActorClass:
             raise AttributeError(name)
         return getattr(self.__wrapped__, name)
 
+    def __dir__(self) -> list[str]:
+        return [*{*super().__dir__(), *dir(self.__wrapped__)}]
+
+    def __class_getitem__(cls, item: object) -> types.GenericAlias:
+        return types.GenericAlias(cls, item)
+
     def __instancecheck__(self, instance: object) -> bool:
         return isinstance(instance, self.__wrapped__)
 
     def __mro_entries__(self, bases: object) -> NoReturn:
         name = self.__wrapped__.__name__
-        raise TypeError(f"{name} is an actor class, so it cannot be a base. Inherit from {name}.__wrapped__.")
+        text = f"{name} is an actor class, so it cannot be a base. Inherit from {name}.__wrapped__."
+        raise ActorClassInheritanceException(text)
 
     def __repr__(self) -> str:
         return f"<actor class {self.__wrapped__.__name__}>"
@@ -146,17 +168,13 @@ class PreparedActor(NamedTuple):
     follower: code.ActorFollower
 
 
-class NameTaken(ValueError):
-    pass
-
-
 def start_actors(group: Sequence[PreparedActor]) -> list[ActorHandle]:
     """Start all of them together, once there are resources for all."""
     try:
         refs = lifecycle.runtime().create_actors([(member.call, member.plan) for member in group])
     except ValueError as error:
         if "is taken" in str(error):
-            raise NameTaken(str(error)) from None
+            raise ActorAlreadyExistsError(str(error)) from None
         raise
     handles = [
         handle_for(ref, member.plan.interface, member.plan.name) for ref, member in zip(refs, group, strict=True)
@@ -178,7 +196,7 @@ class _Known:
 
     def set_interface(self, interface: bytes) -> None:
         self.interface = interface
-        self.class_name, self.methods, _ = _read_interface(interface)
+        self.class_name, self.methods, _, self.groups = _read_interface(interface)
         self.plans: dict[str, Plan] = {}
 
 
@@ -186,6 +204,9 @@ class ActorHandle:
     """Calls an actor's methods. The actor lives for as long as a handle or a call does."""
 
     _nbp: _Known
+
+    def __class_getitem__(cls, item: object) -> types.GenericAlias:
+        return types.GenericAlias(cls, item)
 
     def __getattr__(self, name: str) -> ActorMethod:
         if name == "_nbp":
@@ -243,6 +264,11 @@ class ActorMethod:
         known = handle._nbp
         self._handle, self._name, self._options = handle, name, options
         self._plan = plan or checks.plan(options, f"{known.class_name}.{name}", known.methods[name].is_generator, name)
+        if plan is None and self._plan.group not in ("", *known.groups):
+            raise ValueError(
+                f"{self._plan.name} asks for the concurrency group {self._plan.group!r}, but its actor's "
+                f"concurrency_groups are {list(known.groups)}."
+            )
         if plan is None and options is known.methods[name].options:
             known.plans[name] = self._plan
 
@@ -285,8 +311,8 @@ def _hint_if_redefined(known: _Known, cls: type) -> None:
         )
 
 
-def find_actor(name: str) -> ActorHandle | None:
-    found = lifecycle.runtime().find_actor(name)
+def find_actor(name: str, namespace: str | None = None) -> ActorHandle | None:
+    found = lifecycle.runtime().find_actor(name, namespace or lifecycle.namespace())
     return None if found is None else handle_for(*found, name)
 
 
@@ -294,10 +320,22 @@ def get_actor(name: str, namespace: str | None = None) -> ActorHandle:
     """The handle of the living actor with this name."""
     if not isinstance(name, str):
         raise TypeError(f"get_actor() takes an actor's name, not {name!r}.")
-    handle = find_actor(name)
+    if namespace is not None:
+        checks.ACTOR["namespace"]("namespace", namespace)
+    handle = find_actor(name, namespace)
     if handle is None:
-        raise ValueError(f"No living actor has the name {name!r}.")
+        elsewhere = [row["namespace"] for row in list_named_actors(all_namespaces=True) if row["name"] == name]
+        hint = f" One has in namespace={elsewhere[0]!r}." if elsewhere else ""
+        raise ValueError(f"No living actor has the name {name!r}.{hint}")
     return handle
+
+
+def list_named_actors(all_namespaces: bool = False) -> list[Any]:
+    """The names in this namespace. For all of them, dictionaries with a "name" and a "namespace"."""
+    found = lifecycle.runtime().query("named_actors")
+    if all_namespaces:
+        return [{"name": name, "namespace": namespace} for namespace, name in found]
+    return [name for namespace, name in found if namespace == lifecycle.namespace()]
 
 
 def kill(actor: ActorHandle, *, no_restart: bool = True) -> None:

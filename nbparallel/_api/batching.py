@@ -19,6 +19,7 @@ from .._refs import ObjectRef
 from .._runtime import Demand, Runtime
 from ..exceptions import EngineCrashedError, NbparallelError
 from . import waiting
+from .options import local_resources
 from .pace import Pace
 
 _MOST_ENGINES = 64  # for tasks that hold nothing
@@ -63,7 +64,7 @@ class Batch:
 
 
 def engines_for(runtime: Runtime, demand: Demand) -> int:
-    total = runtime.description["resources"]
+    total = local_resources(runtime)
     fits = [total.get(name, 0) / amount for name, amount in demand.amounts().items()]
     return max(1, int(min(fits, default=_MOST_ENGINES) + 1e-6))
 

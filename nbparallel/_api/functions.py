@@ -7,9 +7,10 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
+from .._execution import context
 from .._refs import ObjectRef
 from .._runtime import Call, Runtime
-from . import calls, code, lifecycle
+from . import calls, code, lifecycle, strategies
 from . import options as checks
 
 
@@ -44,11 +45,14 @@ class RemoteFunction:
         return calls.submit(runtime, self._call(runtime, args, kwargs), after)
 
     def _call(self, runtime: Runtime, args: tuple[object, ...], kwargs: dict[str, object]) -> Call:
-        if self._feasible_on is not runtime:
-            checks.check_feasible(runtime, self._plan)
+        plan = self._plan
+        if context.place is not None and context.place.demand.where is not None:
+            plan = strategies.inherited(plan)
+        if self._feasible_on is not runtime or plan is not self._plan:
+            checks.check_feasible(runtime, plan)
             self._feasible_on = runtime
         version, is_seeded = self._shipper.current(runtime), "own_streams" not in self._options
-        call = calls.build_call(runtime, self._plan, self._arity, args, kwargs, version, is_seeded)
+        call = calls.build_call(runtime, plan, self._arity, args, kwargs, version, is_seeded)
         call.surroundings = code.surroundings(runtime)
         return call
 

@@ -12,7 +12,7 @@ from typing import Any
 from .. import _runtime
 from .._execution import context
 from .._monitor.events import Span
-from . import lifecycle
+from . import lifecycle, strategies
 from .actors import ActorHandle, handle_for
 
 
@@ -24,6 +24,11 @@ def cluster_resources() -> dict[str, float]:
 def available_resources() -> dict[str, float]:
     """What is free now. A resource that is used up is left out."""
     return dict(lifecycle.runtime().query("resources")["available"])
+
+
+def nodes() -> list[dict[str, Any]]:
+    """A row for each machine, with Ray's keys."""
+    return strategies.nodes(lifecycle.runtime())
 
 
 def status() -> dict[str, Any]:
@@ -70,6 +75,13 @@ class RuntimeContext:
 
     def get_actor_name(self) -> str | None:
         return context.place.actor.name if context.place and context.place.actor else None
+
+    def get_placement_group_id(self) -> str | None:
+        return (context.place and context.place.demand.reservation) or None
+
+    @property
+    def namespace(self) -> str:
+        return lifecycle.namespace()
 
     def get_assigned_resources(self) -> dict[str, float]:
         return context.place.demand.amounts() if context.place else {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import copy
+import os
 import threading
 from typing import Any
 
@@ -14,15 +15,17 @@ from .._hardware.limits import usable_cpus
 from ..exceptions import NbparallelError, RuntimeDiedError
 from . import frontend, options
 
-# Arguments of Ray's `init`, old and new, that mean nothing here.
+# Arguments of Ray's `init`, old and new, that mean nothing here, and change no result.
 IGNORED = (
-    *("_memory", "_node_ip_address", "_plasma_directory", "_redis_password", "_system_config", "_temp_dir"),
+    *("_node_ip_address", "_plasma_directory", "_redis_password", "_system_config", "_temp_dir"),
     *("configure_logging", "dashboard_host", "dashboard_port", "enable_resource_isolation", "huge_pages"),
-    *("include_dashboard", "include_webui", "job_config", "labels", "log_to_driver", "logging_config"),
-    *("logging_format", "logging_level", "namespace", "node_ip_address", "num_redis_shards"),
+    *("include_dashboard", "include_webui", "labels", "log_to_driver", "logging_config"),
+    *("logging_format", "logging_level", "node_ip_address", "num_redis_shards"),
     *("object_spilling_directory", "plasma_directory", "redirect_output", "redirect_worker_output"),
     *("redis_max_clients", "redis_max_memory", "redis_password", "storage", "temp_dir", "webui_host"),
 )
+
+_NAMESPACE = "NBPARALLEL_NAMESPACE"  # it reaches the engines as the variables of `runtime_env` do
 
 _lock = threading.RLock()
 _settings: dict[str, Any] = {}
@@ -38,6 +41,9 @@ class Description(dict[str, Any]):
     def __exit__(self, *_: object) -> None:
         shutdown()
 
+    def disconnect(self) -> None:
+        shutdown()
+
 
 def init(
     address: str | None = None,
@@ -49,6 +55,8 @@ def init(
     ignore_reinit_error: bool = False,
     runtime_env: dict[str, Any] | None = None,
     num_workers: int | None = None,
+    namespace: str | None = None,
+    _memory: float | None = None,
     **ignored: object,
 ) -> dict[str, Any]:
     """Start the runtime, and describe it. With the same settings again, it only describes it.
@@ -56,6 +64,8 @@ def init(
     By default there is an engine for each usable CPU, and the GPUs are those that NVML finds.
     With an `address` ("auto" or "host:port"), the engines are those of an existing Ray cluster.
     """
+    if ignored.pop("job_config", None) is not None:
+        raise TypeError("init() cannot follow a job_config. Pass its namespace= and runtime_env= to init() itself.")
     for name in ignored:
         if name not in IGNORED:
             known = ["num_cpus", "num_gpus", "resources", "object_store_memory", "ignore_reinit_error", *IGNORED]
@@ -81,6 +91,10 @@ def init(
         "object_store_memory": object_store_memory,
         "runtime_env": dict(options.runtime_env("runtime_env", runtime_env)),
     }
+    if namespace is not None:
+        wanted["runtime_env"][_NAMESPACE] = options.ACTOR["namespace"]("namespace", namespace)
+    if _memory is not None and address is None:
+        wanted["resources"]["memory"] = options.number("_memory", _memory)
     with _lock:
         if context.place is not None and _runtime.current is None:
             raise NbparallelError("A detached cell has no runtime, so it cannot use tasks, actors or the store.")
@@ -96,6 +110,8 @@ def init(
 
 
 def _check_same(wanted: dict[str, Any]) -> None:
+    if _NAMESPACE in environment:
+        wanted["runtime_env"].setdefault(_NAMESPACE, environment[_NAMESPACE])
     if wanted["address"] or _settings["address"]:
         wanted = {name: wanted[name] for name in ("address", "runtime_env")}
         if _settings["address"] and wanted["address"] in ("auto", runtime().description["address"]):
@@ -116,6 +132,8 @@ def _start(wanted: dict[str, Any]) -> None:
     _settings.update(wanted, num_gpus=started.description["num_gpus"])
     environment.clear()
     environment.update(wanted["runtime_env"])
+    if _NAMESPACE in os.environ:  # this program was started by a task
+        environment.setdefault(_NAMESPACE, started.description["id"])
     _runtime.current = started
     atexit.unregister(shutdown)
     atexit.register(shutdown)
@@ -166,6 +184,12 @@ def runtime() -> _runtime.Runtime:
     if current is None or current.ended:
         raise RuntimeDiedError(current.ended if current else "The runtime was shut down.")
     return current
+
+
+def namespace() -> str:
+    """Where names are looked up unless a call says otherwise."""
+    current = runtime()  # first, since its start sets the environment
+    return (os.environ if context.place else environment).get(_NAMESPACE) or str(current.description["id"])
 
 
 def running() -> _runtime.Runtime | None:

@@ -80,7 +80,7 @@ def on_tasks(
 ) -> list[Any]:
     task = (fn if isinstance(fn, RemoteFunction) else RemoteFunction(fn, {})).options(**options)
     plan = task._plan
-    if plan.returns != 1:
+    if plan.returns != 1 or plan.yields:
         raise ValueError(f"map() needs one result from each call, but {plan.name} streams or has several.")
     if work.source.total == 0 and not work.has_tuples:
         return []
@@ -212,7 +212,7 @@ def _on_actors(cls: Any, work: Work, count: int, progress: bool, options: dict[s
     maker = actor_api.ActorClass(type(inner.__name__, (Mapper,), {}), own).options(**options)
     if work.source.total == 0:
         return []
-    runtime, total = lifecycle.runtime(), lifecycle.runtime().description["resources"]
+    runtime, total = lifecycle.runtime(), checks.local_resources(lifecycle.runtime())
     for resource, amount in checks.demand(maker._options, cpus=0).amounts().items():
         if count * amount > total.get(resource, 0) + 1e-6 and runtime.description["runtime"] == "local":
             raise ResourceError(

@@ -61,6 +61,8 @@ def get(object_refs: Sequence[ObjectRef], *, timeout: float | None = None) -> li
 def get(object_refs: Any, *, timeout: float | None = None) -> Any:
     """The value of a ref, or the values of a list of refs. A task's error is raised as soon as it is known."""
     many = isinstance(object_refs, list | tuple)
+    if type(object_refs) is ObjectRefGenerator:  # as on Ray, so that code written for "dynamic" can stream
+        return object_refs
     refs, timeout = object_refs if many else [object_refs], waiting.seconds(timeout)
     if not refs:
         return []

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import numbers
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from .. import _words
+from .._hardware.limits import usable_memory
 from .._pickling.pickler import to_bytes
-from .._runtime import STREAM, Demand, Plan, Runtime, as_cluster
+from .._runtime import STREAM, Demand, Plan, Runtime, Where, as_cluster
 from ..exceptions import ResourceError
-from . import frontend
+from . import frontend, strategies
 
+_memory = functools.cache(usable_memory)
 Check = Callable[[str, Any], Any]
 _SMALLEST_SHARE = 0.0001
 _DEFAULT_RETRIES = 3
-HERE = "the submitter's node"  # a `scheduling_strategy` for our own helpers; any other is only a hint
+_DYNAMIC = "dynamic"
+HERE = "the submitter's node"  # a `scheduling_strategy` for our own helpers
 
 
 def number(name: str, value: Any, least: float = 0) -> float:
@@ -49,10 +53,28 @@ def _limit(name: str, value: Any) -> int:
     return -1 if value == math.inf else whole(name, value, least=-1)
 
 
-def _returns(name: str, value: Any) -> int:
-    if isinstance(value, str) and value != "streaming":
-        raise ValueError(f'{name} must be a whole number or "streaming", not {value!r}.')
-    return STREAM if value == "streaming" else whole(name, value)
+def _returns(name: str, value: Any) -> int | str:
+    if not isinstance(value, str):
+        return whole(name, value)
+    if value not in ("streaming", _DYNAMIC):
+        raise ValueError(f'{name} must be a whole number, "streaming" or "dynamic", not {value!r}.')
+    return STREAM if value == "streaming" else _DYNAMIC
+
+
+def _groups(name: str, value: Any) -> tuple[tuple[str, int], ...]:
+    limits = _mapping(name, value).items()
+    return tuple((_text(f"A name in {name}", key), whole(f"{name}[{key!r}]", n, least=1)) for key, n in limits)
+
+
+def bundle(name: str, value: Any) -> dict[str, float]:
+    """The resources of one bundle of a placement group."""
+    amounts = {
+        key: (_gpus if key == "GPU" else _share)(f"{name}[{key!r}]", amount)
+        for key, amount in _mapping(name, value).items()
+    }
+    if not any(amounts.values()):
+        raise ValueError(f"{name} must hold some resource, but is {value!r}.")
+    return {key: amount for key, amount in amounts.items() if amount}
 
 
 def _timeout(name: str, value: Any) -> float:
@@ -115,7 +137,7 @@ def runtime_env(name: str, value: Any) -> tuple[tuple[str, str], ...]:
 
 
 def _hint(name: str, value: Any) -> None:
-    """Ray's hints on placement and reporting, which change no result."""
+    """Ray's hints on reporting, which change no result."""
 
 
 _PLACEMENT: dict[str, Check] = {
@@ -125,12 +147,12 @@ _PLACEMENT: dict[str, Check] = {
     "runtime_env": runtime_env,
     "name": _text,
     "memory": number,
-    "scheduling_strategy": lambda name, value: HERE if value is HERE else None,
+    "scheduling_strategy": lambda name, value: HERE if value is HERE else strategies.where(value),
     "enable_task_events": _hint,
 }
 _CALL: dict[str, Check] = {"num_returns": _returns, "retry_exceptions": _retry_on, "timeout": _timeout}
 TASK = {**_PLACEMENT, **_CALL, "max_retries": _limit, "max_calls": whole}
-METHOD = {**_CALL, "name": _text, "max_task_retries": _limit, "enable_task_events": _hint}
+METHOD = {**_CALL, "name": _text, "max_task_retries": _limit, "concurrency_group": _text, "enable_task_events": _hint}
 ACTOR = {
     **_PLACEMENT,
     "max_restarts": _limit,
@@ -138,7 +160,8 @@ ACTOR = {
     "max_concurrency": lambda name, value: whole(name, value, least=1),
     "get_if_exists": _flag,
     "lifetime": _lifetime,
-    "namespace": _hint,
+    "namespace": _text,
+    "concurrency_groups": _groups,
 }
 
 
@@ -162,16 +185,22 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
 
 def demand(options: Mapping[str, Any], cpus: float) -> Demand:
     get = options.get
-    here = get("scheduling_strategy") == HERE
-    amounts = get("num_cpus", cpus), get("num_gpus", 0), get("resources", ())
+    strategy, custom = get("scheduling_strategy"), get("resources", ())
+    if get("memory"):
+        custom = tuple(sorted({**dict(custom), "memory": get("memory")}.items()))
+    amounts = get("num_cpus", cpus), get("num_gpus", 0), custom
     spare_threads = get("spare_threads", False) and "num_cpus" not in options  # a count that is given stays exact
-    return Demand(*amounts, get("runtime_env", ()), here, spare_threads)
+    where = strategy if isinstance(strategy, Where) else None
+    return Demand(*amounts, get("runtime_env", ()), strategy == HERE, spare_threads, where)
 
 
 def plan(options: Mapping[str, Any], name: str, is_generator: bool, method: str = "") -> Plan:
     returns = options.get("num_returns", STREAM if is_generator else 1)
-    if is_generator and returns in (0, 1):
-        raise ValueError(f"{name} is a generator, so num_returns cannot be {returns}. Leave it out to stream.")
+    if is_generator and returns == 0:
+        raise ValueError(f"{name} is a generator, so num_returns cannot be 0. Leave it out to stream.")
+    yields: Literal["", "fixed", "dynamic"] = "fixed" if is_generator and returns != STREAM else ""
+    if returns == _DYNAMIC:
+        returns, yields = 1, "dynamic"
     return Plan(
         options.get("name", name),
         demand(options, 0 if method else 1),
@@ -183,18 +212,28 @@ def plan(options: Mapping[str, Any], name: str, is_generator: bool, method: str 
         method,
         options.get("outlives_node", False),
         options.get("is_batch", False),
+        yields,
+        options.get("concurrency_group", ""),
+        options.get("catches_exit", False),
     )
 
 
+def local_resources(runtime: Runtime) -> dict[str, float]:
+    """Those of its description, with this machine's memory unless that names an amount."""
+    return {"memory": _memory(), **runtime.description["resources"]}
+
+
 def check_feasible(runtime: Runtime, plan: Plan) -> None:
+    if plan.demand.where is not None:
+        strategies.check(runtime, plan.name, plan.demand)
     if cluster := as_cluster(runtime):
         if remark := cluster.check_fit(plan.name, [plan.demand]):
             frontend.active.note(remark)
         return
-    total = runtime.description["resources"]
+    total = local_resources(runtime)
     for resource, amount in plan.demand.amounts().items():
         if amount > total.get(resource, 0):
-            option = {"CPU": "num_cpus", "GPU": "num_gpus"}.get(resource, "resources")
+            option = {"CPU": "num_cpus", "GPU": "num_gpus", "memory": "_memory"}.get(resource, "resources")
             raise ResourceError(
                 f"{plan.name} asks for {_words.amount(resource, amount)}, but this runtime has "
                 f"{total.get(resource, 0):g}. Ask for less, or start the runtime with more: init({option}=...)."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import types
 from collections import deque
 from concurrent.futures import Future
 from typing import NoReturn
@@ -20,9 +21,24 @@ class ObjectRefGenerator:
         self._request: Future[list[ObjectRef]] | None = None  # kept, so that Stop loses no item
         self._finished = False
 
+    def __class_getitem__(cls, item: object) -> types.GenericAlias:
+        return types.GenericAlias(cls, item)
+
     def completed(self) -> ObjectRef:
         """A ref that is ready when the task has ended."""
         return self._end
+
+    def next_ready(self) -> bool:
+        """Whether `next` would return a ref without waiting."""
+        if (request := self._pending()) is not None and request.done():
+            self._receive(request)
+        return bool(self._items)
+
+    def is_finished(self) -> bool:
+        """Whether the task has ended, and every ref has been taken."""
+        if self._end._runtime.state(self._end)[0] != "pending" and (request := self._pending()) is not None:
+            self._receive(request)
+        return self._finished and not self._items
 
     def _pending(self) -> Future[list[ObjectRef]] | None:
         """What must finish before `next` can return, if anything."""
@@ -32,7 +48,11 @@ class ObjectRefGenerator:
             self._request = self._end._runtime.next_items(self._end, self._received)
         return self._request
 
-    def _take(self, items: list[ObjectRef], failed: bool) -> None:
+    def _receive(self, request: Future[list[ObjectRef]]) -> None:
+        items, runtime = waiting.result_of(request, self._end), self._end._runtime
+        if not items:
+            runtime.wait([self._end], 1, None, False, lambda: None)
+        failed = runtime.state(self._end)[0] == "failed"
         self._items.extend(items or [self._end] * failed)
         self._received, self._request, self._finished = self._received + len(items), None, not items
 
@@ -41,11 +61,7 @@ class ObjectRefGenerator:
 
     def __next__(self) -> ObjectRef:
         if request := self._pending():
-            items = waiting.result_of(request, self._end)
-            runtime = self._end._runtime
-            if not items:
-                runtime.wait([self._end], 1, None, False, lambda: None)
-            self._take(items, runtime.state(self._end)[0] == "failed")
+            self._receive(request)
         if not self._items:
             raise StopIteration
         return self._items.popleft()

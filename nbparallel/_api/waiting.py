@@ -60,7 +60,8 @@ class Wait:
         elif stalled:
             self._next_look = math.inf
             name, reason = stalled[0]["name"], stalled[0]["waiting_for"]
-            frontend.active.note(f"{name} is waiting for {reason}. It can start only once such an actor ends.")
+            cure = "that is removed" if "placement group" in reason else "such an actor ends"
+            frontend.active.note(f"{name} is waiting for {reason}. It can start only once {cure}.")
 
 
 def result_of(future: Future[_T], ref: ObjectRef) -> _T:

@@ -145,6 +145,15 @@ def unpack_error(packed: PackedError, remark: bool = True) -> BaseException:
 _joined: weakref.WeakKeyDictionary[type, weakref.ref[type]] = weakref.WeakKeyDictionary()
 
 
+class _Unsealed:
+    """As the first base, it keeps another's `__init_subclass__` from being called."""
+
+    __slots__ = ()
+
+    def __init_subclass__(cls) -> None:
+        pass
+
+
 def _joined_class(kind: type) -> type:
     """A class that is both `kind` and `TaskError`, and reads as `kind`."""
     known = _joined.get(kind)
@@ -169,7 +178,10 @@ def _joined_class(kind: type) -> type:
     bases = (kind,) if issubclass(kind, TaskError) else (kind, TaskError) if usable else (TaskError,)
     if issubclass(TaskError, kind):
         bases = (TaskError,)
-    joined = types.new_class(kind.__name__, bases, exec_body=lambda namespace: namespace.update(members))
+    try:
+        joined = types.new_class(kind.__name__, bases, exec_body=lambda body: body.update(members))
+    except Exception:  # it refuses subclasses, or wants arguments of them
+        joined = types.new_class(kind.__name__, (_Unsealed, *bases), exec_body=lambda body: body.update(members))
     _joined[kind] = weakref.ref(joined)
     return joined
 
@@ -178,7 +190,7 @@ def _as_task_error(original: BaseException, name: str, text: str, remark: str) -
     try:
         arguments, fields = exceptions.exception_parts(original)
         error: BaseException = exceptions.blank_exception(_joined_class(type(original)), arguments)
-    except Exception:  # a final class; `except` clauses for it matter more than those for TaskError
+    except Exception:  # a final class written in C; `except` clauses for it matter more than those for TaskError
         return original
     own = {"cause": original, "function_name": name, "traceback_str": text, "_remark": remark}
     exceptions.set_fields(error, {**own, **fields, "_original": original})

@@ -1,30 +1,71 @@
-"""Runs calls in this process: finds the function, fills in its arguments, and packs what comes out."""
+"""Runs calls in this process: finds the function and fills in its arguments."""
 
 from __future__ import annotations
 
+import atexit
 import functools
 import inspect
 import sys
 import types
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, NoReturn
 
-from .._pickling import Packed, classes, diagnose, dumps, functions, loads
-from .._pickling.packed import from_bytes
+from .. import _runtime
+from .._pickling import Packed, classes, functions, loads
 from .._pickling.watch import Clock
-from .._runtime import STREAM, Plan
-from .._values.library import describe
+from .._runtime import Plan
 from .._values.rules import words
 from . import batches, context, output
 from .capture import Capture
-from .errors import pack_error
+from .results import items_of as items_of
+from .results import pack_failure as pack_failure
+from .results import pack_results as pack_results
+from .results import pack_value as pack_value
+from .results import run_to_end as run_to_end
 from .settings import bursts
 from .settings.keeper import keeper
 from .surroundings import Follower
 
-CALL_FUNCTION = "__ray_call__"  # the method that every actor has: it calls `function(actor, ...)`
 # Words in code that may leave something behind in its process, besides the setters of libraries.
 _LASTING = words("chdir environ putenv sys seed manual_seed set_seed plt pyplot sns plot hist boxplot imshow scatter")
+
+
+class ActorExit(SystemExit):
+    """What `exit_actor` raises."""
+
+
+def exit_actor() -> NoReturn:
+    """End the calling actor for good, after its `__ray_shutdown__`. This call and those behind it fail."""
+    if context.place is None or context.place.actor is None or _runtime.current is None:
+        raise TypeError("exit_actor() can be called only inside an actor. From outside, use kill(handle).")
+    _runtime.current.retire(context.place.actor_id)
+    raise ActorExit(0)
+
+
+def _call_function(actor: object, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return function(actor, *args, **kwargs)
+
+
+# The methods that every actor has.
+BUILT_IN: dict[str, Callable[..., Any]] = {
+    "__ray_call__": _call_function,
+    "__ray_ready__": lambda actor: True,
+    "__ray_terminate__": lambda actor: exit_actor(),
+}
+
+
+def _method_of(actor: Any, name: str) -> Any:
+    """The class's, even if the instance has an attribute of that name."""
+    cls = type(actor)
+    for base in cls.__mro__:
+        if name in base.__dict__:
+            member = base.__dict__[name]
+            try:
+                bind = type(member).__get__
+            except AttributeError:
+                return member
+            return bind(member, actor, cls)
+    return functools.partial(BUILT_IN[name], actor) if name in BUILT_IN else getattr(actor, name)
 
 
 class ActorChanges(NamedTuple):
@@ -76,6 +117,7 @@ class Runner:
         self._capture = Capture()
         self.own_classes: list[type] = []  # an actor's class, and those that it uses
         self._changes = 0
+        self._to_shut_down: Any = None
         self._versions: dict[object, int] = {}
 
     def forget(self, object_id: int) -> None:
@@ -98,7 +140,7 @@ class Runner:
             if code and code != self._changes:
                 self._catch_up(loads(self._fetch(code)))
                 self._changes = code
-            return self._call_function if plan.method == CALL_FUNCTION else getattr(self.actor, plan.method)
+            return _method_of(self.actor, plan.method)
         known = self._code.get(code)
         if known is None:
             namespace = new_namespace()
@@ -143,9 +185,6 @@ class Runner:
         known = self._code.get(code)
         return [known.value, *known.namespace.values()] if known else []
 
-    def _call_function(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return function(self.actor, *args, **kwargs)
-
     def _catch_up(self, changes: ActorChanges) -> None:
         def is_news(key: object, version: int) -> bool:
             return self._versions.get(key, 0) < version
@@ -164,12 +203,25 @@ class Runner:
         """Make the actor. Returns what `__init__` did, which matters only if it is to be awaited."""
         if type(cls).__call__ is not type.__call__:
             self.actor = cls(*args, **kwargs)
+            self._arm_shutdown_hook()
             return None
         # `cls(...)` would refuse a value returned by `__init__`.
         plain = cls.__new__ is object.__new__
         self.actor = object.__new__(cls) if plain else cls.__new__(cls, *args, **kwargs)
         outcome = type(self.actor).__init__(self.actor, *args, **kwargs)
+        self._arm_shutdown_hook()
         return outcome if inspect.iscoroutine(outcome) else None
+
+    def _arm_shutdown_hook(self) -> None:
+        if hasattr(type(self.actor), "__ray_shutdown__"):
+            self._to_shut_down = self.actor
+            atexit.register(self.shut_down_actor)
+
+    def shut_down_actor(self) -> None:
+        """Call its `__ray_shutdown__`, once."""
+        actor, self._to_shut_down = self._to_shut_down, None
+        if actor is not None:
+            run_to_end(_method_of(actor, "__ray_shutdown__")())
 
     def end_call(self) -> None:
         if "matplotlib.pyplot" in sys.modules:
@@ -187,60 +239,3 @@ def load_arguments(arguments: Packed, inputs: list[Packed]) -> tuple[list[Any], 
     for slot, value in zip(slots, inputs, strict=True):
         (kwargs if isinstance(slot, str) else args)[slot] = loads(value)
     return args, kwargs
-
-
-def run_to_end(value: Any) -> Any:
-    """Outside an async actor, a coroutine gets an event loop of its own."""
-    if type(value) is types.CoroutineType:
-        import asyncio
-
-        return asyncio.run(value)
-    return value
-
-
-def items_of(value: Any, plan: Plan) -> Iterator[Any]:
-    if not inspect.isasyncgen(value):
-        if not hasattr(value, "__iter__"):
-            raise TypeError(f"{plan.name} is to stream its values, but returned {type(value).__name__}.")
-        yield from value
-        return
-    import asyncio
-
-    loop = asyncio.new_event_loop()
-    try:
-        while True:
-            yield loop.run_until_complete(anext(value))
-    except StopAsyncIteration:
-        return
-    finally:
-        loop.close()
-
-
-def pack_value(value: object, plan: Plan) -> Packed:
-    try:
-        packed = dumps(value)
-    except Exception as error:
-        raise diagnose.explain(error, f"The result of {plan.name}", [("result", value)]) from None
-    packed.summary = describe(value)
-    return packed
-
-
-def pack_results(value: Any, plan: Plan) -> list[Packed]:
-    """One pickle for each of the call's refs."""
-    if plan.returns == 1:
-        return [pack_value(value, plan)]
-    if plan.returns in (0, STREAM):
-        return [dumps(None)]
-    values = list(value) if hasattr(value, "__iter__") else None
-    if values is None or len(values) != plan.returns:
-        found = f"one {type(value).__name__}" if values is None else f"{len(values)} values"
-        raise ValueError(f"{plan.name} has num_returns={plan.returns}, but returned {found}.")
-    return [pack_value(item, plan) for item in values]
-
-
-def pack_failure(error: BaseException, plan: Plan) -> tuple[Packed, bool]:
-    """The error's pickle, whose summary is its traceback, and whether it calls for a retry."""
-    record = pack_error(error, plan.name)
-    packed = dumps(record)
-    packed.summary = record.text.encode(errors="backslashreplace").decode()
-    return packed, bool(plan.retry_on) and isinstance(error, from_bytes(plan.retry_on))

@@ -170,12 +170,15 @@ class Client(abc.ABC):
         self._ask(lambda request: wire.CreateActors(request, members)).result()
         return [refs[0] for _, refs, _ in described]
 
-    def find_actor(self, name: str) -> tuple[ObjectRef, bytes] | None:
-        interface, refs = self._ask(lambda request: wire.FindActor(request, name)).result()
+    def find_actor(self, name: str, namespace: str) -> tuple[ObjectRef, bytes] | None:
+        interface, refs = self._ask(lambda request: wire.FindActor(request, name, namespace)).result()
         return (refs[0], interface) if refs else None
 
     def kill(self, actor: ObjectRef, restart: bool) -> None:
         self.send(wire.KillActor(actor._id, restart))
+
+    def retire(self, actor_id: int) -> None:
+        self.send(wire.Retire(actor_id))
 
     def put(self, value: Packed, origin: int, internal: bool = False) -> ObjectRef:
         self.mailbox.check()
@@ -235,7 +238,7 @@ class Client(abc.ABC):
             return loads(payloads.fetch(outcome, ref))
         if outcome.error == exceptions.TaskError.__name__:
             raise unpack_error(loads(payloads.fetch(outcome, ref)))
-        raise getattr(exceptions, outcome.error)(outcome.summary)
+        raise exceptions._from_runtime(outcome.error, outcome.summary)
 
     def state(self, ref: ObjectRef) -> tuple[Literal["pending", "ready", "failed"], str]:
         outcome: wire.Payload | None = ref._state

@@ -84,6 +84,7 @@ class CreateActors(_Message):
 class FindActor(_Message):
     request: int
     name: str
+    namespace: str
 
 
 class KillActor(_Message):
@@ -152,7 +153,7 @@ class Started(_Message):
 
 class Done(_Message):
     task: int
-    outcomes: list[Payload]  # one for each result, or one error
+    outcomes: list[Payload]  # one for each result; an error stands for all from there on
     start: float
     end: float
     retry: bool = False
@@ -162,6 +163,12 @@ class Declined(_Message):
     """The task was queued behind its dependency, whose result the engine turned out not to have."""
 
     task: int
+
+
+class Retire(_Message):
+    """The actor is ending itself."""
+
+    actor: int
 
 
 class Warmed(_Message):
@@ -189,7 +196,7 @@ class Unblocked(_Message):
 ToHub = (
     Submit | CreateActors | FindActor | KillActor | Put | Watch | NextItems | Cancel | CancelOrigin
     | Allocate | Query | Started | Done | Declined | Yielded | Blocked | Unblocked
-    | Warm | Warmed | Event
+    | Retire | Warm | Warmed | Event
 )  # fmt: skip
 
 

@@ -23,6 +23,8 @@ class Culprit(NamedTuple):
     name: str  # of the variable or attribute that holds it
     path: str
     reason: str
+    value: object
+    parent: object
 
     def __str__(self) -> str:
         return f"{self.path}: {self.reason}"
@@ -30,11 +32,13 @@ class Culprit(NamedTuple):
 
 def find_culprits(roots: Iterable[tuple[str, object]]) -> list[Culprit]:
     seen: dict[int, object] = {}
-    found = (c for name, value in roots for c in _search(value, name, name, seen, 0) or ())
+    found = (c for name, value in roots for c in _search(value, None, name, name, seen, 0) or ())
     return list(itertools.islice(found, _MOST_CULPRITS))
 
 
-def _search(value: object, name: str, path: str, seen: dict[int, object], depth: int) -> list[Culprit] | None:
+def _search(
+    value: object, parent: object, name: str, path: str, seen: dict[int, object], depth: int
+) -> list[Culprit] | None:
     """None if the value pickles. Empty if it fails only for reasons already on a path."""
     if is_plain(value):
         return None
@@ -44,20 +48,20 @@ def _search(value: object, name: str, path: str, seen: dict[int, object], depth:
     except Exception as error:
         reason = str(error) or type(error).__name__
     if _refuses(value):
-        return [Culprit(name, path, reason)]
+        return [Culprit(name, path, reason, value, parent)]
     if id(value) in seen:
         return []
     seen[id(value)] = value
     culprits: list[Culprit] | None = None
     for child_name, step, child in _children(value) if depth < _DEEPEST else ():
-        below = _search(child, child_name or name, path + step, seen, depth + 1)
+        below = _search(child, value, child_name or name, path + step, seen, depth + 1)
         if below is not None:
             culprits = (culprits or []) + below
             if len(culprits) >= _MOST_CULPRITS:
                 break
     if culprits is None:
         del seen[id(value)]  # so that each name for it is reported
-        return [Culprit(name, path, reason)]
+        return [Culprit(name, path, reason, value, parent)]
     return culprits
 
 

@@ -34,6 +34,10 @@ class Client(Protocol):
     def launch(self, task: Task, target: Any, arguments: Sequence[Any]) -> None: ...
 
 
+def _label(name: str, namespace: str) -> str:
+    return f"named {name!r} in {namespace!r}"
+
+
 def _taken(name: str) -> ValueError:
     advice = "Choose another, pass get_if_exists=True, or kill that actor first."
     return ValueError(f"The name {name!r} is taken by another actor. {advice}")
@@ -42,7 +46,7 @@ def _taken(name: str) -> ValueError:
 def create(client: Client, group: Sequence[tuple[Call, ActorPlan]]) -> list[Slot]:
     bundles = [amounts for call, _ in group if (amounts := call.plan.demand.amounts())]
     reserved = None
-    if len(bundles) > 1:
+    if len(bundles) > 1 and not group[0][0].plan.demand.reservation:
         client.check_fit("The group", [call.plan.demand for call, _ in group])
         reserved = ray.util.placement_group(bundles)
     slots: list[Slot] = []
@@ -50,13 +54,14 @@ def create(client: Client, group: Sequence[tuple[Call, ActorPlan]]) -> list[Slot
     try:
         for call, plan in group:
             task, arguments = client.describe(call, plan)
-            slot, label = task.slots[0], f"named {plan.name}" if plan.name else f"{call.plan.name} {task.id:x}"
+            slot = task.slots[0]
+            label = _label(plan.name, plan.namespace) if plan.name else f"{call.plan.name} {task.id:x}"
             options = client.launcher.placement(call.plan.demand)
             options.update(name=label, namespace=wire.namespace(client.description["id"]))
             options.update(max_restarts=plan.max_restarts, max_concurrency=plan.max_concurrency)
             if reserved is not None and call.plan.demand.amounts():
                 options["scheduling_strategy"] = PlacementGroupSchedulingStrategy(reserved, next(places))
-            slot.actor = _start(client.launcher.host(plan.is_async).options(**options), arguments, plan)
+            slot.actor = _start(client.launcher.host(plan.is_async, plan.groups).options(**options), arguments, plan)
             slot.keeps = (task.keeps, arguments) if plan.max_restarts else None
             slots.append(slot)
             births.append(wire.Birth(slot.id, slot.actor._actor_id.hex(), label, call.plan, plan, call.origin))
@@ -92,9 +97,9 @@ def slot_for(actor_id: int, name: str, actor: wire.RayActor) -> Slot:
     return Slot(actor_id, name, data, None, receipt, 0, actor)
 
 
-def find(client: Client, name: str) -> tuple[ObjectRef, bytes] | None:
+def find(client: Client, name: str, namespace: str) -> tuple[ObjectRef, bytes] | None:
     try:
-        actor = ray.get_actor(f"named {name}", wire.namespace(client.description["id"]))
+        actor = ray.get_actor(_label(name, namespace), wire.namespace(client.description["id"]))
     except ValueError:
         return None
     birth: wire.Birth | None = client.link.ask("birth_of", actor._actor_id.hex())

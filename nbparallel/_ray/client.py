@@ -140,13 +140,16 @@ class Client(abc.ABC):
     def create_actors(self, group: Sequence[tuple[Call, ActorPlan]]) -> list[ObjectRef]:
         return list(map(self.table.ref_for, actors.create(self, group)))
 
-    def find_actor(self, name: str) -> tuple[ObjectRef, bytes] | None:
+    def find_actor(self, name: str, namespace: str) -> tuple[ObjectRef, bytes] | None:
         self._check()
-        return actors.find(self, name)
+        return actors.find(self, name, namespace)
 
     def kill(self, actor: ObjectRef, restart: bool) -> None:
         self._check()
         ray.kill(actor._state.actor, no_restart=not restart)
+
+    def retire(self, actor_id: int) -> None:  # noqa: B027
+        """Nothing: the engine tells Ray, once the exception has left the user's code."""
 
     def cancel(self, ref: ObjectRef, mode: CancelMode, recursive: bool) -> None:
         self._check()
@@ -166,6 +169,10 @@ class Client(abc.ABC):
     def check_fit(self, name: str, demands: Sequence[Demand]) -> str:
         self._check()
         return nodes.check_fit(name, demands, self.description["autoscaling"])
+
+    def nodes(self) -> list[dict[str, Any]]:
+        self._check()
+        return list(ray.nodes())  # type: ignore[no-untyped-call]
 
     # Objects
 

@@ -21,6 +21,7 @@ from ray._private import state
 
 from .. import _runtime
 from .._execution import context, interrupts, runner
+from .._execution.results import gathered, kept_results
 from .._hardware.limits import usable_cpus
 from .._pickling import Packed, classes
 from .._pickling.packed import from_bytes
@@ -244,6 +245,8 @@ class Engine:
             try:
                 value = self._invoke(work)
                 value = await value if inspect.iscoroutine(value) else value
+                if work.job.plan.yields and inspect.isasyncgen(value):
+                    value = await gathered(value, work.job.plan)
                 self._runner.end_call()
                 return self._returned(work, runner.pack_results(value, work.job.plan))
             except BaseException as error:
@@ -292,7 +295,10 @@ class Engine:
 
     def _raised(self, work: Work, error: BaseException) -> tuple[Any, ...]:
         plan, mark = work.job.plan, self._leave(work)
-        if isinstance(error, SystemExit):
+        kept = [values.store(packed, mark=mark) for packed in kept_results(error) if work.doom is None]
+        if isinstance(error, runner.ActorExit):
+            ray.actor.exit_actor()  # type: ignore[no-untyped-call, unused-ignore]
+        if isinstance(error, SystemExit) and not plan.catches_exit:
             os._exit(error.code if isinstance(error.code, int) else int(error.code is not None))
         if isinstance(error, asyncio.CancelledError) and (actor := self.client.place.actor) and actor.is_async:
             work.doom = work.doom or faults.stopped(plan.name)
@@ -308,8 +314,8 @@ class Engine:
             self._stillborn = faults.stillborn(plan.name, outcome.summary)
         if plan.returns == STREAM and not values.is_own_error(outcome):
             outcome.content = values.as_bytes(stored)
-        receipt, data = self._parts(work, [(stored, outcome)], mark)
-        return receipt, *[data] * max(1, plan.returns)
+        parts = self._parts(work, [*kept, (stored, outcome)], mark)
+        return *parts, *[stored] * (plan.returns - len(kept) - 1)
 
     def _leave(self, work: Work) -> int:
         if os.getpid() != self._pid:  # the task forked, and the child has come back here
@@ -343,6 +349,11 @@ _engine: Engine | None = None
 def _on_signal(number: int, frame: types.FrameType | None) -> None:
     if _engine is not None:
         _engine.on_signal(frame)
+
+
+def shut_down_actor() -> None:
+    if runner.current is not None:
+        runner.current.shut_down_actor()
 
 
 def begin(job: wire.Job, further: tuple[Any, ...], entries: Entries) -> tuple[Engine, Work]:

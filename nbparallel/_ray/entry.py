@@ -6,8 +6,9 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
+from .._futures import running_future
 from . import wire
-from .engine import Engine, begin
+from .engine import Engine, begin, shut_down_actor
 from .engine_client import Work
 from .launcher import Entries
 
@@ -41,18 +42,35 @@ class Host:
     def stream(self, *job: Any) -> Iterator[Any]:
         yield from run_stream(*job)
 
+    def __ray_shutdown__(self) -> None:
+        shut_down_actor()
+
 
 class AsyncHost:
     def __init__(self, *job: Any) -> None:
-        self._creation: tuple[Engine, Work] | None = _begin(*job)
-        self._born: asyncio.Future[tuple[Any, ...]]
+        self._creation = [_begin(*job)]
+        self._born = running_future()  # not one of asyncio's, since each concurrency group has its own event loop
 
     async def ready(self) -> tuple[Any, ...]:
         """The constructor runs on the event loop, so that it can start tasks there."""
-        if self._creation is not None:
-            (engine, work), self._creation = self._creation, None
-            self._born = asyncio.ensure_future(engine.call_async(work))
-        return await asyncio.shield(self._born)
+        try:
+            engine, work = self._creation.pop()
+        except IndexError:
+            pass
+        else:
+            self._constructing = asyncio.ensure_future(engine.call_async(work))
+            self._constructing.add_done_callback(self._pass_on)
+        born: tuple[Any, ...] = self._born.result() if self._born.done() else await asyncio.wrap_future(self._born)
+        return born
+
+    def _pass_on(self, constructing: asyncio.Future[Any]) -> None:
+        try:
+            self._born.set_result(constructing.result())
+        except BaseException as error:
+            self._born.set_exception(error)
+
+    def __ray_shutdown__(self) -> None:
+        shut_down_actor()
 
     async def call(self, *job: Any) -> tuple[Any, ...]:
         await AsyncHost.ready(self)

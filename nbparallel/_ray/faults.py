@@ -42,9 +42,8 @@ def _translate(error: BaseException, name: str, on_actor: bool) -> wire.Outcome:
         return wire.failure(exceptions.RuntimeDiedError, f"{name} came to a node that has no nbparallel. {advice}")
     if isinstance(error, theirs.TaskCancelledError | KeyboardInterrupt):
         return wire.failure(exceptions.TaskCancelledError, f"{name} was cancelled.")
-    if isinstance(error, theirs.RayActorError):
-        how = "was killed." if "ray.kill" in text else f"died. Ray says: {text.rpartition(chr(10))[2]}"
-        return wire.failure(exceptions.ActorDiedError, f"The actor {name.partition('.')[0]} {how}")
+    if isinstance(error, theirs.RayActorError | theirs.ActorPlacementGroupRemoved):
+        return _actor_failure(error, name.partition(".")[0], text)
     if isinstance(error, theirs.OutOfMemoryError):
         kind = exceptions.ActorDiedError if on_actor else exceptions.OutOfMemoryError
         return wire.failure(kind, f"The engine running {name} was killed, because its node ran out of memory.")
@@ -60,27 +59,41 @@ def _translate(error: BaseException, name: str, on_actor: bool) -> wire.Outcome:
     return wire.failure(exceptions.NbparallelError, f"Ray could not run {name}: {type(error).__name__}: {text}")
 
 
+def _actor_failure(error: BaseException, actor: str, text: str) -> wire.Outcome:
+    kind, how = exceptions.ActorDiedError, f"died. Ray says: {text.rpartition(chr(10))[2]}"
+    if isinstance(error, theirs.ActorUnavailableError):
+        kind = exceptions.ActorUnavailableError
+    elif isinstance(error, theirs.ActorPlacementGroupRemoved) or "placement group was removed" in text.lower():
+        kind, how = exceptions.ActorPlacementGroupRemoved, "was killed, because its placement group was removed."
+    elif "ray.kill" in text:
+        how = "was killed."
+    elif "exit_actor" in text:
+        how = "ended itself with exit_actor()."
+    return wire.failure(kind, f"The actor {actor} {how}")
+
+
 _PLAIN: list[tuple[tuple[type, ...], type[Exception]]] = [
     ((theirs.ObjectLostError,), exceptions.ObjectLostError),
     ((theirs.ObjectStoreFullError, theirs.OutOfDiskError), exceptions.ObjectStoreFullError),
     ((theirs.TaskUnschedulableError, theirs.ActorUnschedulableError), exceptions.ResourceError),
+    ((theirs.TaskPlacementGroupRemoved,), exceptions.TaskPlacementGroupRemoved),
 ]
 
 
 def as_exception(outcome: wire.Outcome | wire.Content) -> Exception:
-    error: Exception = getattr(exceptions, outcome.error)(outcome.summary)
-    return error
+    return exceptions._from_runtime(outcome.error, outcome.summary)
 
 
 def exception_for(error: BaseException, name: str) -> Exception:
     return as_exception(receipt_of_error(error, name, on_actor=False).outcomes[0])
 
 
-def stopped(name: str, timeout: float = 0) -> wire.Outcome:
+def stopped(name: str, timeout: float = 0, is_running: bool = True) -> wire.Outcome:
     if timeout:
         text = f"{name} ran for longer than its timeout of {timeout:g} s, and was stopped."
         return wire.failure(exceptions.TaskTimeoutError, text)
-    return wire.failure(exceptions.TaskCancelledError, f"{name} was cancelled.")
+    ending = exceptions._WHILE_RUNNING if is_running else " was cancelled."
+    return wire.failure(exceptions.TaskCancelledError, name + ending)
 
 
 def stillborn(name: str, traceback: str) -> wire.Outcome:

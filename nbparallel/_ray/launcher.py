@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy, PlacementGroupSchedulingStrategy
 
-from .._runtime import STREAM, Demand, Plan
-from . import nodes, wire
+from .._runtime import STREAM, Demand, Plan, Where
+from . import nodes, reservations, wire
 
 _NODE_LOSSES = 3
 
@@ -36,12 +37,14 @@ class Launcher:
         self.isolation = {"runtime_env": {"env_vars": self._variables}} if self._variables else {}
         self.task = functools.lru_cache(maxsize=1024)(self._task)
         self._function = functools.cache(functools.partial(_remote_function, entries))
-        self.host: Callable[[bool], Any] = functools.cache(
-            lambda is_async: ray.remote(entries.async_host if is_async else entries.host)
-        )
+        self.host = functools.cache(functools.partial(_host, entries))
 
     def placement(self, demand: Demand) -> dict[str, Any]:
         options: dict[str, Any] = {"num_cpus": demand.cpus, "num_gpus": demand.gpus, "resources": dict(demand.custom)}
+        if "memory" in options["resources"]:
+            options["memory"] = options["resources"].pop("memory")
+        if demand.where is not None:
+            options["scheduling_strategy"] = _strategy(demand.where)
         # Ray gives each set of variables workers of its own, which matters for those read at import.
         variables = {**self._variables, **dict(demand.env)}
         if demand.spare_threads or demand.cpus >= 2:  # some libraries cannot resize their pools
@@ -66,7 +69,24 @@ class Launcher:
 
     def method(self, actor: wire.RayActor, plan: Plan) -> Any:
         method = actor.stream if plan.returns == STREAM else actor.call
-        return method.options(name=plan.name, num_returns=_returns(plan), max_task_retries=plan.max_retries)
+        options = {"num_returns": _returns(plan), "max_task_retries": plan.max_retries}
+        return method.options(name=plan.name, concurrency_group=plan.group or None, **options)
+
+
+def _host(entries: Entries, is_async: bool, groups: tuple[tuple[str, int], ...]) -> Any:
+    cls = entries.async_host if is_async else entries.host
+    if not groups:
+        return ray.remote(cls)
+    remote: Any = ray.remote
+    return remote(concurrency_groups=dict(groups))(cls)
+
+
+def _strategy(where: Where) -> Any:
+    if where.reservation:
+        return PlacementGroupSchedulingStrategy(reservations.on_ray(where.reservation), where.bundle)
+    if where.node:
+        return NodeAffinitySchedulingStrategy(where.node, soft=where.soft)
+    return "SPREAD" if where.spread else "DEFAULT"
 
 
 def _remote_function(entries: Entries, streams: bool, max_calls: int, counted_as: str) -> Any:

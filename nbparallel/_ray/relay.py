@@ -42,6 +42,12 @@ class Relay:
         self._roster = Roster(wire.namespace(description["id"]), self._show)
         self._readers = Readers()
         self._monitor = Monitor(View(self._roster, self._readers, description["node"]))
+        self._monitor.topics.update(
+            reserve=self._roster.reservations.add,
+            unreserve=self._roster.reservations.remove,
+            reservations=self._roster.reservations.rows,
+            named_actors=self._roster.named_actors,
+        )
         self._numbers = itertools.count(wire.KERNEL + 1)
         self._orders: deque[wire.Order] = deque(maxlen=_MOST_ORDERS)
         self._order_count = self._mark = self._backlog = 0

@@ -13,6 +13,7 @@ from ray._private import state
 
 from .._monitor.events import Output
 from . import nodes, wire
+from .reservations import Reservations
 
 _SWEEP = 0.5  # seconds
 _SILENCE = 3.0  # after which an engine has gone, unless it is in a call, which may hold the GIL
@@ -41,6 +42,7 @@ class Roster:
         self.members: dict[int, Member] = {}
         self.actors: dict[int, Actor] = {}
         self.nodes: dict[str, nodes.Node] = {}
+        self.reservations = Reservations()
         self._groups: list[tuple[Any, list[Actor]]] = []
         self._ended: dict[int, None] = {}  # recently; an engine's report may be older than its task's end
         self._overdue: set[int] = set()
@@ -84,6 +86,12 @@ class Roster:
         if group is not None:
             self._groups.append((group, [self.actors[birth.id] for birth in births]))
 
+    def named_actors(self) -> list[tuple[str, str]]:
+        named = [actor for actor in self.actors.values() if actor.birth.actor.name]
+        for actor in named:
+            self._refresh(actor)
+        return [(actor.birth.actor.namespace, actor.birth.actor.name) for actor in named if actor.state != "dead"]
+
     def kill(self, actor_id: int) -> None:
         actor = self.actors.get(actor_id)
         with contextlib.suppress(ValueError):  # it has ended
@@ -95,6 +103,8 @@ class Roster:
     def end_all(self) -> None:
         for actor_id in [actor_id for actor_id, actor in self.actors.items() if actor.state != "dead"]:
             self.kill(actor_id)
+        for reservation in list(self.reservations.owners):
+            self.reservations.remove(reservation)
         while self._groups:
             ray.util.remove_placement_group(self._groups.pop()[0])
 
@@ -108,6 +118,9 @@ class Roster:
         for entry in [entry for entry in self._groups if all(actor.state == "dead" for actor in entry[1])]:
             self._groups.remove(entry)
             ray.util.remove_placement_group(entry[0])
+        for reservation, owner in list(self.reservations.owners.items()):
+            if owner in self.actors and self.actors[owner].state == "dead":
+                self.reservations.remove(reservation)
         for number in [number for number, found in self.engines().items() if self._has_gone(*found)]:
             del self.members[number]
         for actor_id in [actor_id for actor_id, actor in self.actors.items() if actor.state == "dead"][:-_MOST_DEAD]:

@@ -86,14 +86,15 @@ class Tasks:
             return
         outcomes = receipt.outcomes
         state: Literal["finished", "failed", "cancelled"] = "finished"
-        if outcomes[0].error:
-            error = outcomes[0] if receipt.engine else _best_reason(task, outcomes[0])
+        if outcomes[-1].error:
+            error = outcomes[-1] if receipt.engine else _best_reason(task, outcomes[-1])
             state = "cancelled" if error.error == exceptions.TaskCancelledError.__name__ else "failed"
-            outcomes = [error] * len(task.slots)
+            kept = outcomes[:-1]
+            outcomes = kept + [error] * (len(task.slots) - len(kept))
             if task.makes_actor:
                 self._link.defer(functools.partial(_end_stillborn, task.slots[0].actor))
         start, end = (receipt.start, receipt.end) if receipt.engine else (time.time(),) * 2
-        reason = outcomes[0].summary if state == "failed" else ""
+        reason = outcomes[-1].summary if state == "failed" else ""
         self._link.events.append(
             TaskEnded(task.id, task.plan.name, task.origin, state, receipt.engine, start, end, reason)
         )
@@ -179,7 +180,8 @@ class Tasks:
         for task in filter(None, map(self.pending.get, reversed(order.tasks))):
             if task.slots and not task.makes_actor:
                 if task.doom is None:
-                    task.doom = faults.stopped(task.plan.name, task.plan.timeout if order.timed_out else 0)
+                    timeout = task.plan.timeout if order.timed_out else 0
+                    task.doom = faults.stopped(task.plan.name, timeout, is_running=False)
                     task.deadline = time.monotonic() + GRACE
                     self._doomed[task.id] = task
                 elif order.mode in ("interrupt", task.mode) or task.mode == "force":

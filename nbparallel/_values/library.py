@@ -99,9 +99,8 @@ def setters_of(package: str) -> Sequence[Setters]:
 def _rules_of_type(cls: type) -> Rules:
     found = []
     for base in cls.__mro__[:-1] or (object,):
-        package = package_of(base)
-        key = base if package in sys.stdlib_module_names else base.__name__
-        if type(base).__hash__ is not None and (rules := library_of(package).types.get(key)) is not None:
+        known = library_of(package_of(base)).types
+        if type(base).__hash__ is not None and (rules := known.get(base, known.get(base.__name__))) is not None:
             found.append(rules)
     own = library_of(package_of(cls))
     for rules in found:

@@ -3,12 +3,14 @@
 import asyncio
 import concurrent.futures as futures
 import functools
+import multiprocessing
 import os
+import sys
 import threading
 
 import numpy as np
 import pytest
-from support import eventually
+from support import eventually, programs
 from support.work import add, echo, held, pid, throw
 
 
@@ -104,3 +106,47 @@ def test_bad_input_is_named(runtime):
     ]:
         with pytest.raises((TypeError, ValueError), match=words):
             misuse()
+
+
+def test_a_call_that_exits_or_crashes_runs_once(runtime, gate):
+    with runtime.Executor() as pool:
+        assert pool.submit(lambda: sys.exit(gate.sign())).exception().code == 1
+        assert isinstance(pool.submit(lambda: os._exit(gate.sign())).exception(), futures.BrokenExecutor)
+    assert len(gate.visitors) == 2
+
+
+def test_calls_see_the_globals_that_the_initializer_set():
+    programs.run("""
+        model = None
+        def load(value):
+            global model
+            model = value
+        with nbp.Executor(1, initializer=load, initargs=[7], max_tasks_per_child=2) as pool:
+            first, second, third = (pool.submit(lambda: (model, pid())).result() for _ in range(3))
+        assert first == second != third and first[0] == third[0] == 7
+    """)
+
+
+def test_a_failed_initializer_breaks_the_pool(runtime):
+    with runtime.Executor(1, initializer=throw, initargs=[KeyError("no model")]) as pool:
+        for future in [pool.submit(pid), pool.submit(pid)]:
+            assert isinstance(future.exception(timeout=90), futures.BrokenExecutor)
+        with pytest.raises(futures.BrokenExecutor, match="no model"):
+            pool.submit(pid)
+
+
+def test_a_call_can_use_a_managers_queue(runtime):
+    with multiprocessing.get_context("spawn").Manager() as manager, runtime.Executor() as pool:
+        queue = manager.Queue()
+        pool.submit(queue.put, "news").result()
+        assert queue.get(timeout=0) == "news"
+
+
+def test_a_script_waits_for_its_calls_as_it_ends(tmp_path):
+    programs.run(f"""
+        import pathlib, time
+        pool = nbp.Executor(1)
+        pool.submit(time.sleep, 0.2)
+        pool.submit(pathlib.Path({str(tmp_path)!r}, "saved").touch)
+    """)
+    assert (tmp_path / "saved").exists()

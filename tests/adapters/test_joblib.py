@@ -88,3 +88,9 @@ joblib.parallel_config(backend="nbparallel")
 assert not sys.modules["nbparallel"].is_initialized()
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_jobs_have_their_initializer_and_thread_limit(runtime):
+    runtime.register_joblib()
+    with joblib.parallel_config("nbparallel", inner_max_num_threads=3, initializer=os.putenv, initargs=("A", "1")):
+        assert Parallel(n_jobs=2)([delayed(os.system)('test "$A $OMP_NUM_THREADS" = "1 3"')]) == [0]

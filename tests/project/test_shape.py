@@ -16,10 +16,12 @@ import nbparallel
 
 PACKAGE = Path(nbparallel.__file__).parent
 LAYERS = [
-    "exceptions _host _runtime _refs _futures _threads _words _reports _values _pickling _execution _monitor _hardware",
+    "exceptions _absent _host _runtime _refs _futures _threads _words _reports "
+    "_values _pickling _execution _monitor _hardware",
     "_local _ray",
     "_api",
-    "_adapters _notebook _panel train tune experimental",
+    "_adapters _notebook _panel train tune experimental util "
+    "actor cloudpickle remote_function runtime_context runtime_env types",
     "_extension",
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts.split()}
@@ -138,7 +140,7 @@ def test_the_docs_links_lead_somewhere():
     assert links and not [(page.name, link) for page, link in links if not (page.parent / link).exists()]
 
 
-@pytest.mark.parametrize("name", ["data", "serve", "util", "rllib"])
+@pytest.mark.parametrize("name", ["data", "serve", "autoscaler", "rllib"])
 def test_an_absent_name_of_rays_points_to_the_table(name):
     with pytest.raises(AttributeError, match=r"docs/from-ray\.md"):
         getattr(nbparallel, name)

@@ -166,6 +166,7 @@ SAMPLES = {
         Sample("import rich.console\nx = rich.console.Console(width=33)", "x.width", ("x.line(0)",), has_digest=False)
     ],
     "_io": [Sample("import os\nx = open(os.__file__)", "x.tell(), x.name", (), ("x.readline()",), has_digest=False)],
+    "multiprocessing": [],  # a proxy has no state, and needs a manager's process: see tests/adapters
     "ipywidgets": [],  # a widget refuses to travel
     "ipykernel": [],  # its streams exist only in a kernel
     "IPython": [],  # its shell is in each process, and never travels

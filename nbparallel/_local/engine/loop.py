@@ -15,7 +15,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from ..._execution import context, interrupts, runner
+from ..._execution import context, interrupts, results, runner
 from ..._pickling import Packed
 from ..._pickling.pickler import ATOMS
 from ..._runtime import STREAM
@@ -177,9 +177,11 @@ class Loop:
         return payload, (lease, packed.refs)
 
     def fail(self, run: wire.Run, start: float, error: BaseException) -> None:
-        if isinstance(error, SystemExit):
+        if isinstance(error, SystemExit) and (self.client.forked or not run.plan.catches_exit):
             raise error
+        kept = []
         try:
+            kept = list(map(self._store, results.kept_results(error)))
             packed, retry = runner.pack_failure(error, run.plan)
             stored = self._store(packed)
         except Exception as second:  # the error was too large for a full store, say
@@ -187,7 +189,7 @@ class Loop:
             packed, retry = runner.pack_failure(second.with_traceback(None), run.plan)
             stored = self._store(packed)
         stored[0].error = TaskError.__name__
-        self.report(run, start, [stored], retry)
+        self.report(run, start, [*kept, stored], retry)
 
     def report(
         self, run: wire.Run, start: float, stored: list[tuple[wire.Payload, object]], retry: bool = False

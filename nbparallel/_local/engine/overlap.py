@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Protocol
 
-from ..._execution import context, runner
+from ..._execution import context, results, runner
 from ..._runtime import STREAM, ActorPlan
 from .. import wire
 
@@ -36,19 +36,21 @@ class Steps(Protocol):
 
 
 class Overlap:
-    """The hub sends no more calls at a time than the actor allows."""
+    """The hub sends no more calls at a time than the actor allows. Each concurrency group has its own threads."""
 
     def __init__(self, loop: Steps, plan: ActorPlan) -> None:
         self._engine = loop
         self.is_async = plan.is_async
         self._running: dict[int, asyncio.Task[None]] = {}
+        groups = {"": plan.max_concurrency, **dict(plan.groups)}
         if plan.is_async:
             import asyncio
 
-            self._events = asyncio.new_event_loop()
-            threading.Thread(target=self._events.run_forever, name="nbparallel-actor", daemon=True).start()
+            self._events = {group: asyncio.new_event_loop() for group in groups}
+            for events in self._events.values():
+                threading.Thread(target=events.run_forever, name="nbparallel-actor", daemon=True).start()
         else:
-            self._threads = ThreadPoolExecutor(plan.max_concurrency, "nbparallel-actor")
+            self._threads = {group: ThreadPoolExecutor(count, "nbparallel-actor") for group, count in groups.items()}
 
     def construct(self, cls: type, args: list[Any], kwargs: dict[str, Any]) -> None:
         """On the event loop, so that the constructor can start tasks on it."""
@@ -58,7 +60,7 @@ class Overlap:
             if (pending := self._engine.runner.construct(cls, args, kwargs)) is not None:
                 await pending
 
-        built: Future[None] = asyncio.run_coroutine_threadsafe(build(), self._events)
+        built: Future[None] = asyncio.run_coroutine_threadsafe(build(), self._events[""])
         built.result()
 
     def start(self, run: wire.Run) -> None:
@@ -71,17 +73,17 @@ class Overlap:
         scope = contextvars.copy_context()
         scope.run(context.running.set, call)
         if self.is_async:
-            self._events.call_soon_threadsafe(self._start_task, run, function, context=scope)
+            self._events[run.plan.group].call_soon_threadsafe(self._start_task, run, function, context=scope)
         else:
-            self._threads.submit(scope.run, self._run_on_thread, run, function)
+            self._threads[run.plan.group].submit(scope.run, self._run_on_thread, run, function)
 
     def cancel(self, task: int) -> None:
         """A thread cannot be interrupted; its call runs on, and its result is dropped."""
-        if self.is_async:
-            self._events.call_soon_threadsafe(lambda: task in self._running and self._running[task].cancel())
+        if (running := self._running.get(task)) is not None:  # one that starts later sees that it is cancelled
+            running.get_loop().call_soon_threadsafe(running.cancel)
 
     def _start_task(self, run: wire.Run, function: Any) -> None:
-        self._events.create_task(self._run_async(run, function))
+        self._events[run.plan.group].create_task(self._run_async(run, function))
 
     def _run_on_thread(self, run: wire.Run, function: Any) -> None:
         engine, start = self._engine, time.time()
@@ -128,9 +130,13 @@ class Overlap:
                 index += 1
         elif run.plan.returns == STREAM:
             self._engine.stream(run, runner.items_of(value, run.plan))
+        elif run.plan.yields and inspect.isasyncgen(value):
+            return await results.gathered(value, run.plan)
         return value
 
     def _fail(self, run: wire.Run, start: float, error: BaseException) -> None:
-        if isinstance(error, SystemExit):
+        if isinstance(error, runner.ActorExit):  # the hub has been told, and ends the main loop
+            return
+        if isinstance(error, SystemExit) and not run.plan.catches_exit:
             os._exit(error.code if isinstance(error.code, int) else 0)
         self._engine.fail(run, start, error)

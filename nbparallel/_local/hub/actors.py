@@ -6,7 +6,7 @@ from collections import deque
 
 from ... import _words
 from ..._runtime import ActorPlan
-from ...exceptions import ActorDiedError, EngineLimitError
+from ...exceptions import ActorDiedError, ActorUnavailableError, EngineLimitError
 from .. import wire
 from .engines import Engines
 from .placement import Placement
@@ -21,14 +21,14 @@ class Actors:
     def __init__(self, board: Board, engines: Engines, tasks: Tasks, placement: Placement) -> None:
         self.board = board
         self._engines, self._tasks, self._placement = engines, tasks, placement
-        self.names: dict[str, Actor] = {}
+        self.names: dict[tuple[str, str], Actor] = {}  # by namespace and name
 
     def refusal(self, group: list[tuple[wire.Submit, ActorPlan]]) -> str:
-        names = [plan.name for _, plan in group if plan.name]
+        names = [(plan.namespace, plan.name) for _, plan in group if plan.name]
         for name in names:
             if name in self.names or names.count(name) > 1:
                 return (
-                    f"The name {name!r} is taken by another actor. "
+                    f"The name {name[1]!r} is taken by another actor. "
                     "Choose another, pass get_if_exists=True, or kill that actor first."
                 )
         demands = [spec.plan.demand for spec, _ in group]
@@ -43,7 +43,7 @@ class Actors:
             actor = task.actor = board.actors[task.id] = Actor(task.id, plan, task)
             board.objects.entries[actor.id].internal = True
             if plan.name:
-                self.names[plan.name] = actor
+                self.names[plan.namespace, plan.name] = actor
             if plan.detached:
                 board.objects.retain([actor.id])
             actors.append(actor)
@@ -67,8 +67,12 @@ class Actors:
         actor.calls[task.id] = task
         # Order holds per caller. Tasks that share an engine are separate callers. Calls that may
         # overlap have no order, so each is a lane of its own.
-        lane = task.spec.parent if client in self.board.busy else client
-        actor.lanes.setdefault(lane if actor.plan.sequential else task.id, deque()).append(task)
+        lane: object = task.spec.parent if client in self.board.busy else client
+        if not actor.plan.sequential:
+            group = task.spec.plan.group
+            is_ordered = not actor.plan.is_async and actor.plan.concurrency(group) == 1
+            lane = (lane, group) if is_ordered else task.id
+        actor.lanes.setdefault(lane, deque()).append(task)
         self._tasks.await_dependencies(task)
 
     def run(self) -> None:
@@ -96,18 +100,26 @@ class Actors:
             return
         for key, lane in list(actor.lanes.items()):
             while lane and lane[0].state is not WAITING:
-                actor.runnable.append(lane.popleft())
+                actor.runnable[lane[0].spec.plan.group].append(lane.popleft())
             if not lane:
                 del actor.lanes[key]
         engine = actor.engine
         if engine is None or not actor.constructed or engine.state is not UP or engine.recalling:
             return
-        room = (0 if engine.closed else MOST_QUEUED) if actor.plan.sequential else actor.plan.max_concurrency
-        while actor.runnable and len(engine.queue) < room:
-            task = actor.runnable.popleft()
-            if task.state is READY:
-                task.cost = self._placement.cost(task)
-                self._engines.assign(engine, task)
+        plan = actor.plan
+        for group, runnable in actor.runnable.items():
+            if plan.sequential:
+                room = 0 if engine.closed else MOST_QUEUED - len(engine.queue)
+            elif plan.groups and runnable:
+                room = plan.concurrency(group) - sum(t.spec.plan.group == group for t in engine.queue.values())
+            else:
+                room = plan.max_concurrency - len(engine.queue)
+            while runnable and room > 0:
+                task = runnable.popleft()
+                if task.state is READY:
+                    task.cost = self._placement.cost(task)
+                    self._engines.assign(engine, task)
+                    room -= 1
 
     def constructor_ended(self, actor: Actor, outcome: wire.Payload, ran: tuple[float, float]) -> None:
         actor.constructed = not outcome.error
@@ -137,7 +149,7 @@ class Actors:
             return
         board, engine = self.board, actor.engine
         actor.death = wire.failure(kind, f"The actor {actor.label} {why}")
-        self.names.pop(actor.plan.name, None)
+        self.names.pop((actor.plan.namespace, actor.plan.name), None)
         for task in [actor.creation, *actor.calls.values()]:
             if task.state is not DONE:
                 self._tasks.finish(task, [task.doom.error if task.doom else actor.death])
@@ -161,7 +173,7 @@ class Actors:
             actor.engine = None
             self.end(actor, why)
             return
-        error = wire.failure(ActorDiedError, f"The actor {actor.label}, which is being restarted, {why}")
+        error = wire.failure(ActorUnavailableError, f"The actor {actor.label}, which is being restarted, {why}")
         for task in running:
             task.attempts += 1
             if task is not actor.creation and 0 <= task.spec.plan.max_retries < task.attempts and task.engine:

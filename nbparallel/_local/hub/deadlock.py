@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from ... import _words
 from ...exceptions import DeadlockError, EngineLimitError
 from .. import wire
-from .resources import Ledger
 from .state import UP, Board, Engine, Task
 
 
@@ -48,7 +47,8 @@ def _break_cycle(board: Board, waits: list[wire.Blocked], held_up: set[Task]) ->
 
 
 def _cannot_start(board: Board, stuck: list[Engine]) -> Iterator[tuple[Task, wire.Payload]]:
-    left = Ledger(board.ledger.total, [engine.lease for engine in stuck if engine.lease])
+    # Whoever made a placement group may yet remove it, so what it holds counts as free for others.
+    left = board.ledger.with_only([engine.lease for engine in stuck if engine.lease], holds_reservations=False)
 
     def starved(task: Task, lacking: dict[str, float]) -> wire.Payload:
         holders = {

@@ -38,6 +38,7 @@ from .state import (
 _SPARE_SECONDS = 3.0  # that an idle engine beyond one per CPU is kept
 _SPECIAL_SECONDS = 120.0  # the same, for the one with its own thread count or variables
 _EXIT_SECONDS = 2.0  # that an engine has for `__del__` and `atexit`
+_SHUTDOWN_HOOK_SECONDS = 30.0  # the same, for an actor with `__ray_shutdown__`
 MOST_FAILED_STARTS = 5
 
 
@@ -237,5 +238,6 @@ class Engines:
             if board.now - engine.since > (_SPARE_SECONDS if engine in spare else _SPECIAL_SECONDS):
                 self.stop(engine)
         for engine in list(board.engines.values()):
-            if engine.state is STOPPING and board.now - engine.since > _EXIT_SECONDS:
+            patience = _SHUTDOWN_HOOK_SECONDS if engine.actor and engine.actor.plan.has_shutdown_hook else _EXIT_SECONDS
+            if engine.state is STOPPING and board.now - engine.since > patience:
                 self.stop(engine, force=True)

@@ -21,6 +21,7 @@ from .scheduler import Scheduler
 from .state import Death, Instruction, Interrupt, Kill, Recall
 
 _EXIT_PATIENCE = 0.5  # seconds that engines get to end by themselves at shutdown
+_HOOK_PATIENCE = 3.0  # the same, if an actor has `__ray_shutdown__`
 _DESCRIPTORS_EACH, _DESCRIPTORS_RESERVED = len(pipes.HubEnds._fields) + 2, 48
 
 
@@ -185,7 +186,8 @@ class Fleet:
                 self._send(wire.work_identity(process.id), wire.encode([wire.Exit()]))
             else:
                 process.kill()
-        deadline = time.monotonic() + _EXIT_PATIENCE
+        has_hooks = any(e.actor and e.actor.plan.has_shutdown_hook for e in self._scheduler.board.engines.values())
+        deadline = time.monotonic() + (_HOOK_PATIENCE if has_hooks else _EXIT_PATIENCE)
         while any(process.pid for process in self.processes.values()) and time.monotonic() < deadline:
             time.sleep(0.002)
             self.reap()

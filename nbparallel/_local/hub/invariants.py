@@ -49,11 +49,17 @@ def _check_tasks(board: Board) -> None:
         assert len(board.busy) >= board.engine_limit or not board.ledger.offer(demand), "a slot is unused"
 
 
+def _ledgers(ledger: Ledger) -> list[Ledger]:
+    return [ledger, *(inner for bundles in ledger.reserved.values() for _, inner in bundles)]
+
+
 def _check_engines(board: Board) -> None:
     engines = board.engines.values()
-    expected = Ledger(board.ledger.total, [*(e.lease for e in engines if e.lease), *board.job_leases.values()])
-    assert (expected.free, expected.cards) == (board.ledger.free, board.ledger.cards)
-    assert min([0, *expected.cards, *(n for name, n in expected.free.items() if name != "CPU")]) == 0
+    leases = [*(e.lease for e in engines if e.lease), *board.job_leases.values()]
+    expected = board.ledger.with_only(leases, holds_reservations=True)
+    for ours, theirs in zip(_ledgers(board.ledger), _ledgers(expected), strict=True):
+        assert (ours.free, ours.cards) == (theirs.free, theirs.cards)
+        assert min([0, *ours.cards, *(n for name, n in ours.free.items() if name != "CPU")]) == 0
     idle = [engine for kind in board.idle.values() for engine in kind]
     assert set(board.busy.values()) == {e for e in engines if e.lease and e.actor is None}
     assert set(idle) == {e for e in engines if not e.lease and e.state is not STOPPING}

@@ -15,6 +15,7 @@ from .actors import Actors
 from .engines import MOST_FAILED_STARTS, Engines
 from .objects import FileCounts
 from .placement import Placement
+from .reservations import Reservations
 from .resources import Lease
 from .state import DONE, STARTING, UP, Board, Death, Engine, Task
 from .tasks import Tasks
@@ -32,6 +33,7 @@ class Scheduler:
         self._tasks = Tasks(self.board, self._engines)
         self._placement = Placement(self.board, self._engines)
         self._actors = Actors(self.board, self._engines, self._tasks, self._placement)
+        self.reservations = Reservations(self.board, self._tasks, self._actors)
         self._warming = Warming(self.board, self._engines)
         self._next_deadlock_check = 0.0
 
@@ -65,10 +67,17 @@ class Scheduler:
 
     def find_actor(self, client: int, message: wire.FindActor) -> None:
         reply = wire.Reply(message.request)
-        if actor := self._actors.names.get(message.name):
+        if actor := self._actors.names.get((message.namespace, message.name)):
             self.board.objects.take(client, actor.id)
             reply.value, reply.refs = actor.plan.interface, (actor.id,)
         self.board.mail[client].append(reply)
+
+    def named_actors(self) -> list[tuple[str, str]]:
+        return list(self._actors.names)
+
+    def retire(self, client: int, message: wire.Retire) -> None:
+        if actor := self.board.actors.get(message.actor):
+            self._actors.end(actor, "ended itself with exit_actor().")
 
     def kill_actor(self, client: int, message: wire.KillActor) -> None:
         if actor := self.board.actors.get(message.actor):
@@ -222,6 +231,7 @@ class Scheduler:
         for engine in list(board.engines.values()):
             if engine.queue and engine.state is UP:
                 self._check_deadlines(engine)
+        self.reservations.sweep()
         self._placement.recall_stalled()
         self._engines.keep_warm()
         self._warming.advance()
@@ -258,6 +268,9 @@ class Scheduler:
         board = self.board
         if board.jobs:
             self._book_jobs()
+        if self.reservations.pending:
+            self._sweep_freed()
+            self.reservations.place()
         while board.objects.freed or board.stirred or board.groups:
             self._sweep_freed()
             self._actors.run()

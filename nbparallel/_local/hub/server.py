@@ -13,7 +13,7 @@ from typing import Any, get_args
 import msgspec
 import zmq
 
-from ..._hardware.limits import usable_cpus
+from ..._hardware.limits import usable_cpus, usable_memory
 from ..._monitor.events import Display, Event, Output, TaskEnded
 from ..._monitor.lines import LineJoiner
 from ..._monitor.monitor import Monitor
@@ -40,7 +40,7 @@ class Server:
         self._settings = settings
         capacity = settings.description["object_store_memory"]
         self._files = Files(settings.memory, settings.disk, capacity, reuse=not settings.portable)
-        resources = settings.description["resources"]
+        resources = {"memory": float(usable_memory()), **settings.description["resources"]}
         self._scheduler = scheduler = Scheduler(resources, self._files, most_processes(), usable_cpus())
         self._board = scheduler.board
         self._selector = selectors.DefaultSelector()
@@ -57,6 +57,12 @@ class Server:
         )
         self.monitor.topics.update(
             reprieve=scheduler.reprieve, start_job=self._long_jobs.start, watch_jobs=self._long_jobs.watch
+        )
+        self.monitor.topics.update(
+            reserve=scheduler.reservations.add,
+            unreserve=scheduler.reservations.remove,
+            reservations=scheduler.reservations.rows,
+            named_actors=scheduler.named_actors,
         )
         self._epoch = time.time() - time.monotonic()
         self._listening: set[int] = set()  # engines whose mail socket has connected
@@ -76,6 +82,7 @@ class Server:
             wire.CreateActors: scheduler.create_actors,
             wire.FindActor: scheduler.find_actor,
             wire.KillActor: scheduler.kill_actor,
+            wire.Retire: scheduler.retire,
             wire.Put: scheduler.put,
             wire.Watch: scheduler.watch,
             wire.NextItems: scheduler.next_items,

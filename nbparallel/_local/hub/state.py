@@ -124,8 +124,8 @@ class Actor:
     restarts: int = 0
     death: wire.Payload | None = None
     calls: dict[int, Task] = field(default_factory=dict)  # all that are unfinished
-    lanes: dict[int, deque[Task]] = field(default_factory=dict)  # each caller's calls, in order
-    runnable: deque[Task] = field(default_factory=deque)
+    lanes: dict[object, deque[Task]] = field(default_factory=dict)  # each caller's calls, in order
+    runnable: defaultdict[str, deque[Task]] = field(default_factory=lambda: defaultdict(deque))  # by concurrency group
 
     @property
     def label(self) -> str:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from ..._monitor.events import TaskEnded
 from ..._runtime import STREAM, CancelMode, Demand, Plan
-from ...exceptions import TaskCancelledError
+from ...exceptions import _WHILE_RUNNING, TaskCancelledError
 from .. import wire
 from .engines import Engines
 from .objects import LOST, Entry, Stream
@@ -92,7 +92,7 @@ class Tasks:
             elif not task.missing:
                 self.board.make_ready(task)
                 if task.actor is not None and task is not task.actor.creation:
-                    task.actor.runnable.appendleft(task)
+                    task.actor.runnable[task.spec.plan.group].appendleft(task)
 
     def finish(self, task: Task, outcomes: list[wire.Payload], ran: tuple[float, float] | None = None) -> None:
         """End a task that no engine will touch again."""
@@ -109,7 +109,7 @@ class Tasks:
                     entry.dependants.pop(task.id, None)
         if task.parent is not None or task.children:
             self._leave_family(task)
-        self._report(task, outcomes[0], engine, ran)
+        self._report(task, outcomes[-1], engine, ran)
         actor: Actor | None = task.actor
         if actor is not None:
             actor.calls.pop(task.id, None)
@@ -144,13 +144,13 @@ class Tasks:
         )
 
     def settle(self, task: Task, outcomes: list[wire.Payload]) -> None:
-        """Give the results their outcomes, once. An error stands for every result, and spreads to what needs it."""
+        """Give the results their outcomes, once. An error stands for the rest, and spreads to what needs it."""
         if task.settled:
             return
         task.settled = True
         is_outermost = not self._failing
         for index, result in enumerate(task.spec.ids):
-            outcome = outcomes[0] if outcomes[0].error else outcomes[index]
+            outcome = outcomes[index] if index < len(outcomes) else outcomes[-1]
             for dependant in self.board.objects.resolve(result, outcome):
                 if outcome.error and _needs(dependant, result):
                     self._failing.append((dependant, outcome))
@@ -202,6 +202,7 @@ class Tasks:
             tasks += task.children or ()
         for task in tasks:
             if task.actor is None or task is not task.actor.creation:
-                error = wire.failure(TaskCancelledError, f"{task.spec.plan.name} was cancelled.")
+                ending = _WHILE_RUNNING if task.started and mode != "force" else " was cancelled."
+                error = wire.failure(TaskCancelledError, task.spec.plan.name + ending)
                 # Only `kill` costs an actor its state.
                 self.end(task, error, "escalate" if task.actor else mode)

@@ -148,6 +148,8 @@ class View:
             return f"the actor {actor.label}", False
         group = next((group for group in board.groups if actor in group), []) if actor else []
         demands = tuple(member.creation.spec.plan.demand for member in group) or (task.spec.plan.demand,)
+        if reservation := demands[0].reservation:
+            return f"{'room in its' if reservation in board.ledger.reserved else 'its pending'} placement group", False
         if demands not in known:
             lacking = board.ledger.lacking(demands)
             holders = [
@@ -160,9 +162,17 @@ class View:
                 for job, lease in board.job_leases.items()
                 if lacking.keys() & lease.demand.amounts().keys()
             ]
-            users = ", ".join(itertools.islice(dict.fromkeys(filter(None, [*jobs, *map(_user, holders)])), 4))
+            bundles = [lease for group in board.ledger.reserved.values() for lease, _ in group]
+            reserved = ["a placement group" for lease in bundles if lacking.keys() & lease.demand.amounts().keys()]
+            holders = [engine for engine in holders if engine.lease and engine.lease.bundle < 0]
+            users = ", ".join(
+                itertools.islice(dict.fromkeys(filter(None, [*jobs, *reserved, *map(_user, holders)])), 4)
+            )
             text = f"{_words.amounts(lacking)}, held by {users}" if users else "a free engine"
-            known[demands] = text, bool(holders) and not jobs and all(e.actor and e.state is UP for e in holders)
+            known[demands] = (
+                text,
+                bool(holders or reserved) and not jobs and all(e.actor and e.state is UP for e in holders),
+            )
         return known[demands]
 
     def _unfinished(self, ids: Collection[int]) -> str:

@@ -20,7 +20,7 @@ from ..._api.actors import ActorClass, ActorHandle, PreparedActor
 from ..._api.options import ACTOR, check
 from ..._refs import ObjectRef
 from ..._threads import Flag, run_soon
-from ...exceptions import NbparallelError, ResourceError
+from ...exceptions import ActorAlreadyExistsError, NbparallelError, ResourceError
 from ...train import _group, _rank, _roles
 from .engines import EngineGroup
 from .graph import State
@@ -89,7 +89,7 @@ class RankGroup(EngineGroup):
     def start(self) -> None:
         try:
             self._members, self._prepared = actors.start_actors(self._prepared), []
-        except actors.NameTaken:
+        except ActorAlreadyExistsError:
             raise
         except ValueError as error:
             raise ResourceError(f"{self.name} cannot start: --cpus and --gpus are for each rank. {error}") from None

@@ -151,7 +151,7 @@ def _reload(session: Session, name: str, handle: ActorHandle) -> None:
     old = known.follower.cls
     session.dataflow.require(Facts(hinted={base.__name__ for base in old.__mro__}))
     new = redefinition.rebased(old)
-    interface = actors.describe(new, known.methods["__ray_call__"].options.get("max_task_retries", 0))
+    interface = actors.describe(new, known.methods["__ray_call__"].options.get("max_task_retries", 0), known.groups)
     if actors.is_async(interface) and not actors.is_async(known.interface):
         raise UsageError(f"{name} was started with no async methods, so it cannot take any on. Make it anew.")
     known.follower.follow(lifecycle.runtime(), new)

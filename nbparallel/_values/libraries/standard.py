@@ -285,7 +285,7 @@ _FIXED = (
     *(datetime.tzinfo, pickle.PickleBuffer),
 )
 _CONSTANTS = (datetime.date, datetime.time, datetime.timedelta, uuid.UUID)
-_OF_NEWER_PYTHONS: dict[type, Rules] = {}
+_OF_NEWER_PYTHONS: dict[str | type, Rules] = {}
 if sys.version_info >= (3, 14):
     import annotationlib
 
