@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
+# Tests spend much of their time waiting for other processes, so three at once fill two cores.
+PYTEST := python -m pytest -n 3 --dist loadfile
 
 # Compiled bytecode is most of a quick start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: tour test test-colab quick lint bench
+.PHONY: tour test test-colab quick quick-3.14 environments lint bench
 
 tour: .venv/has-tour
 	$(BIN)/jupyter lab notebooks/tour.ipynb
@@ -15,11 +16,16 @@ test: .venv/has-test
 
 # Only files that name the mark are collected, as the others import packages that are not there.
 test-colab: .venv-colab/has-test
-	PATH="$(CURDIR)/.venv-colab/bin:$$PATH" .venv-colab/bin/python -m pytest -n 2 --dist loadfile -m colab \
+	PATH="$(CURDIR)/.venv-colab/bin:$$PATH" $(PYTEST) -m colab \
 		$$(grep -rlE --include='test_*.py' 'mark\.colab' tests | sort)
 
 quick: .venv/has-test
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(PYTEST) -m "not slow"
+
+quick-3.14: .venv-3.14/has-test
+	PATH="$(CURDIR)/.venv-3.14/bin:$$PATH" $(PYTEST) -m "not slow"
+
+environments: .venv/has-test .venv-3.14/has-test .venv-colab/has-test
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .
@@ -46,4 +52,12 @@ $(BIN)/python:
 
 .venv-colab/has-test: pyproject.toml tests/colab-requirements.txt | .venv-colab/bin/python
 	.venv-colab/bin/python -m pip install --quiet --requirement tests/colab-requirements.txt --editable .
+	touch $@
+
+# conda-forge has a torch for the CPU, where PyPI's brings gigabytes of CUDA.
+.venv-3.14/bin/python:
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.venv-3.14" --channel conda-forge python=3.14 pip "pytorch=*=cpu_*"
+
+.venv-3.14/has-test: pyproject.toml | .venv-3.14/bin/python
+	.venv-3.14/bin/python -m pip install --quiet --no-compile --editable ".[test]"
 	touch $@

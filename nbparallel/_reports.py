@@ -15,7 +15,6 @@ Rows = Sequence[Mapping[str, Any]]
 _WIDEST_CELL = 60
 _DIGITS = 4
 _MOST_KEYED = 10  # lines, as matplotlib's colours then repeat
-_MOST_POINTS = 100  # of a curve that is redrawn live
 
 
 def require(module: str, purpose: str) -> Any:
@@ -185,37 +184,3 @@ def plot(rows: Rows, x: str, y: str, by: Sequence[str] = (), ax: Any = None) -> 
     if shown or unplaced:
         ax.legend(handles=shown, title=_unmathed(unplaced))
     return ax
-
-
-def svg_curves(curves: Mapping[str, Sequence[tuple[float, float]]], x: str, y: str, best: str = "") -> str:
-    """A small chart that is quick to redraw and needs no plotting library. The curve `best` stands out."""
-    lines = {name: [p for p in points if math.isfinite(p[0] + p[1])] for name, points in curves.items()}
-    lines = {name: [*line[: -1 : 1 + len(line) // _MOST_POINTS], line[-1]] for name, line in lines.items() if line}
-    if not lines:
-        return ""
-    xs, ys = (sorted(point[axis] for line in lines.values() for point in line) for axis in (0, 1))
-    # A trial that diverges would flatten all the others, so far outliers are drawn on the edge.
-    low, high = ys[len(ys) // 4], ys[-1 - len(ys) // 4]
-    kept = [v for v in ys if low == high or low - 10 * (high - low) <= v <= high + 10 * (high - low)]
-    kept += [value for _, value in lines.get(best, [])[-1:]]
-    bottom, top = min(kept), max(kept)
-
-    def place(point: tuple[float, float]) -> str:
-        across = (point[0] - xs[0]) / (xs[-1] - xs[0]) if xs[-1] > xs[0] else 0.5
-        up = (min(max(point[1], bottom), top) - bottom) / (top - bottom) if top > bottom else 0.5
-        return f"{76 + 450 * across:.1f},{166 - 140 * up:.1f}"
-
-    def text(left: int, down: int, anchor: str, words: object) -> str:
-        return f'<text x="{left}" y="{down}" text-anchor="{anchor}">{html.escape(_cell(words))}</text>'
-
-    parts = ['<path d="M70,20V172H532" fill="none" stroke="currentColor" opacity=".5"/>']
-    for name in sorted(lines, key=lambda name: name == best):
-        points = " ".join(map(place, [lines[name][0], *lines[name]]))  # a lone point shows as a dot
-        look = 'stroke="#e8710a"' if name == best else 'stroke="#4285f4" opacity=".5"'
-        width = 6 if len(lines[name]) == 1 else 2.5 if name == best else 1.2
-        title = f"<title>{html.escape(name)}</title>"
-        parts.append(f'<polyline points="{points}" fill="none" {look} stroke-width="{width}">{title}</polyline>')
-    parts += [text(70, 12, "start", y), text(64, 30, "end", top), text(64, 170, "end", bottom)]
-    parts += [text(76, 187, "middle", xs[0]), text(301, 187, "middle", x), text(526, 187, "middle", xs[-1])]
-    style = 'font-size="11" fill="currentColor" stroke-linecap="round" stroke-linejoin="round"'
-    return f'<svg class="tex2jax_ignore" role="img" width="560" height="195" {style}>{"".join(parts)}</svg>'

@@ -38,6 +38,7 @@ class Book(Notebook):
             "        get_ipython().run_line_magic('actor', '--kill ' + row['name'])"
         )
         self.run(f"%reset -f\n%cd -q {self.cwd}")
+        self.run("__import__('gc').freeze()")  # or each `%reset` walks all the libraries that tests have loaded
         self.run("import gate, os, sys, time\nimport numpy as np\nimport nbparallel as nbp")
         for path in [*self.cwd.glob("*.open"), *self.cwd.glob("*.reached")]:
             path.unlink()

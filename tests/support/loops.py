@@ -22,6 +22,14 @@ for i in range(40):
     out.append(f(i))
 total = sum(out)
 total
+## a score from what the item has just stored
+oof, y = np.zeros(6), np.arange(6.0)
+---
+scores = []
+for test in np.arange(6).reshape(3, 2):
+    oof[test] = np.sqrt(y[test])
+    error = np.linalg.norm(y[test] - oof[test])
+    scores.append(round(math.exp(error), 3))
 ## sums, counters and dict order
 counts, seen, groups = collections.Counter(), set(), collections.defaultdict(list)
 ---
@@ -544,6 +552,54 @@ with decimal.localcontext() as context:
     for i in range(1, 5):
         out.append(str(decimal.Decimal(1) / decimal.Decimal(i + 5)))
 del context
+## parameters set in a chain or from a dict, and a model that a search clones
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV
+X, y = np.arange(12.0).reshape(6, 2) ** 2, np.arange(6.0)
+one, other, base = Ridge(), Ridge(), Ridge()
+---
+out = []
+for p in [{'alpha': 50, 'fit_intercept': False}, {'alpha': 900, 'fit_intercept': True}]:
+    one.set_params(alpha=p['alpha']).fit(X, y)
+    other.set_params(**p)
+    other.fit(X, y)
+    search = GridSearchCV(base, {'alpha': [p['alpha']]}, cv=2).fit(X, y)
+    out.append((one.score(X, y), other.score(X, y), search.best_score_))
+out.append((one.alpha, other.coef_, hasattr(base, 'coef_')))
+## a torch model that each item puts into evaluation mode
+import torch
+torch.manual_seed(0)
+net = torch.nn.Sequential(torch.nn.Linear(1, 4), torch.nn.Dropout())
+---
+out = []
+for x in range(4):
+    net.eval()
+    with torch.no_grad():
+        out.append(net(torch.tensor([float(x)])).tolist())
+out.append(net.training)
+## parts of one figure, picked by a counter, and what drawing returns
+import matplotlib.pyplot as plt
+---
+fig, n, lines = plt.figure(), 1, []
+for k in range(3):
+    values = pd.Series([f(k), f(k + 1)])
+    ax = plt.subplot(1, 3, n)
+    line, = ax.plot(values)
+    ax = values.plot(ax=ax.twinx())
+    lines.append(line.get_ydata())
+    n += 1
+lines.append((len(fig.axes), len(line.axes.lines), line.figure is fig))
+plt.close('all')
+del line
+## axes among the items
+import matplotlib.pyplot as plt
+---
+fig, axes = plt.subplots(1, 2)
+for ax, k in zip(axes, (3, 4)):
+    values = pd.Series([f(k), f(k + 1)])
+    drawn = values.plot(ax=ax)
+out = axes[0].lines[0].get_ydata(), axes[1].lines[0].get_ydata(), drawn is axes[1]
+plt.close('all')
 """)
 
 # The name ends in the word that the refusal must have.
@@ -680,6 +736,14 @@ with contextlib.redirect_stdout(None):
 """)
 
 REFUSED_WHEN_SEEN = _cases("""
+## a parameter that only an earlier item sets on model
+from sklearn.linear_model import Ridge
+model = Ridge()
+---
+out = []
+for p in [{'alpha': 5, 'tol': 1}, {'tol': 2}]:
+    model.set_params(**p)
+    out.append(model.fit([[1], [2]], [1, 2]).coef_)
 ## an unknown method: tally
 class Tally:
     n = 0

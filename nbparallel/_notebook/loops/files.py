@@ -14,7 +14,6 @@ from .messages import Refusal
 
 _PATH = re.compile(r"[\w./~-]*\w\.[A-Za-z]\w{0,9}\b")
 _LONGEST_TEXT = 1024
-_MOST_PATHS = 200
 _OWN_FILE = "Give each item a file of its own."
 
 
@@ -27,7 +26,7 @@ class Meetings:
         self._of_tail, self._warn = tuple(map(os.path.abspath, of_tail)), warn
         self._read, self._written, self._appended = set[str](), set[str](), set[str]()
         words = {word for text in texts if len(text) < _LONGEST_TEXT for word in (text, *_PATH.findall(text))}
-        paths = sorted(word for word in words if _PATH.search(word))[:_MOST_PATHS]
+        paths = filter(_PATH.search, words)
         self._before = {path: _stamp(path) for path in map(os.path.abspath, map(os.path.expanduser, paths))}
 
     @property

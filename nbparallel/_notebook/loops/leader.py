@@ -102,7 +102,7 @@ class _Known:
 
 
 class Leader:
-    """Making one changes nothing, so a loop that is refused then can still run in order."""
+    """Making one changes nothing that the first item would not. So a loop that it refuses can run in order."""
 
     def __init__(
         self,
@@ -117,6 +117,8 @@ class Leader:
         self._found, self._feed, self._namespace, self._seat = found, feed, namespace, seat
         self._parts = parts
         self._sight = sight = FullSight(loop, namespace, first)
+        for model in sight.evaluated.values():
+            model.eval()
         while True:
             sliced, self._reused = reused.sliced(sight)
             self._slice = sliced

@@ -129,6 +129,15 @@ def always_bound(loop: ast.For) -> set[str]:
     return binds(loop.target, *(target for each in start if isinstance(each, ast.Assign) for target in each.targets))
 
 
+def unpacked(target: ast.expr, item: object) -> Iterator[tuple[str, object]]:
+    """What each name of a loop's target gets. Where that takes running code, it is given the whole."""
+    if isinstance(target, ast.Tuple | ast.List) and isinstance(item, tuple | list) and len(item) == len(target.elts):
+        for inner, part in zip(target.elts, item, strict=True):
+            yield from unpacked(inner, part)
+    else:
+        yield from ((name, item) for name in binds(target))
+
+
 def is_after(node: ast.expr | ast.stmt, other: ast.stmt) -> bool:
     return (node.lineno, node.col_offset) >= (other.end_lineno or 0, other.end_col_offset or 0)
 

@@ -7,6 +7,7 @@ the leader's object gets the item's state before its tail runs.
 from __future__ import annotations
 
 import ast
+import copy
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -23,6 +24,13 @@ from .slicing import Slice, slice_of
 
 _FITS = words("fit fit_transform fit_predict")
 _CHANGES = words("set_params partial_fit set_output")
+
+
+class Starred(NamedTuple):
+    """Among the keys, for `set_params(**name)`: the parameters that every item must have there."""
+
+    name: str
+    parameters: frozenset[str]
 
 
 class Reuse(NamedTuple):
@@ -87,9 +95,13 @@ def _reuse_of(sight: FullSight, name: str) -> Reuse | None:
     while rest and (more := _keys_set(rest[0], name, is_model, sight)):
         keys, last = keys | more, rest.pop(0)
     if is_model:
-        if not (rest and _begins_with_fit(rest[0], name, sight)):
+        fits = [each for each in rest if _FITS.intersection(_methods(each, name))]
+        if not fits:
             return None
-        last = [each for each in rest if _FITS.intersection(_methods(each, name))][-1]
+        more, rest[0] = _without_chained_keys(rest[0], name, sight)
+        if not _begins_with_fit(rest[0], name, sight):
+            return None
+        keys, last = keys | more, fits[-1]
     is_changed_later = any(
         name in map(names.root_of, names.stores(each)) or _CHANGES.intersection(_methods(each, name)) for each in rest
     )
@@ -118,10 +130,29 @@ def _keys_set(statement: ast.stmt, name: str, is_model: bool, sight: Sight) -> s
         case ast.Expr(
             value=ast.Call(func=ast.Attribute(value=ast.Name(id=holder), attr="set_params"), args=[]) as call
         ):
-            if holder == name and is_model and all(each.arg for each in call.keywords):
-                keys = {str(each.arg).rpartition("__")[2] for each in call.keywords}
+            given = [{each.arg} if each.arg else _starred(each.value, sight) for each in call.keywords]
+            if holder == name and is_model and all(given):
+                keys = {key.rpartition("__")[2] if isinstance(key, str) else key for part in given for key in part}
                 values = [each.value for each in call.keywords]
     return set() if any(name in sight.reads(value) for value in values) else keys
+
+
+def _starred(node: ast.expr, sight: Sight) -> set[Any]:
+    """The keys of a dict that is the loop's item."""
+    if not isinstance(node, ast.Name) or node.id in names.binds(sight.body) | names.written_roots(sight.body):
+        return set()
+    first = sight.first.get(node.id)
+    return {*first, Starred(node.id, frozenset(first))} if isinstance(first, dict) else set()
+
+
+def _without_chained_keys(statement: ast.stmt, name: str, sight: Sight) -> tuple[set[Any], ast.stmt]:
+    """`model.set_params(alpha=a).fit(X)` is taken for the keys that it sets, and `model.fit(X)`."""
+    node = statement.value if isinstance(statement, ast.Assign | ast.Expr) else None
+    while isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+        if keys := _keys_set(ast.Expr(node), name, True, sight):
+            return keys, copy.deepcopy(statement, {id(node): node.func.value})
+        node = node.func.value
+    return set(), statement
 
 
 def _begins_with_fit(statement: ast.stmt, name: str, sight: FullSight) -> bool:
@@ -154,6 +185,8 @@ class Copy:
         held = value if type(value) is dict else vars(value)
         return {key: part for key, part in held.items() if key not in self._keys}
 
-    def keeps_nothing(self) -> bool:
+    def keeps_nothing(self, namespace: dict[str, Any]) -> bool:
+        if any(set(namespace[key.name]) != key.parameters for key in self._keys if isinstance(key, Starred)):
+            return False
         now, before = self._rest(), self._before
         return all(now.get(key, MISSING) is before.get(key, MISSING) for key in (*now, *before))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 import io
+import itertools
 import os
 import re
 import types
@@ -31,6 +32,7 @@ _ONE_STREAM = "which the items before it have drawn from. Give each item its own
 _ONE_FIGURE = "whose figure all items draw on. Compute first, and draw the result in a statement of its own"
 _COUNTS = "which counts the items before it. Take it from `enumerate`"
 _WRITERS = knowledge.FILE_WRITERS | {"open"}
+_FIRST_PARTS = 4
 _CODE = types.ModuleType | types.FunctionType
 PLOT_METHODS = words("plot hist boxplot")
 
@@ -49,8 +51,11 @@ class Sight:
         self.suspected: set[str] = set()  # it may change them, or only read them
         self.shadowed: set[str] = set()  # builtins that are the notebook's own
         self.paths: set[str] = set()  # hold the name of a file
-        self.canvases: set[str] = set()  # targets of the loop that are parts of a figure
-        self.reasons = dict.fromkeys(_counters(self.body), _COUNTS)  # why work cannot have a name
+        self.canvases: set[str] = set()  # lead to a figure that all items draw on
+        self.may_have_canvases = any(map(_picks_axes, ast.walk(self.body)))  # which it does not know
+        self.first: dict[str, Any] = {}  # the targets' values in the first item
+        self.counters = set(_counters(self.body))
+        self.reasons = dict.fromkeys(self.counters, _COUNTS)  # why work cannot have a name
         self.reused: set[str] = set()  # each item overwrites them
         self.seeds = False  # a global generator
         self.changes_folder = "chdir" in (called_name(n) for n in ast.walk(self.body) if isinstance(n, ast.Call))
@@ -97,7 +102,10 @@ class FullSight(Sight):
         self._namespace, self.world = namespace, _Scope(namespace, self.assigned)
         self._hidden_reads = functools.cache(self._find_hidden_reads)
         self._region = functools.cache(lambda name: reach(self._values([name]), False, self.world.rests))
-        facts = facts_of([ast.For(loop.target, ast.copy_location(ast.Constant(""), loop), loop.body, [])])
+        self.first = dict(names.unpacked(loop.target, first[0])) if first else {}
+        self.evaluated = dict(self._switches_to_eval())
+        rest = [statement for statement in loop.body if statement not in self.evaluated]
+        facts = facts_of([ast.For(loop.target, ast.copy_location(ast.Constant(""), loop), rest, [])])
         self.effects = effects = Analysis(self.world).run(facts)
         self.modules |= facts.imports.keys()
         self.uses_shell = any(code.uses_shell for code in (facts, *effects.code))
@@ -112,38 +120,56 @@ class FullSight(Sight):
         self.may_write_files = bool(effects.files.written) or bursts.names_any(called, _WRITERS)
         self.seeds = bool(effects.randomness().seeds)
         self._find_changes(effects)
-        self._find_figures(first)
+        self._find_figures()
 
     def _values(self, found: Iterable[str]) -> list[Any]:
         return [self._namespace[name] for name in found if name in self._namespace]
 
+    def _switches_to_eval(self) -> Iterator[tuple[ast.stmt, Any]]:
+        """Each `model.eval()` that all items begin with, and its model. Only the first item's changes anything."""
+        for index, statement in enumerate(self.loop.body):
+            match statement:
+                case ast.Expr(ast.Call(ast.Attribute(ast.Name(id=name), "eval"), [], [])) if name not in self.assigned:
+                    model, earlier = self._namespace.get(name), self.loop.body[:index]
+                    is_first = not any(names.jumps(each) or name in self._reads_in_code(each) for each in earlier)
+                    is_torchs = any(package_of(base) == "torch" for base in type(model).__mro__)
+                    if is_first and is_torchs and any(name in names.free(each) for each in self.loop.body[index + 1 :]):
+                        yield statement, model
+
+    def _reads_in_code(self, node: ast.AST) -> set[str]:
+        return (found := names.free(node)).union(*map(self._hidden_reads, found))
+
+    def _may_be_copied(self, name: str) -> bool:
+        """An array may be written in a copy and not through a view. `GridSearchCV(model)` fits clones."""
+        value = self.used[name]
+        if rules_of(value).is_data:
+            return True
+        calls = (node for node in ast.walk(self.body) if isinstance(node, ast.Call))
+        return bool(rules_of(value).refitted(value)) and name not in map(names.root_of, calls)
+
     def _find_changes(self, effects: Effects) -> None:
-        """Whether an array is written through a view or in a copy cannot be foreseen."""
         certain = self.outer(effects.certain)
-        self.suspected = {name for name in certain & self.used.keys() if rules_of(self.used[name]).is_data}
+        self.suspected = set(filter(self._may_be_copied, certain & self.used.keys()))
         self.changed |= (certain - self.suspected) | (effects.assigns - self.assigned)
         self.changed |= {name for name in effects.changes & self.used.keys() if _moves_on(self.used[name])}
         self.reasons |= {name: _ONE_STREAM for name, value in self.used.items() if rules_of(value).is_generator}
         self.changed |= {name for name, value in self.used.items() if isinstance(value, io.IOBase)}
-        parts = _parts_taken(self.body)
         for call in filter(names.root_of, names.method_statements(self.body)):
             bare = ast.Expr(ast.Call(call.func, [], call.keywords))
             self.suspected |= self.outer(effects_of([bare], self.world).changes)
-            holders = parts.get(names.root_of(call), set()) & self.used.keys()
-            self.suspected |= {name for name in holders if _has_artists([self.used[name]])}
 
-    def _find_figures(self, first: list[Any]) -> None:
+    def _find_figures(self) -> None:
         called = {call.name for call in self.effects.called if call.path.startswith(_PLOTTING)}
         self.opens_figures = bool(called & OPENS_A_FIGURE)
         self.shares_figure = not called & (OPENS_A_FIGURE | _ENDS_A_FIGURE)
         if self.shares_figure and called - _DRAWS_NOTHING:
-            plotters = set(filter(self.plots, self.effects.reads))
-            self.changed |= plotters
-            self.reasons |= dict.fromkeys(plotters, _ONE_FIGURE)
-        direct = self.outer(names.free(self.body)) & self.used.keys()
-        self.changed |= {name for name in direct if _is_artist(self.used[name])}
-        if _has_artists(first):
-            self.canvases = names.binds(self.loop.target)
+            self.canvases = set(filter(self.plots, self.effects.reads))
+        direct = {name: self.used[name] for name in names.free(self.body) & self.used.keys()}
+        self.changed |= self.canvases | {name for name, value in direct.items() if _is_canvas(value, depth=0)}
+        self.canvases |= {name for name, value in (direct | self.first).items() if _is_canvas(value)}
+        self.suspected |= self.canvases  # a list of figures may be there only to be looked at
+        self.may_have_canvases = False
+        self.reasons |= dict.fromkeys(self.canvases, _ONE_FIGURE)
 
     def plots(self, name: str) -> bool:
         value = self._namespace.get(name)
@@ -205,12 +231,17 @@ def _moves_on(value: object) -> bool:
     return rules_of(value).changes_when_used or isinstance(value, Iterator)
 
 
-def _is_artist(value: object) -> bool:
-    return package_of(type(value)) == "matplotlib" and hasattr(value, "get_figure")
+def _picks_axes(node: ast.AST) -> bool:
+    is_subplot = isinstance(node, ast.Call) and "subplot" in called_name(node)
+    return is_subplot or (isinstance(node, ast.keyword) and node.arg == "ax")
 
 
-def _has_artists(values: list[Any]) -> bool:
-    return any(map(_is_artist, reach(values, with_code=False).objects.values()))
+def _is_canvas(value: Any, depth: int = 3) -> bool:
+    """A part of a figure, or a list, a dict or an array that begins with one."""
+    if type(value) in (list, tuple, dict) or (package_of(type(value)) == "numpy" and getattr(value, "shape", None)):
+        parts = itertools.islice(value.values() if type(value) is dict else value, _FIRST_PARTS if depth else 0)
+        return any(_is_canvas(part, depth - 1) for part in parts)
+    return any(package_of(base) == "matplotlib" for base in type(value).__mro__) and hasattr(value, "get_figure")
 
 
 def _definitions(body: ast.AST) -> dict[str, list[ast.AST]]:
@@ -221,14 +252,4 @@ def _definitions(body: ast.AST) -> dict[str, list[ast.AST]]:
         if is_lambda or isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             for name in names.binds(node):
                 found.setdefault(name, []).append(node)
-    return found
-
-
-def _parts_taken(body: ast.AST) -> dict[str, set[str]]:
-    """As in `ax = axes[i]`: the roots of what each name is assigned."""
-    found: dict[str, set[str]] = {}
-    for node in names.in_scope(body):
-        if isinstance(node, ast.Assign):
-            for name in names.binds(*node.targets):
-                found.setdefault(name, set()).add(names.root_of(node.value))
     return found

@@ -9,8 +9,9 @@ The rules are applied until nothing changes:
 - After a unit that may `continue`, the rest of the body is part of that unit.
 - What a unit always evaluates, and which reads no ordered name, is *hoisted* into the work.
 
-A real call that stays in the tail runs in order. That is allowed for a fold, an effect, or a step such as keeping
-the best model, if there is other work to do in parallel. Otherwise the loop is refused.
+A real call that stays in the tail runs in order. That is allowed for a fold, an effect, drawing, a look at what the
+item has just stored, or a step such as keeping the best model, if there is other work to do in parallel.
+Otherwise the loop is refused.
 
 Before that, a read of `table[key]` may be *guessed* to give what it gave before the loop. The leader checks it.
 """
@@ -18,6 +19,7 @@ Before that, a read of `table[key]` may be *guessed* to give what it gave before
 from __future__ import annotations
 
 import ast
+import functools
 import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -138,14 +140,9 @@ class Slice:
                     found.add(f"{name}()")
                 case ast.Call() if part in self._writers:
                     found.add(_FILE)
-                case ast.Expr(value=ast.Call() as call) if self._draws_on_shared_figure(call):
+                case ast.Expr(value=ast.Call() as call) if self.sight.shares_figure and _is_plot_method(call):
                     found.add(_FIGURE)
         return found
-
-    def _draws_on_shared_figure(self, call: ast.Call) -> bool:
-        given = {names.root_of(call), *(names.root_of(each.value) for each in call.keywords if each.arg == "ax")}
-        methods = {part.attr for part in ast.walk(call.func) if isinstance(part, ast.Attribute)}
-        return bool(given & self.sight.canvases or (self.sight.shares_figure and methods & PLOT_METHODS))
 
     # Units
 
@@ -256,7 +253,8 @@ class Slice:
             if node in unit.hoisted or isinstance(node, names.Function | ast.ClassDef):
                 return
             if isinstance(node, ast.Call) and self.is_real(node):
-                yield InOrder(node, self._blamed(self.needs(node) or guards), allowed)
+                blamed = self._blamed(self.needs(node) or guards)
+                yield InOrder(node, blamed, allowed or self._is_about_its_item(node, set(blamed)))
             match node:
                 case ast.If(test=test) | ast.IfExp(test=test) | ast.BoolOp(values=[test, *_]) if self.needs(test):
                     yield from walk(test, allowed, guards)
@@ -276,6 +274,17 @@ class Slice:
         yield from walk(first, False, guards)
         for statement in rest:
             yield from walk(statement, not _asks_for_a_key(first), guards)
+
+    def _is_about_its_item(self, call: ast.Call, blamed: set[str]) -> bool:
+        """It is in the tail only to draw, or to read back what its own item has stored."""
+        canvases = self.sight.canvases | {_FIGURE}
+        counters = self.sight.counters if blamed & canvases or self.sight.may_have_canvases else set()
+        excused = canvases | counters | self._read_back
+        return names.root_of(call) in canvases or bool(blamed and blamed <= excused)
+
+    @functools.cached_property
+    def _read_back(self) -> set[str]:
+        return {name for name in self.causes if _is_only_read_back(self.sight, name)}
 
     def _is_fold(self, node: ast.Assign | ast.AugAssign) -> bool:
         """As `state = merge(state, result)`."""
@@ -318,12 +327,17 @@ def slice_of(sight: Sight) -> Slice:
     assert lenient.objection is not None
     call, needs, _ = lenient.objection
     reasons = sight.reasons | _REASONS
+    needs = [name for name in needs if name not in {*sight.canvases, *sight.counters}] or needs
     reason = next(filter(None, map(reasons.get, needs)), "which the items before it have changed")
     raise Refusal(f"{quoted(call)} needs {_words.listed(needs)}, {reason}.")
 
 
 def quoted(node: ast.expr | ast.stmt) -> str:
     return f"`{textwrap.shorten(ast.unparse(node), 60, placeholder=' ...')}` in line {node.lineno}"
+
+
+def _is_plot_method(call: ast.Call) -> bool:
+    return any(isinstance(part, ast.Attribute) and part.attr in PLOT_METHODS for part in ast.walk(call.func))
 
 
 def is_lazy(node: ast.AST) -> bool:
@@ -360,6 +374,25 @@ def _is_plain_path(node: ast.AST, name: str) -> bool:
     return names.root_of(node) == name and not isinstance(node, ast.Name) and not (has_bounds or has_steps)
 
 
+def _is_only_read_back(sight: Sight, name: str) -> bool:
+    """As in `oof[test] = ...` and then `score(y[test], oof[test])`."""
+    uses = [node for node in ast.walk(sight.body) if isinstance(node, ast.Name) and node.id == name]
+    stores = [store for store in names.stores(sight.body) if _is_plain_path(store, name)]
+    stored = {ast.unparse(store): store for store in reversed(stores) if names.free(store) & sight.assigned}
+    paths = (node for node in ast.walk(sight.body) if isinstance(node, ast.Subscript) and ast.unparse(node) in stored)
+    own = (
+        path
+        for path in paths
+        if path in stores or names.is_after(path, _statement_of(stored[ast.unparse(path)], sight))
+    )
+    return bool(stored) and set(uses) <= {node for path in own for node in ast.walk(path)}
+
+
+def _statement_of(store: ast.expr, sight: Sight) -> ast.stmt:
+    statements = (node for node in names.in_scope(sight.body) if isinstance(node, ast.stmt))
+    return next(node for node in statements if any(store in ast.walk(part) for part in names.header_of(node)))
+
+
 def _joins_text(node: ast.AST) -> bool:
     sides = (node.left, node.right) if isinstance(node, ast.BinOp) else ()
     return any(isinstance(side, ast.Constant) and isinstance(side.value, str) for side in sides)
@@ -370,8 +403,7 @@ def _guessable_reads(sight: Sight, name: str) -> list[ast.expr]:
     stores = [store for store in names.stores(sight.body) if names.root_of(store) == name]
     if not stores or not all(_is_plain_path(each, name) and names.free(each) & sight.assigned for each in stores):
         return []
-    statements = [node for node in names.in_scope(sight.body) if isinstance(node, ast.stmt)]
-    writer = next(node for node in statements if not names.blocks_of(node) and set(names.stores(node)) & set(stores))
+    writer = _statement_of(stores[0], sight)
     found: list[ast.expr] = []
 
     def look(node: ast.AST, is_called: bool) -> None:

@@ -248,7 +248,8 @@ class _Batch:
         own = {*self._task.private, *self._task.targets, "_exit_code"}
         candidates = (name for name in {*namespace, *given} - own if not name[:2] == name[-2:] == "__")
         names = sorted(name for name in candidates if namespace.get(name, MISSING) is not given.get(name, MISSING))
-        names += [name for name, copy in self._loaded.copies.items() if not copy.keeps_nothing()]
+        copies = self._loaded.copies if self._report.ends else {}
+        names += [name for name, copy in copies.items() if not copy.keeps_nothing(namespace)]
         if changed := [obj for obj in self._loaded.baseline.compare().all() if id(obj) not in self._loaded.overwritten]:
             names += sharing.changed_names(changed, self._loaded.values) or ["a value that all items read"]
         if names:
