@@ -13,7 +13,7 @@ bundle() {
 }
 bundle src/hosts/widget.ts src/hosts/page.ts --minify --outdir="$out"
 # JupyterLab supplies its own packages. Only the icons are copied out of one.
-bundle src/hosts/sidebar.ts --outfile=build/sidebar.js --external:@lumino/widgets '--external:@jupyterlab/*'
+bundle src/hosts/extension.ts --outfile=build/extension.js --external:@lumino/widgets '--external:@jupyterlab/*'
 node node_modules/@jupyter/builder/lib/build-labextension.js \
   --core-package-file node_modules/@jupyterlab/core-meta/core.package.json .
 rm -rf build "$out/lab/build_log.json"

@@ -4,13 +4,16 @@ import type { Action, Section, Transport, Update } from './protocol';
 import { Tail } from './tail';
 
 const PERIOD = 1000; // milliseconds
-const LONGEST_PERIOD = 15_000;
+const LONGEST_PERIOD = 5000;
+const PATIENCE = 1500; // for the answer to a click
 
 export class Feed {
   /** Undefined until the first answer. */
   update?: Update;
-  /** Why the last action was refused. */
-  refusal = '';
+  /** What went wrong with the last click. */
+  notice = '';
+  /** The clicks that a busy kernel has not answered. */
+  unheard: string[] = [];
   tail = new Tail();
   sections: Section[] = [];
   private onScreen = false;
@@ -31,6 +34,7 @@ export class Feed {
     });
     this.observer.observe(element);
     document.addEventListener('visibilitychange', this.wake);
+    window.addEventListener('online', this.wake);
     this.unsubscribe = transport.subscribe?.((update) => this.take(update));
   }
 
@@ -40,6 +44,7 @@ export class Feed {
     clearTimeout(this.timer);
     this.observer.disconnect();
     document.removeEventListener('visibilitychange', this.wake);
+    window.removeEventListener('online', this.wake);
     this.unsubscribe?.();
   }
 
@@ -48,10 +53,23 @@ export class Feed {
     this.wake();
   }
 
-  async act(action: Action): Promise<void> {
-    const answer = await this.transport.ask({ ...action, runtime: this.update?.summary?.runtime ?? '' }).catch(failed);
-    this.refusal = answer.error ?? '';
+  async act(action: Action, label: string): Promise<void> {
+    const overdue = setTimeout(() => {
+      this.unheard = this.transport.queues ? [...this.unheard, label] : [];
+      this.changed();
+    }, PATIENCE);
+    const answer = await this.transport
+      .ask({ ...action, runtime: this.update?.summary?.runtime ?? '' })
+      .catch(() => ({ error: `"${label}" was not sent, as the connection was down. Click it again.` }));
+    clearTimeout(overdue);
+    this.unheard = this.unheard.filter((each) => each !== label);
+    this.notice = answer.error ?? '';
     this.wake();
+  }
+
+  tell(notice: string): void {
+    this.notice = notice;
+    this.changed();
   }
 
   private get visible(): boolean {
@@ -86,7 +104,7 @@ export class Feed {
       const hasSkipped = isNew && this.tail.seen > 0; // the request counted from the old runtime's last entry
       if (isNew) {
         this.tail = new Tail();
-        this.refusal = '';
+        this.notice = '';
       }
       this.tail.add(hasSkipped ? [] : (update.logs ?? []));
       this.update = update;

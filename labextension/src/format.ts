@@ -41,7 +41,7 @@ export function duration(seconds: number): string {
 
 /** A remote cell's task has the cell's prompt in its name, and the panel puts a link there. */
 export function withoutPrompt(name: string): string {
-  return name.replace(/^%%remote \[\d+\]$/, '%%remote');
+  return name.replace(/^(%%remote|%%parallel) \[\d+\]$/, '$1');
 }
 
 /** The parts that are there, in one line. */

@@ -3,7 +3,10 @@
 export const SECTIONS = ['tasks', 'engines', 'hardware', 'store', 'logs', 'timeline'] as const;
 export type Section = (typeof SECTIONS)[number];
 
-export const STATES = ['finished', 'failed', 'cancelled', 'running', 'waiting'] as const;
+export type Host = 'sidebar' | 'widget' | 'page';
+
+/** A trial is stopped by its scheduler. A task is skipped if one that it needed did not succeed. */
+export const STATES = ['finished', 'stopped', 'failed', 'cancelled', 'skipped', 'running', 'waiting'] as const;
 export type State = (typeof STATES)[number];
 export type Counts = Partial<Record<State, number>>;
 
@@ -15,12 +18,18 @@ export interface Cell {
   title: string;
 }
 
-/** The tasks of one function from one run of a cell. */
+/** The tasks of one function from one run of a cell, or the trials of a search. */
 export interface Group extends Counts {
   name: string;
   origin: number;
   reason?: string;
   stalled?: boolean;
+  seconds?: number;
+  /** What its skipped tasks needed. */
+  needs?: string;
+  /** It has been run again, by its cell or by a retry. */
+  is_old?: boolean;
+  is_search?: boolean;
 }
 
 export interface Task {
@@ -31,6 +40,7 @@ export interface Task {
   engine?: number;
   seconds?: number;
   waiting_for?: string;
+  trial?: string;
 }
 
 export interface Failure {
@@ -38,6 +48,7 @@ export interface Failure {
   name: string;
   origin: number;
   count: number;
+  headline: string;
   error: string;
 }
 
@@ -146,7 +157,7 @@ export interface ClusterNode {
 export interface Summary {
   runtime: string;
   engines: number;
-  tasks?: Counts & { groups: number };
+  tasks?: Counts & { groups: number; failing: number };
   store?: StoreUse;
   machine?: Machine | null;
 }
@@ -181,12 +192,13 @@ export type Request = { ask: 'update'; sections: Section[]; logs_after: number }
 
 /** All that differs between the hosts. */
 export interface Transport {
+  /** Rejects if there is no connection. */
   ask(request: Request): Promise<Update>;
   /** Hear of updates that were not asked for. Returns a function that ends this. */
   subscribe?(listener: (update: Update) => void): () => void;
   /** Scroll the notebook to a cell. */
   reveal?: (cell: Cell) => void;
-  /** Whether requests wait until the running cell has ended. */
+  /** Whether requests may have to wait until the running cell has ended. */
   queues?: boolean;
 }
 

@@ -48,6 +48,7 @@ class CellRun(_Event):
     cell_id: str  # the front end's id for the cell, or ""
     title: str
     needs: str = ""  # once it is known not to run: the cell that it needed
+    is_retried: bool = False  # what failed in it has been run again by another cell
 
 
 class Search(_Event):

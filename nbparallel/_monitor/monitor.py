@@ -8,7 +8,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, Protocol
 
-from .events import CellRun, Event, Output, Span, TaskEnded
+from .events import CellRun, Event, Output, Search, Span, TaskEnded
 
 Row = dict[str, Any]
 
@@ -16,6 +16,7 @@ _HISTORY = 20_000  # tasks, and spans
 _FAILURES = 100
 _LOG_CHARACTERS = 2_000_000
 _CELLS = 2_000
+_SEARCHES = 200
 _NAMES = 2_000  # distinct (function, cell) pairs that are counted
 _PLUMBING = "nbparallel:"  # begins the names of our own calls, which are not shown
 
@@ -56,6 +57,7 @@ class Monitor:
         self.spans: deque[Span] = deque(maxlen=_HISTORY)
         self.counts: Counter[tuple[str, int, str]] = Counter()
         self.cells: dict[int, CellRun] = {}
+        self.searches: dict[tuple[str, int], Search] = {}  # by name and origin
         self.logs: deque[tuple[float, Output]] = deque()
         self._log_size = 0
         self.tasks_ended = self.outputs_seen = 0  # ever
@@ -77,6 +79,10 @@ class Monitor:
             self.cells[event.origin] = event
             if len(self.cells) > _CELLS:
                 del self.cells[next(iter(self.cells))]
+        elif isinstance(event, Search):
+            self.searches[event.name, event.origin] = event
+            if len(self.searches) > _SEARCHES:
+                del self.searches[next(iter(self.searches))]
 
     def _count(self, event: TaskEnded) -> None:
         if event.state == "failed":

@@ -15,10 +15,11 @@ from typing import Protocol
 import msgspec
 import zmq
 
+from .groups import LONGEST_NAME, key_of
 from .history import History
 from .limits import clip
-from .monitor import Monitor, Row
-from .updates import LONGEST_NAME, SECTIONS, Updates
+from .monitor import Monitor, Row, is_plumbing
+from .updates import SECTIONS, Updates
 
 LINK_SUFFIX = ".nbparallel"
 LONGEST_REQUEST = 1 << 16  # bytes
@@ -40,7 +41,7 @@ class Cancel(_Request):
 
 
 class CancelGroup(_Request):
-    """All unfinished tasks of one function from one run of a cell."""
+    """All unfinished tasks of one function from one run of a cell, or a whole search."""
 
     runtime: str
     name: str
@@ -98,6 +99,7 @@ class PanelService:
         self._monitor, self._cancel, self._kill, self._long_jobs = monitor, cancel, kill, long_jobs
         self._history = History(monitor.present.gpus, lambda: any(row["task"] for row in monitor.present.engines()))
         self._updates = updates = Updates(monitor, self._history, long_jobs.rows if long_jobs else None)
+        self._ending: set[tuple[str, int]] = set()  # searches that have been cancelled, and have not yet heard it
         self._path, self._link = os.path.join(folder, "panel"), ""
         self._socket: zmq.Socket[bytes] = zmq.Context().socket(zmq.ROUTER)
         self._socket.maxmsgsize = LONGEST_REQUEST
@@ -116,6 +118,7 @@ class PanelService:
 
     def tick(self) -> None:
         self._history.tick()
+        self._end_searches()
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
@@ -144,11 +147,31 @@ class PanelService:
         elif isinstance(request, Cancel):
             self._cancel(int(request.task, 16))
         else:
-            rows = (row for row in self._monitor.present.tasks() if row["origin"] == request.origin)
-            ids = [row["id"] for row in rows if clip(row["name"], LONGEST_NAME) == request.name]
-            for task in reversed(ids):  # the running ones last, so that no waiting one takes their place
-                self._cancel(int(task, 16))
+            self._cancel_group(request.name, request.origin)
         return {}
+
+    def _cancel_group(self, shown_name: str, origin: int) -> None:
+        monitor = self._monitor
+        self._ending.update(
+            key for key in monitor.searches if (clip(key[0], LONGEST_NAME), key[1]) == (shown_name, origin)
+        )
+        self._end_searches()  # first, or a search would start its next trials
+        rows = [row for row in monitor.present.tasks() if row["origin"] == origin]
+        for row in reversed(rows):  # the running ones last, so that no waiting one takes their place
+            if clip(key_of(monitor, row["name"], origin).name, LONGEST_NAME) == shown_name:
+                self._cancel(int(row["id"], 16))
+
+    def _end_searches(self) -> None:
+        """A search ends when the call on which it listens is cancelled. For moments it has none, so this repeats."""
+        searches = self._monitor.searches
+        self._ending = {key for key in self._ending if key in searches and searches[key].is_active}
+        for name, origin in self._ending:
+            ours = [
+                row for row in self._monitor.present.tasks() if row["origin"] == origin and is_plumbing(row["name"])
+            ]
+            for row in ours:
+                if row["name"].endswith(f" {name}"):
+                    self._cancel(int(row["id"], 16))
 
     def _stop(self, request: Stop | StopJob) -> Row:
         if self._long_jobs is None:

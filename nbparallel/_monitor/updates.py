@@ -9,13 +9,13 @@ import itertools
 import math
 import time
 import uuid
-from collections import Counter
 from collections.abc import Callable, Collection
 from typing import Any
 
 import msgspec
 
-from . import timeline
+from . import groups, timeline
+from .groups import LONGEST_NAME
 from .history import History
 from .limits import Paced, clip, fit
 from .monitor import Monitor, Row, is_plumbing
@@ -37,7 +37,7 @@ TABLES = (
 )
 _ROOM, _ROOM_FOR_CELLS = 80_000, 8_000  # bytes
 _GROUPS, _TASKS, _FAILURES, _OBJECTS, _LOGS = 60, 150, 20, 150, 500  # rows
-LONGEST_NAME, _TRACEBACK, _LOG_ENTRY = 120, 3000, 4000  # characters
+_TRACEBACK, _LOG_ENTRY = 3000, 4000  # characters
 
 # Of one CPU, for each table that costs time in proportion to the tasks or objects.
 _SHARE_IN_A_BURST, _SHARE_AT_LEISURE, _SHARE_IF_FINAL = 0.002, 0.03, 0.25
@@ -70,7 +70,7 @@ class Updates:
 
     def make(self, sections: Collection[str], logs_after: int, final: bool = False) -> Row:
         """A `final` update is kept, so it must not be made of old parts."""
-        share, engines = _SHARE_IF_FINAL if final else self._share(), self._present.engines()
+        share, engines = _SHARE_IF_FINAL if final else self._share(), self._users_engines()
         self._history.watch([row["pid"] for row in engines if row["pid"] and "engines" in sections])
         summary: Row = {"runtime": self.id, "engines": len(engines)}
         tables: dict[str, list[Any]] = {}
@@ -107,37 +107,33 @@ class Updates:
         )
         origins = dict.fromkeys(row.origin if isinstance(row, timeline.Bar) else row["origin"] for row in rows)
         cells = filter(None, map(self._monitor.cells.get, origins))
-        return [{"origin": c.origin, "count": c.count, "id": c.cell_id[:64], "title": c.title[:40]} for c in cells]
+        return [{"origin": c.origin, "count": c.count, "id": c.cell_id[:64], "title": c.title[:60]} for c in cells]
 
     def _tasks(self) -> tuple[Row, list[Row], list[Row]]:
-        totals: Counter[str] = Counter()
-        groups: dict[tuple[str, int], Row] = {}
-        for (name, origin, state), count in self._monitor.all_counts().items():
-            totals[state] += count
-            groups.setdefault((name, origin), {"name": clip(name, LONGEST_NAME), "origin": origin})[state] = count
-        tasks = []
-        for row in itertools.islice(self._monitor.unfinished(), _TASKS + totals["running"]):
-            group = groups.get((row["name"], row["origin"]), {})
-            if row["waiting_for"] and "reason" not in group:
-                group.update(reason=clip(row["waiting_for"], 2 * LONGEST_NAME), stalled=row["stalled"])
-            tasks.append(_pick(row, "id", "name", "state", "origin", "engine", "seconds", "waiting_for"))
-        ordered = sorted(groups.values(), key=lambda g: ("running" not in g, "waiting" not in g, -g["origin"]))
-        return {**totals, "groups": len(groups)}, ordered[:_GROUPS], tasks[:_TASKS]
+        now, tasks = groups.Groups(self._monitor, _TASKS), []
+        for row in now.tasks[:_TASKS]:
+            task = _pick(row, "id", "name", "state", "origin", "engine", "seconds", "waiting_for")
+            if (group := groups.key_of(self._monitor, row["name"], row["origin"]).name) != row["name"]:
+                task.update(name=_brief(group), trial=_brief(row["name"].rpartition("/")[2]))
+            tasks.append(task)
+        return now.totals(), now.ordered(_GROUPS), tasks
 
     def _bars(self) -> list[timeline.Bar]:
         running = list(itertools.takewhile(lambda row: row["state"] == "running", self._monitor.unfinished()))
         return timeline.draw(self._monitor.ended, self._monitor.spans, running, time.time())
 
     def _failures(self) -> list[Row]:
-        """Equal failures of one function from one cell make one row."""
-        alike: dict[tuple[str, int, str], Row] = {}
-        for event in reversed(self._monitor.failures):
-            row = alike.setdefault((event.name, event.origin, event.error), {"count": 0})
-            row.update(id=f"{event.task:x}", count=row["count"] + 1)  # the oldest's id, so the row keeps it
         return [
-            {**row, "name": clip(name, LONGEST_NAME), "origin": origin, "error": _clip_bytes(error, _TRACEBACK)}
-            for (name, origin, error), row in itertools.islice(alike.items(), _FAILURES)
+            {**row, "headline": groups.headline(row["error"]), "error": _clip_bytes(row["error"], _TRACEBACK)}
+            for row in groups.failures(self._monitor)[:_FAILURES]
         ]
+
+    def _users_actors(self) -> list[Row]:
+        return [row for row in self._present.actors() if not is_plumbing(row["class"])]
+
+    def _users_engines(self) -> list[Row]:
+        ours = {row["id"] for row in self._present.actors() if is_plumbing(row["class"])}
+        return [row for row in self._present.engines() if row["actor"] not in ours]
 
     def _engine(self, row: Row) -> Row:
         cpu, memory = self._history.processes.get(row["pid"], (row.get("cpu"), row.get("memory")))
@@ -147,14 +143,17 @@ class Updates:
         return {**shown, "cpu": cpu, "memory": memory}
 
     def _actors(self) -> list[Row]:
-        rows = sorted(self._present.actors(), key=lambda row: row["state"] == "dead")[:_TASKS]
+        rows = sorted(self._users_actors(), key=lambda row: row["state"] == "dead")[:_TASKS]
         fields = ("id", "name", "class", "state", "engine", "restarts", "calls", "origin", "error")
         return [{**_pick(row, *fields), "names": self._names_of(row)} for row in rows]
 
     def _store(self) -> tuple[Row, list[Row]]:
-        fields = ("id", "size", "type", "where", "made_by", "origin")
-        objects = self._present.objects(_OBJECTS, self._names.keys())
-        return self._present.store(), [{**_pick(row, *fields), "holders": row["holders"][:8]} for row in objects]
+        fields = ("id", "size", "type", "where", "origin")
+        rows = []
+        for row in self._present.objects(_OBJECTS, self._names.keys()):
+            maker = "nbparallel" if is_plumbing(row["made_by"]) else _brief(row["made_by"])
+            rows.append({**_pick(row, *fields), "made_by": maker, "holders": row["holders"][:8]})
+        return self._present.store(), rows
 
     def _named(self, objects: list[Row]) -> list[Row]:
         """By size, but a small object that has a variable to itself outlasts the nameless when rows are cut."""

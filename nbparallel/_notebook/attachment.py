@@ -21,7 +21,7 @@ from .._api.seeding import streams as task_streams
 from .._execution import context, errors, modules
 from .._pickling.watch import Clock
 from .._refs import Source
-from ..exceptions import NbparallelError
+from ..exceptions import NbparallelError, TaskCancelledError
 from . import live
 from .cells import seeding
 from .cells.guard import Guard
@@ -36,7 +36,6 @@ class Notebook(frontend.Frontend):
         super().__init__()
         self.outputs = Outputs(shell)
         self.session = Session(self.outputs)
-        self._source = ""  # of the running cell
         self.guard: Guard | None = None  # once the magics are loaded
         context.output_listener = lambda events: self.session.router.show(events)
         shell.events.register("pre_run_cell", self._before_cell)
@@ -93,9 +92,11 @@ class Notebook(frontend.Frontend):
     def _before_cell(self, info: Any) -> None:
         if self.outputs.begin(info.raw_cell or "", bool(info.store_history)):
             Clock.cells += 1
-            self._source = info.raw_cell or ""
-            if seeding.visibly_seeds(self._source, self.session.dataflow):
+            if seeding.visibly_seeds(info.raw_cell or "", self.session.dataflow):
                 task_streams.restart()
+            if (runtime := _runtime.current) is not None:
+                with contextlib.suppress(NbparallelError):  # it has ended
+                    self.session.router.note_rerun(self.outputs.latest, runtime)
         with contextlib.suppress(SyntaxError):
             self.session.before_cell(self.outputs.shell.transform_cell(info.raw_cell or ""))
 
@@ -109,10 +110,9 @@ class Notebook(frontend.Frontend):
             self.stopped(runtime)
         modules.tracker.refresh(thorough=True)  # now, while the files are as they were imported
         code.release_stale()
-        self.outputs.end()
-        if not self.outputs.depth:
+        if (source := self.outputs.end()) is not None:
             self.session.after_cell()
-            seeding.after_cell(self._source, self.session.dataflow)
+            seeding.after_cell(source, self.session.dataflow)
 
 
 def _passes_through(error: BaseException, package: str) -> bool:
@@ -139,6 +139,8 @@ def _shorten_tracebacks(shell: Any) -> None:
                 kwargs["running_compiled_code"] = False
             exc_tuple = kind, error, errors.without_our_frames(entries, also=_is_magic_call)
             BaseException.with_traceback(error, exc_tuple[2])
+            if type(error) is TaskCancelledError:  # it ends Run All, but is no fault in the code
+                kwargs["exception_only"] = True
         return show(exc_tuple, *args, **kwargs)
 
     shell.showtraceback = show_without_our_frames

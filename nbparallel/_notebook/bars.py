@@ -20,7 +20,7 @@ class Screen:
     """Just enough of a terminal for tqdm, nested bars included, and for Keras."""
 
     def __init__(self, cell: Cell) -> None:
-        self._live = Live(cell)
+        self._live = Live(cell, mark=None)
         self._rows = [""]
         self._row = self._column = 0
 

@@ -9,19 +9,27 @@ from collections.abc import Callable
 from typing import Any
 
 from .outputs import Cell
+from .transcripts.marks import Mark
 
 Content = str | dict[str, Any]  # plain text, or data by MIME type
 _PERIOD = 0.1  # seconds between updates
+_UNFINISHED = Mark()
 
 
 class Live:
-    """It is an ordinary display, so the saved notebook keeps its last state."""
+    """It is an ordinary display, so the saved notebook keeps its last state.
 
-    def __init__(self, cell: Cell, period: float = _PERIOD) -> None:
-        self._cell, self._period = cell, period
+    Until it is shown as final it has a `mark`, by which a page knows that it is unfinished. What is a record and
+    not a state, such as a task's own progress bar, has none.
+    """
+
+    def __init__(self, cell: Cell, period: float = _PERIOD, mark: Mark | None = _UNFINISHED) -> None:
+        self._cell, self._period, self.mark = cell, period, mark
         self._id = uuid.uuid4().hex
         self._shown_at: float | None = None
         self._next: Content | Callable[[], Content] | None = None
+        self._content: dict[str, Any] = {}  # as it was last sent
+        self._clears = -1  # of its cell, when it was put there
         self._lock = threading.RLock()
 
     def show(self, content: Content | Callable[[], Content], final: bool = False) -> None:
@@ -44,11 +52,25 @@ class Live:
             if content is None:
                 return
             data = content() if callable(content) else content
-            kind = "display_data" if self._shown_at is None else "update_display_data"
             self._shown_at = time.monotonic()
             bundle = {"text/plain": data} if isinstance(data, str) else data
-            metadata = {"final": True} if final and self._cell.outputs.kernel is None else {}
-            self._cell.send(kind, {"data": bundle, "metadata": metadata, "transient": {"display_id": self._id}})
+            self._content = {"data": bundle, "metadata": self._metadata(final), "transient": {"display_id": self._id}}
+            self.send_again()
+
+    def send_again(self) -> None:
+        """If its cell has been cleared, this puts it back."""
+        with self._lock:
+            if self._content and self._clears == self._cell.clears:
+                self._cell.send("update_display_data", self._content)
+            elif self._content:
+                self._cell.send("display_data", self._content)
+                self._clears = self._cell.clears
+
+    def _metadata(self, final: bool) -> dict[str, Any]:
+        outputs = self._cell.outputs
+        if outputs.kernel is None:
+            return {"final": final}
+        return {} if final or self.mark is None else outputs.recorder.metadata(self._cell.request, self.mark)
 
 
 def progress_text(label: str, done: int, total: int | None, seconds: float) -> str:

@@ -26,6 +26,11 @@ _PACE = 0.004  # seconds between messages in a flurry; Jupyter drops output past
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
+def described(cell: Cell, needs: str = "", is_retried: bool = False) -> CellRun:
+    title = cell.title.encode(errors="replace").decode()
+    return CellRun(cell.origin, cell.count, cell.cell_id, title, needs, is_retried)
+
+
 class _Allowance:
     def __init__(self, most: int) -> None:
         self._most, self._left, self._at = most, float(most), time.monotonic()
@@ -46,7 +51,7 @@ class _Outlet:
     def __init__(self, cell: Cell) -> None:
         self.cell = cell
         self.lines, self.characters, self.displays = map(_Allowance, (LINES, CHARACTERS, DISPLAYS))
-        self._notice = Live(cell)
+        self._notice = Live(cell, mark=None)
         self._tail: deque[str] = deque(maxlen=5)
         self._diverted = self._dropped = 0
         self._quiet_until = 0.0
@@ -100,12 +105,18 @@ class Router:
     def announce(self, cell: Cell, runtime: _runtime.Runtime) -> int:
         """The cell's origin, once its output has a route and the monitor knows which cell it stands for."""
         if cell.origin not in self.cells:
-            runtime.emit(CellRun(cell.origin, cell.count, cell.cell_id, cell.title.encode(errors="replace").decode()))
+            runtime.emit(described(cell))
+            self._outputs.recorder.keep(cell.request, has_tasks=True)
             self.cells[cell.origin] = cell
             if len(self.cells) > _REMEMBERED_CELLS:
                 oldest = self.cells.pop(next(iter(self.cells)))
                 self._outlets.pop(oldest.origin, None)
         return cell.origin
+
+    def note_rerun(self, cell: Cell, runtime: _runtime.Runtime) -> None:
+        """The panel must know that a failure is old, even if the mended cell submits nothing."""
+        if cell.cell_id and any(old.cell_id == cell.cell_id for old in list(self.cells.values())):
+            runtime.emit(described(cell))
 
     def _outlet(self, origin: int) -> _Outlet:
         cell = self.cells.get(origin, self._outputs.latest)

@@ -53,7 +53,7 @@ class Session:
                     self.dataflow.caution({TRAVELLED_NAN})
 
     def after_cell(self) -> None:
-        self.dataflow.rest()
+        self.dataflow.rest_if_idle()
         if self._warmer is not None:
             self._warmer.after_cell()
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import json
 import sys
 import threading
 import time
@@ -17,6 +18,7 @@ from .._refs import ObjectRef
 from ..exceptions import NbparallelError
 
 NO_RUNTIME = b"{}"
+UPDATE, _FINAL_UPDATE = b'{"ask": "update"}', b'{"ask": "update", "final": true}'
 _PERIOD = 1.0  # seconds
 _MOST_SMALL = 100  # named objects that are shown although they are not among the largest
 
@@ -43,10 +45,13 @@ def ask(request: bytes) -> bytes:
     return NO_RUNTIME
 
 
-def send_names_now() -> None:
+def named_update() -> Any:
+    """One that may be kept: all of it is fresh, and its objects have their variables' names."""
+    ask(UPDATE)  # then the monitor knows which objects are shown
     if _reporter is not None:
         with contextlib.suppress(NbparallelError):
             _reporter.send_names()
+    return json.loads(ask(_FINAL_UPDATE))
 
 
 def _start(runtime: _runtime.Runtime) -> None:

@@ -1,17 +1,16 @@
 """The panel as an ipywidgets widget.
 
-While the kernel is idle, a visible view polls. While a cell runs, nothing that a view says is heard, so the
-kernel pushes: from the main thread in our own waits, which every front end accepts, and else from a thread.
+While the kernel is idle, a visible view polls. While a cell runs, a poll waits its turn, so the kernel pushes: from
+the main thread in our own waits, which every front end accepts, and else from a thread. A click cannot wait, and is
+heard early (`overhearing.py`).
 """
 
 from __future__ import annotations
 
 import contextvars
-import html
 import json
 import threading
 import time
-import uuid
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +22,17 @@ from IPython.display import display
 from .._api import frontend
 from .._monitor.updates import TABLES
 from .._notebook import attachment
+from .._notebook.transcripts.marks import Mark
 from . import reporter
+from .overhearing import Overhearer
+from .static import StaticSummary
 from .summary import summarize
 
-_UPDATE, _FINAL_UPDATE = b'{"ask": "update"}', b'{"ask": "update", "final": true}'
 _FIELDS = ("summary", "error", *TABLES)
 _PLACEHOLDER = "nbparallel's panel, which needs a running kernel"
+_VIEW = Mark(
+    "The kernel ended, and this panel with it. Run the cell again for a new one.", replaces=True, is_work=False
+)
 
 # Seconds between pushes. A server keeps the messages for a browser that has gone, so a long cell sends fewer.
 _PERIOD, _SLOW_PERIOD, _SLOW_AFTER = 1.0, 5.0, 600.0
@@ -42,20 +46,27 @@ class Panel(anywidget.AnyWidget):
     _summary_class = traitlets.Unicode().tag(sync=True)
 
     def __init__(self) -> None:
-        super().__init__(_summary_class=f"nbp-summary-{uuid.uuid4().hex}")
+        static = StaticSummary()
+        super().__init__(_summary_class=static.css_class)
+        self._static = static
         self.add_traits(**{field: traitlets.Any(None).tag(sync=True) for field in _FIELDS})
         self._views: set[str] = set()
         self._expects_view = True
-        self._static = ""  # as last displayed
+        self._clicks: dict[tuple[str, int], object] = {}  # that have been carried out, by view and number
         self._refreshing = threading.Lock()
         self._heard_at = self._pushed_at = time.monotonic()
         self._may_have_lost = False
         self._cell_ended: threading.Event | None = None
+        self._notebook = attachment.current()
         self.on_msg(self._on_message)
         if shell := get_ipython():
             shell.events.register("pre_run_cell", self._before_cell)
             shell.events.register("post_run_cell", self._after_cell)
             frontend.active.while_waiting.append(self._while_waiting)
+        if self._notebook is not None and self._notebook.outputs.kernel is not None:
+            self._notebook.outputs.shell.observe(self._say_farewell, "exit_now")
+            overhearer = Overhearer(self._notebook.outputs.kernel, self.model_id, self._on_early_message)
+            frontend.active.while_waiting.append(overhearer.look)
 
     def __repr__(self) -> str:
         return summarize({field: value for field in _FIELDS if (value := getattr(self, field, None)) is not None})
@@ -63,31 +74,25 @@ class Panel(anywidget.AnyWidget):
     def expect_view(self) -> None:
         """A view that appears in a busy cell cannot say so."""
         self._expects_view = True
-        self._refresh(self._named_update())
+        self._refresh(reporter.named_update())
         self._before_cell()
 
     def _ipython_display_(self, **_: object) -> None:
         self.expect_view()
+        assert self._notebook is not None
+        outputs = self._notebook.outputs
         if bundle := self._repr_mimebundle_():
             view, metadata = bundle  # Colab needs the metadata to draw a widget that is not its own
+            mark = outputs.recorder.metadata(outputs.latest.request, _VIEW)
+            metadata = {**metadata, **mark} if outputs.recorder.has_shelf else metadata  # only our extension acts on it
             display({**view, "text/plain": _PLACEHOLDER}, metadata=metadata, raw=True)
-        self._static = _dated(repr(self))
-        display(self._static_output(), raw=True, display_id=self._summary_class)
-
-    def _static_output(self) -> dict[str, str]:
-        marked_up = f'<pre class="{self._summary_class}">{html.escape(self._static)}</pre>'
-        return {"text/plain": self._static, "text/html": marked_up}
-
-    def _named_update(self) -> Any:
-        reporter.ask(_UPDATE)  # then the monitor knows which objects are shown
-        reporter.send_names_now()
-        return json.loads(reporter.ask(_FINAL_UPDATE))
+        self._static.add(outputs.latest, reporter.named_update())
 
     def _refresh(self, update: Any = None) -> None:
         if self.comm is None or not self._refreshing.acquire(blocking=False):
             return
         try:
-            update = update or json.loads(reporter.ask(_UPDATE))
+            update = update or json.loads(reporter.ask(reporter.UPDATE))
             with self.hold_sync():
                 for field in _FIELDS:
                     setattr(self, field, update.get(field))
@@ -106,12 +111,25 @@ class Panel(anywidget.AnyWidget):
             self._views.discard(message["view"])
             return
         self._views.add(message["view"])
-        request, answer = message.get("request"), {}
-        if request is not None:
-            if request["ask"] != "update":
-                answer = json.loads(reporter.ask(json.dumps(request).encode()))
-            self._refresh()
-            self.send({"view": message["view"], "number": message["number"], "answer": answer})
+        if "request" in message:
+            self._answer(message)
+
+    def _on_early_message(self, message: dict[str, Any]) -> None:
+        """A poll can wait for its turn, since the kernel pushes meanwhile."""
+        if message.get("request", {}).get("ask", "update") != "update":
+            self._answer(message)
+
+    def _answer(self, message: dict[str, Any]) -> None:
+        request, sender, answer = message["request"], (message["view"], message["number"]), {}
+        if request["ask"] != "update":
+            if self._clicks.setdefault(sender, message) is not message:  # it was heard early, too
+                return
+            answer = json.loads(reporter.ask(json.dumps(request).encode()))
+        self._refresh()
+        self.send({"view": message["view"], "number": message["number"], "answer": answer})
+
+    def _say_farewell(self, _: object) -> None:
+        self.error = _VIEW.ended
 
     def _is_due(self, patience: float) -> bool:
         now = time.monotonic()
@@ -119,8 +137,7 @@ class Panel(anywidget.AnyWidget):
         return now - self._pushed_at >= period + patience
 
     def _before_cell(self, *_: object) -> None:
-        notebook = attachment.current()
-        attended = notebook is None or notebook.outputs.latest.attended
+        attended = self._notebook is None or self._notebook.outputs.latest.attended
         watched = (self._views or self._expects_view) and attended and hasattr(get_ipython(), "kernel")
         if watched and self._cell_ended is None and self.comm is not None:
             self._heard_at, self._cell_ended = time.monotonic(), threading.Event()
@@ -139,23 +156,15 @@ class Panel(anywidget.AnyWidget):
             self._refresh()
 
     def _after_cell(self, *_: object) -> None:
-        if (notebook := attachment.current()) and notebook.outputs.depth:  # a magic ran this cell inside another
+        if self._notebook and not self._notebook.outputs.is_idle:  # it ran inside another cell, or beside it
             return
         if self._cell_ended is not None:
             self._cell_ended.set()
             self._cell_ended = None
         if self._views or self._expects_view:
-            update = self._named_update()
+            update = reporter.named_update()
             self._refresh(update)
-            # What the last runtime did is worth more to a reader than the news that it has ended.
-            if self._static and "summary" in update:
-                self._static = _dated(summarize(update))
-                display(self._static_output(), raw=True, display_id=self._summary_class, update=True)
-
-
-def _dated(summary: str) -> str:
-    notebook = attachment.current()
-    return f"nbparallel at cell {notebook.outputs.count}\n{summary}" if notebook else summary
+            self._static.show(update)
 
 
 _shared: Panel | None = None

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from support import eventually
+from support.browser import chromium, expect
 from support.driver import Notebook
 
 pytestmark = pytest.mark.slow
@@ -278,6 +279,11 @@ def test_the_panel_shows_each_node_and_cancels_a_task(nb, nodes):
     shown = update()
     busy = sorted(engine["node"] for engine in shown["engines"] if engine["state"] == "busy")
     assert busy == sorted(gpu["node"] for gpu in shown["gpus"]) == [f"127.0.0.1 ({n[:6]})" for n in nodes.both]
+    with chromium() as browser, browser.new_page() as page:
+        page.goto(value(nb, "nbp.get_webui_url()"))
+        for name in busy:
+            expect(page.get_by_role("region", name="Hardware")).to_contain_text(f"Node{name}1 CPU at")
+            expect(page.get_by_role("region", name="Engines")).to_contain_text(f"GPU 0 · {name}")
     for task in shown["tasks"]:
         assert ask(ask="cancel", runtime=shown["summary"]["runtime"], task=task["id"]) == {}
     assert value(nb, "{type(ref.future().exception()).__name__ for ref in naps}") == {"TaskCancelledError"}

@@ -55,6 +55,8 @@ def test_a_failed_point_keeps_its_row_and_can_be_retried(book):
     assert book.value("runs.df.status.tolist()") == ["done", "done", "failed", "failed"]
     book.run("offset = 2\nruns.retry().wait();")
     assert book.value("runs.df.q.tolist()") == [2, 4, 1, 2]
+    newest = max((row for row in book.value("nbp.panel().groups") if "failed" in row), key=lambda row: row["origin"])
+    assert newest["failed"] == 2 and newest["is_old"]
 
 
 def test_nan_ranks_last_and_text_stays_text(book):
@@ -79,6 +81,25 @@ def test_a_shown_table_fills_in_also_after_a_retry(book):
     assert "the code that cell" in book.run("offset = 0.25\nruns.retry();").text
     book.shows(table, "48")
     assert "pending" not in table.text and "failed" not in table.text
+
+
+def test_a_table_is_marked_as_unfinished_for_as_long_as_a_point_is_pending(book):
+    def is_marked(table):
+        return "nbparallel" in table.outputs[0]["metadata"]
+
+    book.run("offset = 0")
+    sweep = book.run("%%remote --into runs for a in (1, 0)\nif a: gate.wait('never')\nq = 12 / (a + offset)")
+    table = book.run("runs")
+    book.shows(table, "ZeroDivisionError")
+    book.run("offset = 0.25\nruns.retry();")
+    book.shows(table, "48")
+    assert is_marked(table) and "pending" in table.text
+    book.run("%nbparallel cancel")
+    book.shows(sweep, "cancelled after")
+    assert book.until(lambda: not is_marked(table)) and "cancelled" in table.text and "pending" not in table.text
+    assert not is_marked(book.run("runs"))
+    book.run("for _ in range(20): display(runs)")
+    book.shows(table, "no longer kept current")
 
 
 def test_a_cut_table_has_its_failures_first_and_says_where_the_rest_is(book):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from support import eventually
-from support.browser import Jupyter, Tab, expect, fetch
+from support.browser import expect, fetch
 from support.fake_nvml import card
 
 pytestmark = pytest.mark.slow
@@ -24,28 +24,6 @@ nbp.get(train.remote())
 """
 
 
-@pytest.fixture(scope="module")
-def jupyter(tmp_path_factory, nvml):
-    nvml.show(card("GPU-1"))
-    with Jupyter(tmp_path_factory.mktemp("jupyter"), nvml.environment) as server:
-        yield server
-
-
-@pytest.fixture
-def open_notebook(browser, jupyter, request):
-    tabs = []
-
-    def open_notebook(cells, application=None):
-        name = f"{request.node.name[:40]}.ipynb"
-        jupyter.write_notebook(name, cells)
-        tabs.append(Tab(browser, jupyter, name, application))
-        return tabs[-1]
-
-    yield open_notebook
-    for tab in tabs:
-        tab.page.close()
-
-
 def show_from_palette(tab):
     tab.command("apputils:activate-command-palette")
     tab.page.locator(".lm-CommandPalette-input").fill("nbparallel")
@@ -56,6 +34,7 @@ def test_both_views_live_while_a_cell_is_blocked_and_the_sidebar_cancels(open_no
     tab = open_notebook([SET_UP, "nbp.panel()", BLOCKED])
     show_from_palette(tab)
     expect(tab.sidebar).to_contain_text("No runtime is running")
+    expect(tab.sidebar.locator(".nbp-Panel")).to_be_focused()
     for index in range(3):
         tab.run(index)
     for view in (tab.sidebar, tab.widget):
@@ -71,7 +50,7 @@ def test_both_views_live_while_a_cell_is_blocked_and_the_sidebar_cancels(open_no
     for view in (tab.sidebar, tab.widget):
         tab.notebook("{ it.content.activeCellIndex = 0 }")
         view.get_by_role("button", name="Go to cell 3").first.click()
-        assert tab.notebook("it.content.activeCellIndex") == 2
+        expect(tab.cell(2)).to_be_focused()
 
     expect(tab.cell(2)).to_contain_text("[*]")
     tab.sidebar.get_by_role("button", name="Cancel train").click()
@@ -80,18 +59,27 @@ def test_both_views_live_while_a_cell_is_blocked_and_the_sidebar_cancels(open_no
         expect(view).to_contain_text("1 cancelled")
 
 
-def test_a_widgets_click_is_queued_behind_a_busy_cell(open_notebook, jupyter):
-    start = "import os\nslow = nbp.remote(lambda: time.sleep(600)).options(name='slow')\nref = slow.remote()"
-    busy = "late = nbp.put('made in a busy cell')\nwhile not os.path.exists('go'): time.sleep(0.05)"
-    tab = open_notebook([f"{SET_UP}{start}\ndisplay(nbp.panel())\n{busy}", "nbp.get(ref)"])
+def test_a_widgets_click_acts_in_a_busy_cell_or_says_what_to_do(open_notebook, jupyter):
+    start = "slow = nbp.remote(lambda: time.sleep(600)).options(name='slow')\nref = slow.remote()"
+    busy = "late = nbp.put('made in a busy cell')\nnbp.get(ref)"
+    deaf = "import ctypes\nref = slow.remote()\ninput()\nprint('deaf', flush=True)\nctypes.PyDLL(None).sleep(600)"
+    tab = open_notebook([f"{SET_UP}{start}\ndisplay(nbp.panel())\n{busy}", deaf])
     tab.run(0)
     expect(tab.widget.get_by_role("region", name="Object store")).to_contain_text("late")
     tab.widget.get_by_label("Filter logs by text").press_sequentially("dd b")  # the notebook's shortcuts
     assert tab.notebook("it.content.widgets.length") == 2
     tab.widget.get_by_role("button", name="Cancel slow").click()
-    expect(tab.widget.get_by_role("button", name="Queued: cancel slow")).to_be_visible()
-    (jupyter.notebooks / "go").touch()
-    expect(tab.widget).to_contain_text("1 cancelled")
+    expect(tab.cell(0)).to_contain_text("TaskCancelledError")
+
+    tab.run(1)
+    expect(tab.widget.get_by_role("button", name="Cancel slow")).to_be_visible()
+    tab.page.locator(".jp-Stdin-input").press("Enter")
+    expect(tab.output(1)).to_contain_text("deaf")  # from here on it holds the GIL
+    tab.widget.get_by_role("button", name="Cancel slow").click()
+    expect(tab.widget.get_by_role("alert")).to_contain_text("Interrupt the running cell")
+    tab.notebook("it.sessionContext.session.kernel.interrupt()")
+    expect(tab.widget.get_by_text("1 cancelled")).to_have_count(2)
+    expect(tab.widget.get_by_role("alert")).to_have_count(0)
 
 
 def test_the_sidebar_survives_a_reload_and_a_restart_and_follows_the_notebook(open_notebook, jupyter):
@@ -119,12 +107,18 @@ def test_the_sidebar_survives_a_reload_and_a_restart_and_follows_the_notebook(op
     tab.command("docmanager:open", path=name)
     expect(tab.sidebar).to_contain_text("second")
 
+    tab.command("launcher:create")
+    expect(tab.cell(1)).to_be_hidden()
+    tab.sidebar.get_by_role("button", name="Go to cell 1").first.click()
+    expect(tab.cell(1)).to_be_focused()
+
 
 def test_the_sidebar_works_in_notebook_and_does_not_poll_while_hidden(open_notebook):
     tab = open_notebook([SET_UP + "weights = nbp.put(1)"], application="notebooks")
     tab.run(0)
     show_from_palette(tab)
     expect(tab.sidebar.get_by_text("weights")).to_be_visible()
+    expect(tab.sidebar.locator(".nbp-Panel")).to_be_focused()
 
     polls = []
     tab.page.on("request", lambda request: "/nbparallel/kernels/" in request.url and polls.append(request))
@@ -142,7 +136,8 @@ def test_the_route_needs_a_login_and_is_no_activity(jupyter):
     update = b'{"ask": "update"}'
     cross_site_check = {"Cookie": "_xsrf=abcd", "X-XSRFToken": "abcd"}
     for headers in ({}, cross_site_check, {"Authorization": "token wrong"}):
-        assert fetch(jupyter.url + route, update, **headers)[0] == 403
+        for each in (route, route.replace("/kernels/", "/cells/")):
+            assert fetch(jupyter.url + each, update, **headers)[0] == 403
 
     def polling_is_no_activity():  # other tests' kernels may still stir
         before = jupyter.api("api/status")["last_activity"]

@@ -11,6 +11,7 @@ import pytest
 from support import eventually
 from support.browser import expect, fetch
 from support.fake_nvml import UNSUPPORTED, card
+from support.widget_host import WidgetHost
 
 import nbparallel as nbp
 from nbparallel.exceptions import ActorDiedError, TaskCancelledError
@@ -165,6 +166,39 @@ def test_the_keyboard_cancels_one_task_and_kills_an_actor(page):
     expect(section(page, "Engines")).to_contain_text("was killed")
     with pytest.raises(ActorDiedError):
         nbp.get(actor.ping.remote())
+
+
+def test_a_cancel_that_was_not_sent_says_so_and_the_notice_of_no_connection_goes(page):
+    ref, cancel = forever.remote(), page.get_by_role("button", name="Cancel forever")
+    cancel.focus()
+    page.context.set_offline(True)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text(["No connection", '"Cancel forever" was not sent'])
+    page.context.set_offline(False)
+    expect(page.get_by_text("No connection")).to_have_count(0)
+    assert nbp.wait([ref], timeout=0)[0] == []
+    page.keyboard.press("Enter")
+    expect(section(page, "Tasks").get_by_role("listitem")).to_contain_text("1 cancelled")
+    expect(section(page, "Tasks").get_by_role("listitem")).to_be_focused()
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+    body = section(page, "Tasks").locator(".nbp-body")
+    height = body.bounding_box()["height"]
+    page.get_by_role("separator", name="Resize Tasks").press("ArrowDown")
+    eventually(lambda: body.bounding_box()["height"] == pytest.approx(height + 24, abs=1))
+
+
+def test_the_widget_works_in_a_sandboxed_frame_with_no_extension_as_in_colab_and_vs_code(browser, nb):
+    with browser.new_page() as page:
+        host = WidgetHost(nb, page)
+        nb.run("ref = nbp.remote(time.sleep).options(name='nap').remote(600)\nnbp.panel()")
+        view = host.draw()
+        cell = nb.start("late = nbp.put(1)\nnbp.get(ref)")
+        host.until(view.get_by_text("late").first.is_visible)
+        view.get_by_role("button", name="Cancel nap").press("Enter")
+        host.until(lambda: cell.done and view.get_by_text("1 cancelled").is_visible())
+        assert cell.error == "TaskCancelledError" and host.errors == []
+        assert view.get_by_role("button", name="Go to cell").count() == 0
 
 
 def test_nothing_overflows_at_250_pixels(page):

@@ -9,7 +9,7 @@ import pytest
 from support import eventually
 
 import nbparallel as nbp
-from nbparallel import _runtime
+from nbparallel import _runtime, tune
 from nbparallel._monitor import limits, timeline
 from nbparallel._monitor.events import CellRun, Output, Span, TaskEnded
 from nbparallel._panel import reporter
@@ -96,6 +96,36 @@ def test_equal_failures_make_one_row_with_the_traceback(fresh):
     failures = {row["error"].splitlines()[-1].partition(":")[0]: row for row in ask()["failures"]}
     assert {name: row["count"] for name, row in failures.items()} == {"ZeroDivisionError": 3, "TypeError": 1}
     assert "return 1 / by" in failures["TypeError"]["error"]
+
+
+def test_one_fault_makes_one_failure_headed_by_the_start_of_its_message(fresh):
+    @nbp.remote
+    def check():
+        raise ValueError("the cause\nand some advice")
+
+    cause = check.remote()
+    nbp.wait([quick.remote(cause), quick.remote(cause)], num_returns=2)
+    update = ask(final=True)
+    assert [row["headline"] for row in update["failures"]] == ["ValueError: the cause"]
+    first, second = update["groups"]
+    assert (first["name"], first["failed"], second["skipped"], second["needs"]) == ("check", 1, 2, "check")
+
+
+def test_a_search_is_one_row_with_no_actor_and_cancels_by_trial_or_as_a_whole(fresh, tmp_path):
+    def train(config):
+        yield {"score": config["x"]}
+        time.sleep(600 if config["x"] else 0)
+
+    results = tune.run(train, {"x": tune.grid_search(range(6))}, name="s", local_dir=tmp_path, verbose=0, wait=False)
+    eventually(lambda: [group("train s").get(state) for state in ("finished", "running", "waiting")] == [1, 2, 3])
+    update = eventually(lambda: (found := ask(final=True))["tasks"] and found)
+    assert len(update["groups"]) == 1 and update["actors"] == [] and "nbparallel:" not in json.dumps(update)
+    click("cancel", task=update["tasks"][0]["id"])
+    eventually(lambda: [group("train s").get(state) for state in ("cancelled", "running")] == [1, 2])
+    click("cancelgroup", name="train s", origin=0)
+    assert sorted(trial.status for trial in results.wait().trials) == [*["CANCELLED"] * 3, "TERMINATED"]
+    eventually(lambda: group("train s").get("cancelled") == 5)
+    assert ask()["failures"] == []
 
 
 def test_cancel_ends_one_task_or_one_group_and_nothing_else(fresh):

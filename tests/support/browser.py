@@ -127,7 +127,10 @@ class Tab:
         self.sidebar = self.page.locator("#nbparallel-sidebar")
         self.widget = self.page.locator(".nbp-mod-widget")
         application = application or f"lab/workspaces/{Path(name).stem}/tree"
-        self.page.goto(f"{jupyter.url}{application}/{name}?token={jupyter.token}")
+        self._jupyter, self._name = jupyter, name
+        self._url = f"{jupyter.url}{application}/{name}?token={jupyter.token}"
+        self.page.on("dialog", lambda dialog: dialog.accept())  # "Leave site?"
+        self.open()
         self.wait_for_kernel()
 
     def wait_for_kernel(self):
@@ -149,3 +152,21 @@ class Tab:
 
     def cell(self, index):
         return self.page.locator(f'.jp-Notebook:visible .jp-Cell[data-windowed-list-index="{index}"]')
+
+    def output(self, index):
+        return self.cell(index).locator(".jp-OutputArea").first
+
+    def save(self):
+        """Returns the text of each cell's outputs in the file."""
+        self.notebook("it.context.save()")
+        cells = self._jupyter.api(f"api/contents/{self._name}")["content"]["cells"]
+        return [
+            "\n".join(o.get("text") or o.get("data", {}).get("text/plain", "") for o in c["outputs"]) for c in cells
+        ]
+
+    def leave(self):
+        self.page.goto("about:blank")
+
+    def open(self):
+        self.page.goto(self._url)
+        self.page.wait_for_function("window.jupyterapp?.shell.currentWidget?.context?.isReady")

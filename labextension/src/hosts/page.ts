@@ -6,7 +6,7 @@ import { mount } from '../view/mount';
 async function ask(request: Request): Promise<Update> {
   const response = await fetch('ask', { method: 'POST', body: JSON.stringify(request) }).catch(() => null);
   if (!response?.ok) {
-    return { error: 'The script does not answer. It may have ended.' };
+    throw new Error('the script does not answer. It may have ended.');
   }
   return (await response.json()) as Update;
 }

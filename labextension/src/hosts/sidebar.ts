@@ -1,16 +1,15 @@
 /** The sidebar of JupyterLab and Notebook. It asks the server, so a busy kernel does not hold it up. */
 
 import { ILayoutRestorer, type JupyterFrontEnd, type JupyterFrontEndPlugin } from '@jupyterlab/application';
-import { ICommandPalette } from '@jupyterlab/apputils';
-import { URLExt } from '@jupyterlab/coreutils';
+import { ICommandPalette, Notification } from '@jupyterlab/apputils';
 import { INotebookTracker, type NotebookPanel } from '@jupyterlab/notebook';
-import { ServerConnection } from '@jupyterlab/services';
 import { LabIcon } from '@jupyterlab/ui-components';
 import { Widget } from '@lumino/widgets';
 
 import { REVEAL_EVENT, type Cell, type Request, type Update } from '../protocol';
 import { mount } from '../view/mount';
 import svgstr from './icon.svg';
+import { post } from './server';
 import style from './sidebar.css';
 
 const COMMAND = 'nbparallel:show-panel';
@@ -21,7 +20,7 @@ class Sidebar extends Widget {
   private notebook: NotebookPanel | null = null;
   private unmount?: () => void;
 
-  constructor(private readonly server: ServerConnection.ISettings) {
+  constructor(private readonly app: JupyterFrontEnd) {
     super();
     this.id = 'nbparallel-sidebar';
     this.title.icon = icon;
@@ -41,7 +40,7 @@ class Sidebar extends Widget {
     this.unmount?.();
     const transport = {
       ask: (request: Request) => this.ask(notebook, request),
-      reveal: (cell: Cell) => reveal(notebook, cell),
+      reveal: (cell: Cell) => void reveal(this.app, notebook, cell).catch(console.warn),
     };
     this.unmount = mount(this.node, transport, 'sidebar');
   }
@@ -50,8 +49,9 @@ class Sidebar extends Widget {
     this.heading.textContent = this.notebook?.context.path.split('/').at(-1) ?? 'No notebook is open';
   };
 
+  /** The view itself, since it has no button before its first update. */
   protected onActivateRequest(): void {
-    this.node.querySelector('button')?.focus();
+    this.node.querySelector<HTMLElement>('.nbp-Panel')?.focus();
   }
 
   private async ask(notebook: NotebookPanel | null, request: Request): Promise<Update> {
@@ -59,30 +59,32 @@ class Sidebar extends Widget {
     if (!kernel) {
       return {};
     }
-    const url = URLExt.join(this.server.baseUrl, 'nbparallel', 'kernels', kernel.id);
-    const init = { method: 'POST', body: JSON.stringify(request) };
-    const response = await ServerConnection.makeRequest(url, init, this.server);
-    if (response.status === 404) {
-      return { error: "nbparallel's server extension is not running. Restart Jupyter if you have just installed it." };
-    }
-    if (!response.ok) {
-      throw await ServerConnection.ResponseError.create(response);
-    }
-    return (await response.json()) as Update;
+    const missing = "nbparallel's server extension is not running. Restart Jupyter if you have just installed it.";
+    return (
+      (await post<Update>(this.app.serviceManager.serverSettings, `kernels/${kernel.id}`, request)) ?? {
+        error: missing,
+      }
+    );
   }
 }
 
-/** By the cell's id; by its prompt where the kernel was not told the id. */
-function reveal(panel: NotebookPanel | null, { id, count }: Cell): void {
+/** By the cell's id; by its prompt where the kernel was not told the id. The keyboard goes there too. */
+async function reveal(app: JupyterFrontEnd, panel: NotebookPanel | null, { id, count }: Cell): Promise<void> {
   const notebook = panel?.content;
   const index = notebook?.widgets.findIndex(({ model }) =>
     id ? model.id === id : 'executionCount' in model && model.executionCount === count,
   );
-  if (notebook && index !== undefined && index >= 0) {
-    notebook.deselectAll();
-    notebook.activeCellIndex = index;
-    notebook.scrollToItem(index, 'start').catch(console.warn);
+  if (!panel || !notebook || index === undefined || index < 0) {
+    Notification.info(`Cell [${count}] is no longer in the notebook.`, { autoClose: 4000 });
+    return;
   }
+  app.shell.activateById(panel.id);
+  await new Promise(requestAnimationFrame); // a tab that was behind has no layout before that
+  notebook.deselectAll();
+  notebook.mode = 'command';
+  notebook.activeCellIndex = index;
+  await notebook.scrollToItem(index, 'start');
+  notebook.activeCell?.node.focus({ preventScroll: true });
 }
 
 const plugin: JupyterFrontEndPlugin<void> = {
@@ -97,7 +99,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
     palette: ICommandPalette | null,
     restorer: ILayoutRestorer | null,
   ) {
-    const sidebar = new Sidebar(app.serviceManager.serverSettings);
+    const sidebar = new Sidebar(app);
     sidebar.follow(notebooks.currentWidget);
     notebooks.currentChanged.connect((_, notebook) => sidebar.follow(notebook));
     app.shell.add(sidebar, 'left', { rank: 250 });
@@ -105,10 +107,12 @@ const plugin: JupyterFrontEndPlugin<void> = {
 
     app.commands.addCommand(COMMAND, {
       label: 'Show nbparallel Panel',
-      execute: () => {
+      execute: async () => {
         // Notebook's shell shows a side panel only when it is told to expand.
         (app.shell as { expandLeft?: (id: string) => void }).expandLeft?.(sidebar.id);
         app.shell.activateById(sidebar.id);
+        await new Promise(requestAnimationFrame); // the closing palette gives the focus back to where it was
+        sidebar.activate();
       },
     });
     palette?.addItem({ command: COMMAND, category: 'nbparallel' });
@@ -116,7 +120,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
     document.body.dataset.nbparallel = '';
     document.addEventListener(REVEAL_EVENT, (event) => {
       const owner = notebooks.find((panel) => panel.node.contains(event.target as Node));
-      reveal(owner ?? notebooks.currentWidget, (event as CustomEvent<Cell>).detail);
+      reveal(app, owner ?? notebooks.currentWidget, (event as CustomEvent<Cell>).detail).catch(console.warn);
     });
   },
 };

@@ -17,6 +17,8 @@ interface Model {
   send(message: object): void;
 }
 
+const SILENCE = 15_000; // milliseconds; a busy kernel pushes more often than that
+
 const FIELDS: (keyof Update)[] = [
   ...(['summary', 'error', 'cells', 'groups', 'tasks', 'failures', 'jobs'] as const),
   ...(['bars', 'engines', 'actors', 'objects', 'logs', 'gpus', 'nodes'] as const),
@@ -26,9 +28,11 @@ function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
   const view = Math.random().toString(36).slice(2);
   const waiting = new Map<number, (answer: Update) => void>();
   let requests = 0;
+  let [heardAt, askedAt] = [Date.now(), 0];
 
   const current = (): Update => Object.fromEntries(FIELDS.map((field) => [field, model.get(field) ?? undefined]));
   const onReply = (reply: Reply) => {
+    heardAt = Date.now();
     if (reply.view === view) {
       waiting.get(reply.number)?.(reply.answer);
       waiting.delete(reply.number);
@@ -39,6 +43,7 @@ function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
     queues: true,
     async ask(request) {
       const number = ++requests;
+      askedAt = waiting.size > 0 ? askedAt : Date.now();
       const answer = await new Promise<Update>((resolve) => {
         waiting.set(number, resolve);
         model.send({ view, number, request });
@@ -48,6 +53,7 @@ function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
     subscribe(listener) {
       let due = false;
       const changed = () => {
+        heardAt = Date.now();
         if (!due) {
           due = true; // one message changes many fields
           queueMicrotask(() => {
@@ -56,9 +62,19 @@ function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
           });
         }
       };
+      // A killed kernel cannot say so, and only our extension would know.
+      const watch = setInterval(() => {
+        if (waiting.size > 0 && Date.now() - Math.max(heardAt, askedAt) > SILENCE) {
+          const time = new Date(heardAt).toLocaleTimeString();
+          listener({ error: `No word from the kernel since ${time}. It has ended, or it is too busy to answer.` });
+        }
+      }, 1000);
       FIELDS.forEach((field) => model.on(`change:${field}`, changed));
       changed();
-      return () => FIELDS.forEach((field) => model.off(`change:${field}`, changed));
+      return () => {
+        clearInterval(watch);
+        FIELDS.forEach((field) => model.off(`change:${field}`, changed));
+      };
     },
   };
   // The sidebar's extension leaves this mark. Without it, nothing here can scroll a notebook.

@@ -1,6 +1,7 @@
 import { joined, measure, plural, size, withoutPrompt } from '../format';
 import type { Actor, Engine } from '../protocol';
-import { ActionButton, CellLink, More, Name, Note } from './parts';
+import { ActionButton } from './ActionButton';
+import { CellLink, More, Name, Note } from './parts';
 
 const MOST_DEAD = 5;
 
@@ -49,7 +50,7 @@ function ActorRow({ actor, engine }: { actor: Actor; engine?: Engine }) {
   const state = actor.state === 'alive' && engine ? engine.state : actor.state;
   const queued = actor.calls - (engine?.task ? 1 : 0);
   return (
-    <li class="nbp-row">
+    <li class="nbp-row" tabIndex={-1}>
       <div class="nbp-line">
         <span class={`nbp-dot nbp-mod-${state}`} />
         <Name text={label} />

@@ -2,11 +2,12 @@ import type { ComponentChildren } from 'preact';
 
 import type { Feed } from '../feed';
 import { count, joined, measure, plural, size } from '../format';
-import { SECTIONS, type Section, type Summary, type Update } from '../protocol';
+import { SECTIONS, type Host, type Section, type Summary, type Update } from '../protocol';
 import { Engines } from './Engines';
 import { Hardware } from './Hardware';
 import { Logs } from './Logs';
 import { FeedContext, Icon } from './parts';
+import { Resizable } from './Resizable';
 import { Store } from './Store';
 import { Tasks } from './Tasks';
 import { Timeline } from './Timeline';
@@ -14,7 +15,7 @@ import { Timeline } from './Timeline';
 interface Props {
   feed: Feed;
   toggle: (section: Section) => void;
-  inScript: boolean;
+  host: Host;
 }
 
 const TITLES = {
@@ -26,25 +27,25 @@ const TITLES = {
   timeline: 'Timeline',
 };
 
-export function Panel({ feed, toggle, inScript }: Props) {
+export function Panel({ feed, toggle, host }: Props) {
   const { update } = feed;
   const summary = update?.summary;
-  const problem = update?.error || feed.refusal;
   return (
     <FeedContext.Provider value={feed}>
-      {problem && (
-        <p class="nbp-problem" role="alert">
-          {problem}
-        </p>
-      )}
-      {update && !summary && !problem && <NoRuntime inScript={inScript} />}
+      <Messages feed={feed} />
+      {update && !summary && !update.error && <NoRuntime inScript={host === 'page'} />}
       {summary && (
         <div key={summary.runtime} class={`nbp-sections ${update.error ? 'nbp-mod-stale' : ''}`}>
           {SECTIONS.map((section) => {
             const open = feed.sections.includes(section);
             const [digest, body] = content(section, update, summary, feed);
             return (
-              <section key={section} class={`nbp-section nbp-mod-${section}`} aria-label={TITLES[section]}>
+              <section
+                key={section}
+                class={`nbp-section nbp-mod-${section}`}
+                aria-label={TITLES[section]}
+                tabIndex={-1}
+              >
                 <h3>
                   <button aria-expanded={open} onClick={() => toggle(section)}>
                     <Icon name={open ? 'caretDown' : 'caretRight'} />
@@ -52,13 +53,41 @@ export function Panel({ feed, toggle, inScript }: Props) {
                     <span class="nbp-digest">{open && digest}</span>
                   </button>
                 </h3>
-                {open && <div class="nbp-body">{body}</div>}
+                {open && (
+                  <Resizable title={TITLES[section]} memory={host === 'widget' ? undefined : `height-of-${section}`}>
+                    {body}
+                  </Resizable>
+                )}
               </section>
             );
           })}
         </div>
       )}
     </FeedContext.Provider>
+  );
+}
+
+function Messages({ feed }: { feed: Feed }) {
+  const { update, notice, unheard } = feed;
+  return (
+    <div class="nbp-messages">
+      {update?.error && (
+        <p class="nbp-problem" role="alert">
+          {update.error}
+        </p>
+      )}
+      {unheard.length > 0 && (
+        <p class="nbp-problem" role="alert">
+          The kernel is busy, and has not heard "{unheard.join('", "')}". Interrupt the running cell to let that
+          through.
+        </p>
+      )}
+      {notice && (
+        <p class="nbp-problem" role="alert">
+          {notice} <button onClick={() => feed.tell('')}>Dismiss</button>
+        </p>
+      )}
+    </div>
   );
 }
 
@@ -72,10 +101,7 @@ function content(
   const { tasks, store, machine } = summary;
   switch (section) {
     case 'tasks':
-      return [
-        tasks && joined(...(['running', 'waiting'] as const).map((s) => tasks[s] && `${count(tasks[s])} ${s}`)),
-        tasks && <Tasks update={update} groupCount={tasks.groups} />,
-      ];
+      return [tasks && <TasksDigest {...tasks} />, tasks && <Tasks update={update} groupCount={tasks.groups} />];
     case 'engines': {
       const actors = update.actors?.filter((actor) => actor.state !== 'dead').length;
       return [
@@ -98,6 +124,17 @@ function content(
     case 'timeline':
       return [null, update.bars && <Timeline bars={update.bars} />];
   }
+}
+
+function TasksDigest({ failing, running, waiting }: NonNullable<Summary['tasks']>) {
+  const rest = joined(running && `${count(running)} running`, waiting && `${count(waiting)} waiting`);
+  return (
+    <>
+      {failing > 0 && <span class="nbp-failing">{count(failing)} failed</span>}
+      {failing > 0 && rest && ' · '}
+      {rest}
+    </>
+  );
 }
 
 function NoRuntime({ inScript }: { inScript: boolean }) {

@@ -5,14 +5,16 @@ import caretRight from 'jupyterlab-icons/arrow/caret-right.svg';
 import caretUp from 'jupyterlab-icons/arrow/caret-up.svg';
 import search from 'jupyterlab-icons/toolbar/search.svg';
 import { createContext, type ComponentChildren } from 'preact';
-import { useContext, useState } from 'preact/hooks';
+import { useContext } from 'preact/hooks';
 
 import type { Piece } from '../ansi';
 import type { Feed } from '../feed';
 import { count } from '../format';
-import type { Action, Cell } from '../protocol';
+import type { Cell } from '../protocol';
+import type { Aim } from './aim';
 
 export const FeedContext = createContext<Feed | null>(null);
+export const AimContext = createContext<Aim | null>(null);
 
 export function useFeed(): Feed {
   return useContext(FeedContext)!;
@@ -45,47 +47,6 @@ export function CellLink({ origin }: { origin: number }) {
     <span class="nbp-cell" title={cell.title}>
       [{cell.count}]
     </span>
-  );
-}
-
-const VERBS = {
-  cancel: 'Cancel',
-  cancelgroup: 'Cancel',
-  canceljob: 'Cancel',
-  stop: 'Stop',
-  stopjob: 'Stop',
-  kill: 'Kill',
-};
-
-/** An actor's state and a job's hours are lost for good, so those take a second click. */
-export function ActionButton({ action, subject }: { action: Action; subject: string }) {
-  const feed = useFeed();
-  const [step, setStep] = useState<'ready' | 'confirm' | 'sent'>('ready');
-  const verb = VERBS[action.ask];
-  const effect = verb === 'Stop' ? ', and keep what it has' : '';
-  const queued = feed.transport.queues;
-  const text = { ready: verb, confirm: 'Confirm', sent: queued ? 'Queued' : verb }[step];
-  const click = () => {
-    if (step === 'ready' && (action.ask === 'kill' || action.ask === 'canceljob')) {
-      setStep('confirm');
-    } else if (step !== 'sent') {
-      setStep('sent');
-      void feed.act(action).then(() => setStep('ready'));
-    }
-  };
-  return (
-    <button
-      class={`nbp-action nbp-mod-${step}`}
-      aria-label={text === verb ? `${verb} ${subject}` : `${text}: ${verb.toLowerCase()} ${subject}`}
-      aria-disabled={step === 'sent'}
-      title={
-        step === 'sent' && queued ? 'The kernel gets this when the running cell ends.' : `${verb} ${subject}${effect}`
-      }
-      onClick={click}
-      onBlur={() => step === 'confirm' && setStep('ready')}
-    >
-      {text}
-    </button>
   );
 }
 

@@ -189,7 +189,7 @@ class Dataflow:
                 notice.show(f"{ending} {_words.duration(time.monotonic() - start)} for {subject}", final=True)
 
     def _is_pending(self, remote: RemoteCell) -> bool:
-        self.collect()
+        self.collect(is_awaited=True)
         return remote.id in self.graph.active
 
     # Events from the notebook
@@ -275,9 +275,14 @@ class Dataflow:
             self.graph.reported([remote.id])
             self.collect()
 
+    def rest_if_idle(self, is_idle: bool = False) -> None:
+        with self._turn:
+            if self.outputs.is_idle:
+                self.rest(is_idle)
+
     def rest(self, is_idle: bool = False) -> None:
-        """No local code runs now, so the older values of pending names may be seen."""
-        if not self.graph.is_quiet:
+        """This shell runs no code of the user's now. Unless another does, pending names' older values may be seen."""
+        if not self.graph.is_quiet and self.outputs.is_alone:
             with self._turn, stop.deferred():
                 self.collect(is_idle)
                 self.names.show({*self.graph.unreadable(), *self._read_by_callbacks()})
@@ -290,22 +295,19 @@ class Dataflow:
     # Events from tasks
 
     def _post(self, cell: int, work: Work) -> None:
-        def when_idle() -> None:
-            if not self.outputs.depth:
-                self.rest(is_idle=True)
-
         if work.ending is not None:
             self._news.put((cell, work.ending))
             self._has_news.set()
             if (loop := getattr(self.outputs.kernel, "io_loop", None)) is not None:
-                loop.add_callback(when_idle)
+                loop.add_callback(self.rest_if_idle, is_idle=True)
 
-    def collect(self, is_idle: bool = False) -> None:
+    def collect(self, is_idle: bool = False, is_awaited: bool = False) -> None:
         """Take in all news, and apply every cell that is due. It leaves the pending names hidden.
 
         An idle kernel runs in another context than its cells, and some settings are context variables. So a cell
-        that has changed any is left for the next cell to apply.
+        that has changed any is left for the next cell to apply. A subshell leaves it too, unless it waits for it.
         """
+        is_idle |= threading.current_thread() is not threading.main_thread() and not is_awaited
         with self._turn, stop.deferred():
             for name in self.names.hide():
                 self.graph.assigned_locally(name)

@@ -10,6 +10,7 @@ import ast
 import builtins
 import functools
 import itertools
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -47,7 +48,7 @@ class Guard:
 
     def __init__(self, dataflow: Callable[[], Dataflow]) -> None:
         self._dataflow = dataflow
-        self._source: str | None = None  # of a cell that has begun, and whose tree has not come by yet
+        self._sources: dict[int, str] = {}  # by thread: of a cell that has begun, and whose tree has not come by yet
         self._steps: dict[int, _Step] = {}
         self._numbers = itertools.count()
         shell = dataflow().outputs.shell
@@ -58,22 +59,25 @@ class Guard:
         setattr(builtins, _NAME, self._step)
 
     def _before_cell(self, info: Any) -> None:
-        self._source = info.raw_cell or ""
+        self._sources[threading.get_ident()] = info.raw_cell or ""
 
     def _after_cell(self, result: Any) -> None:
-        self._source = None
-        if not self._dataflow().outputs.depth:
-            self._steps.clear()
+        self._sources.pop(threading.get_ident(), None)
+        numbers = list(self._steps)  # first, since a subshell may begin a cell at any moment
+        if self._dataflow().outputs.is_idle:
+            for number in numbers:
+                self._steps.pop(number, None)
 
     def _step(self, number: int) -> None:
         if number in self._steps:
             self._steps[number](self._dataflow())
 
     def visit(self, tree: ast.Module) -> ast.Module:
-        """Only a cell's own tree is guarded: not that of `%timeit`, nor an inspector's silent request."""
-        source, self._source = self._source, None
-        dataflow = self._dataflow()
-        if source is None or (dataflow.graph.is_quiet and "run_cell" not in source):
+        """Only a cell's own tree is guarded: not that of `%timeit`, nor an inspector's request."""
+        source, dataflow = self._sources.pop(threading.get_ident(), None), self._dataflow()
+        if source is None or dataflow.outputs.latest.is_inspector:
+            return tree
+        if dataflow.graph.is_quiet and "run_cell" not in source:
             return tree
         whole = facts_of(tree.body)
         tree.body = self._guarded(tree.body, ends_cell=True)

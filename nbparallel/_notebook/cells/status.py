@@ -6,11 +6,13 @@ import contextlib
 import os
 import time
 
-from ... import _words
+from ... import _runtime, _words
 from ..._threads import run_soon
 from ...exceptions import NbparallelError, TaskCancelledError
 from ..live import Live
 from ..outputs import Cell
+from ..routing import described
+from ..transcripts.marks import Mark
 from ..transfer.outcomes import Outcome, Stop
 from .graph import State
 from .spread import Spread
@@ -34,14 +36,15 @@ class StatusLine:
         self._said: list[str] = []  # by its tasks, while they run
         self.remarks: list[str] = []
         self.unloaded: list[str] = []  # names that the kernel could not load
-        self._live = Live(cell)
+        self._live, self._runtime = Live(cell), _runtime.current
         self._start, self._seconds = time.monotonic(), 0.0
         self._activity = "running"
         self._shown: BaseException | None = None
         work.listeners.append(self.refresh)
+        cell.after_clear = self._live.send_again
 
     def begin(self) -> None:
-        self._live.show(self._describe_progress)
+        self._show_progress()
         run_soon(self._keep_current)
 
     @property
@@ -56,13 +59,23 @@ class StatusLine:
 
     def refresh(self, work: Work) -> None:
         if work.ending is None:
-            self._live.show(self._describe_progress)
+            self._show_progress()
             return
         self._seconds = self._seconds or time.monotonic() - self._start
         self._live.show(self._describe_end(work.ending), final=True)
         if work.ending.state is State.FAILED and work.ending.error is not self._shown:
             self._shown = work.ending.error
             self._show_errors(work.ending.raisable())
+        if work.ending.state is State.SKIPPED:
+            self.tell_panel()
+
+    def tell_panel(self, is_retried: bool = False) -> None:
+        """What the monitor cannot know from the tasks."""
+        ending = self._work.ending
+        needs = ending.why if ending and ending.state is State.SKIPPED else ""
+        if self._runtime is not None:
+            with contextlib.suppress(NbparallelError):  # it has ended
+                self._runtime.emit(described(self._cell, needs, is_retried))
 
     def job_ended(self) -> None:
         self.is_detached = False
@@ -76,7 +89,14 @@ class StatusLine:
             self._said = work.line.said()[:_MOST_SAID] if work.line else []
             with work.lock:
                 if work.ending is None:
-                    self._live.show(self._describe_progress)
+                    self._show_progress()
+
+    def _show_progress(self) -> None:
+        since = _words.duration(round(time.monotonic() - self._start))
+        outlook = "its job may go on: run the cell again to join it" if self.is_detached else ""
+        ended = _joined("the kernel ended", f"this cell was last heard of after {since}", outlook)
+        self._live.mark = Mark(ended, replaces=True, state=self.activity)
+        self._live.show(self._describe_progress)
 
     def _find_activity(self) -> str:
         work = self._work
@@ -92,30 +112,36 @@ class StatusLine:
         return f"{bar}\n{text}" if bar else text
 
     def _describe_progress(self) -> str:
-        return self._with_bar(
-            _joined(self.activity, *self._said, self.sent, *self.remarks), time.monotonic() - self._start
-        )
+        """With the time of day, so that it is still true in a saved file, or on a page that hears no more."""
+        text = _joined(self.activity, *self._said, self.sent, *self.remarks, time.strftime("as of %H:%M %Z"))
+        return self._with_bar(text, time.monotonic() - self._start)
 
     def _describe_end(self, ending: Ending) -> str:
         took, outcomes = _words.duration(self._seconds), self._work.outcomes
         if ending.state is State.CANCELLED and self.is_detached and self._has_job():
             return f"no longer followed: {ending.why} · the job goes on, and `%nbparallel jobs` lists it"
         if ending.state is State.CANCELLED:
-            return f"cancelled after {took}: {ending.why}"
+            done = f"{len(outcomes)} of {self.spread.count} points finished" if self.spread.outlives_failures else ""
+            return _joined(f"cancelled after {took}: {ending.why}", done)
+        if ending.state is State.SKIPPED and type(ending.error) is TaskCancelledError:
+            return f"not run: needs {ending.why}, which was cancelled"
         if ending.state is State.SKIPPED:
             headline = f"{type(ending.error).__name__}: {ending.error}".splitlines()[0][:200]
+            headline = _words.inert(headline)
             return f"not run: needs {ending.why} · {headline}"
         if ending.state is State.FAILED and not (self.spread.outlives_failures and outcomes):
             kept = [name for remains in self._work.remains.values() for name in remains.returned]
             hint = f"`%nbparallel recover` brings in {_words.listed(dict.fromkeys(kept))}" if kept else ""
             return _joined(f"failed after {took}", self.sent, *self.remarks, hint)
-        failures = len(self._work.results) - len(outcomes)
+        cancelled = sum(type(result) is TaskCancelledError for result in self._work.results.values())
+        failures = len(self._work.results) - len(outcomes) - cancelled
         missing = dict.fromkeys([*(name for outcome in outcomes for name in outcome.missing), *self.unloaded])
         names = dict.fromkeys(name for outcome in outcomes for name in outcome.returned if name not in missing)
         size = _words.size(sum(outcome.size for outcome in outcomes))
         text = _joined(
             *self._headline(took, outcomes),
             f"{failures} failed" if failures else "",
+            f"{cancelled} cancelled" if cancelled else "",
             *list(dict.fromkeys(remark for outcome in outcomes for remark in outcome.remarks))[:_MOST_SAID],
             *self.remarks,
             f"could not return {_words.listed(missing)}" if missing else "",

@@ -6,7 +6,8 @@ import ast
 import collections
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NoReturn
 
 from IPython.core.error import UsageError
@@ -22,12 +23,14 @@ from ..transfer.outcomes import Outcome, Stop, missing_result
 from .dataflow import Dataflow
 from .remote_cell import RemoteCell
 from .spread import Table, label_of
+from .status import StatusLine
 from .submit import Job, submit
 from .work import Work
 
 _MOST_POINTS = 100_000
 _MOST_ROWS = 30  # of a shown table
 _MOST_SHOWN = 20  # tables of one sweep that are kept current
+_RETIRED = "\nThis copy is no longer kept current. Run its cell again for one that is."
 _OWN = ("status", "seconds", "error")  # columns
 _URGENCY = ("failed", "cancelled", "done", "pending")  # the order of rows in a table that is cut
 
@@ -60,6 +63,12 @@ def _column(name: str) -> str:
     return f"{name}_" if name in _OWN else name
 
 
+def _result_of(work: Work, task: int) -> Outcome | BaseException | None:
+    """A task that had none when the work ended shares its fate."""
+    ending = work.ending
+    return work.results.get(task, ending.error if ending else None)
+
+
 class Point:
     """One point of a sweep. Its attributes are the loop variables and the names that the cell assigned."""
 
@@ -73,7 +82,7 @@ class Point:
     @property
     def _result(self) -> Outcome | BaseException | None:
         work = self._work
-        result = self._final if work is None else work.results.get(self._index)
+        result = self._final if work is None else _result_of(work, self._index)
         was_stopped = isinstance(result, Outcome) and result.stop is Stop.RAISED
         return TaskCancelledError("The sweep was stopped before this point had finished.") if was_stopped else result
 
@@ -133,8 +142,10 @@ class Runs:
         namespace = session().dataflow.namespace
         self._points = [Point(number, given, namespace) for number, given in enumerate(job.spread.points or ())]
         self._active: list[RemoteCell] = []
+        self._ended: list[StatusLine] = []  # since the last retry
         self._count = session().outputs.latest.count
-        self._shown: collections.deque[Live] = collections.deque(maxlen=_MOST_SHOWN)
+        self._shown: collections.deque[Live] = collections.deque()
+        self._showing = threading.RLock()  # or an older state could be shown after the final one
 
     def _start(self, points: list[Point], waited: bool) -> RemoteCell:
         spread = Table({point._number: point._variables for point in points}, self._job.spread.variables)
@@ -146,22 +157,23 @@ class Runs:
 
         def keep(_: RemoteCell) -> None:
             self._active.remove(remote)
+            self._ended.append(remote.status)
             for index, point in enumerate(points):
                 if point._work is work:
-                    point._final, point._work = (
-                        work.results.get(index, work.ending.error if work.ending else None),
-                        None,
-                    )
+                    point._final, point._work = _result_of(work, index), None
 
         remote.on_end.append(keep)
         self._active.append(remote)
-        work.listeners.append(self._refresh)
-        self._refresh(work)
+        work.listeners.append(lambda _: self._refresh(self._shown))
+        self._refresh(self._shown)
         return remote
 
-    def _refresh(self, work: Work) -> None:
-        for live in list(self._shown):
-            live.show(self._bundle, final=work.ending is not None)
+    def _refresh(self, tables: Iterable[Live]) -> None:
+        """A retry may end before the points of the first run have."""
+        with self._showing:
+            is_final = all(remote.work.ending is not None for remote in list(self._active))
+            for table in tables:
+                table.show(self._bundle, final=is_final)
 
     def _table(self, layout: Callable[[_reports.Rows, int, str], str]) -> str:
         """The status stands beside the loop variables. A table that is cut has its failures first."""
@@ -230,6 +242,8 @@ class Runs:
             )
             with stop.deferred():
                 dataflow.take_failures(self._job.key)
+                while self._ended:
+                    self._ended.pop().tell_panel(is_retried=True)
                 self._start(points, waited=False)
             if not dataflow.outputs.latest.attended:
                 self.wait()
@@ -255,9 +269,13 @@ class Runs:
         outputs = self._session().outputs
         if outputs.kernel is None:
             print(self)
-        else:
-            self._shown.append(live := Live(outputs.latest, period=0.5))
-            live.show(self._bundle)
+            return
+        outputs.recorder.keep(outputs.latest.request)  # a retry changes even a finished table
+        with self._showing:
+            if len(self._shown) == _MOST_SHOWN:
+                self._shown.popleft().show({kind: data + _RETIRED for kind, data in self._bundle().items()}, final=True)
+            self._shown.append(table := Live(outputs.latest, period=0.5))
+            self._refresh([table])
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a sweep's runs stay in the notebook; take `runs.df` or `runs.best(...).NAME` there first")

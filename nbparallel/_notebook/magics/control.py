@@ -16,7 +16,7 @@ from .. import holders
 from ..attachment import Notebook
 from ..cells.graph import State
 from ..session import Session
-from . import actor, arguments, keeping
+from . import actor, arguments, keeping, showing
 
 _NOT_RUNNING = "No runtime is running. The first task or remote cell starts one, and so does `%nbparallel start`."
 _MOST_ROWS = 20
@@ -28,6 +28,7 @@ def magic(notebook: Notebook, line: str) -> None:
     %nbparallel start [--cpus N] [--gpus N] [--memory 8GB] [--address HOST:PORT]
     %nbparallel status             what runs, what waits, and why
     %nbparallel wait               wait for every remote cell, then raise the first failure
+    %nbparallel show [N ...]       the output and state of these cells again, or of the latest with tasks
     %nbparallel stop [N ...]       interrupt these remote cells, or all, and keep what they have
     %nbparallel cancel [N ...]     cancel the work of these cells, or all work, and discard it
     %nbparallel recover [N]        bring in what a failed cell had at its error
@@ -221,6 +222,7 @@ _COMMANDS: dict[str, tuple[Callable[..., None], dict[str, arguments.Converter], 
     "start": (_start, _START, False),
     "status": (_status, {}, False),
     "wait": (_wait, {}, False),
+    "show": (showing.show, {}, True),
     "stop": (keeping.stop, {}, True),
     "cancel": (_cancel, {}, True),
     "recover": (keeping.recover, {}, True),
