@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import builtins
+import contextlib
+import gc
 import io
 import os
 import sys
@@ -12,6 +14,12 @@ from typing import Any, Literal
 from .. import _runtime
 from . import context, output
 from .imports import after_import
+from .leftovers import cleaner
+
+
+class _Bytes(io.FileIO):
+    def close(self) -> None:
+        """A task's own wrapper around it tries to, when it is collected."""
 
 
 class _Stream(io.TextIOBase):
@@ -23,7 +31,14 @@ class _Stream(io.TextIOBase):
     def __init__(self, stream: Literal["stdout", "stderr"], descriptor: int) -> None:
         self._stream, self._descriptor, self._process = stream, descriptor, os.getpid()
         self.name = f"<{stream}>"
-        self.buffer = open(descriptor, "wb", buffering=0, closefd=False)  # noqa: SIM115
+        self.buffer = _Bytes(descriptor, "wb", closefd=False)
+        self._as_made = dict(vars(self))
+
+    def undo_patches(self) -> None:
+        """Such as `sys.stdout.write = ...`."""
+        for name in vars(self).keys() - self._as_made.keys() - {"_as_made"}:
+            delattr(self, name)
+        vars(self).update(self._as_made)
 
     def write(self, text: str) -> int:
         if not isinstance(text, str):
@@ -92,13 +107,26 @@ class Capture:
 
     def __init__(self) -> None:
         self._streams = _Stream("stdout", 1), _Stream("stderr", 2)
-        self.reset()
+        sys.stdout, sys.stderr = self._streams
+        cleaner.reset_streams = self._reset_thoroughly
         after_import("IPython.core.interactiveshell", _adapt_ipython)
         after_import("tqdm.notebook", _adapt_tqdm)
         after_import("multiprocessing.context", _adapt_multiprocessing)
 
     def reset(self) -> None:
-        sys.stdout, sys.stderr = self._streams
+        out, err = self._streams
+        if sys.stdout is not out or sys.stderr is not err:
+            for stream in (sys.stdout, sys.stderr):
+                with contextlib.suppress(Exception):
+                    stream.flush()
+            cleaner.disarm_wrappers(gc.get_objects())
+            sys.stdout, sys.stderr = out, err
+
+    def _reset_thoroughly(self) -> None:
+        self.reset()
+        for stream in self._streams:
+            stream.undo_patches()
 
     def offer_notebook_builtins(self) -> None:
+        cleaner.catch_up()
         vars(builtins).update(display=_display, get_ipython=_get_ipython, __IPYTHON__=True)

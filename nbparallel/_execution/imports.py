@@ -30,6 +30,7 @@ class _Finder:
         self.hooks: dict[str, dict[Hook, None]] = {}
         self.around: Around | None = None
         self.shield: Callable[[], contextlib.AbstractContextManager[None]] | None = None
+        self.watcher: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
         self.thread = _Thread()
 
     def find_spec(
@@ -43,8 +44,9 @@ class _Finder:
         execute = spec.loader.exec_module
 
         def execute_and_adapt(module: types.ModuleType) -> None:
-            with self.around(name) if self.around and self._surrounds(name) else contextlib.nullcontext():
-                with self.shield() if self.shield else contextlib.nullcontext():
+            around, nothing = self.around if self._surrounds(name) else None, contextlib.nullcontext()
+            with around(name) if around else nothing:
+                with self.watcher() if around else nothing, self.shield() if self.shield else nothing:
                     execute(module)
                 _finish(name, module)
                 for hook in list(self.hooks.get(name, ())):
@@ -112,6 +114,11 @@ def around_imports(around: Around | None) -> None:
     _finder.around = around
     if around is not None:
         add_finder(_finder)
+
+
+def watch_imports(watcher: Callable[[], contextlib.AbstractContextManager[None]]) -> None:
+    """Run the module's own code inside `watcher()`, for each import that `around_imports` covers."""
+    _finder.watcher = watcher
 
 
 def shield_imports(shield: Callable[[], contextlib.AbstractContextManager[None]] | None) -> None:

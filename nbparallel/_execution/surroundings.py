@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import os
 import sys
+import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from .. import _runtime
 from .._pickling import custom
 from .._pickling.watch import Clock
-from . import context, modules, output, reporting
+from . import context, leftovers, modules, output, reporting
+from .garbage import collector
+from .leftovers import cleaner
 from .settings import bursts
 from .settings.keeper import EMPTY, Snapshot, keeper
 from .threads import Threads, pools
@@ -38,6 +43,15 @@ def _folder() -> str:
         return os.getcwd()
     except FileNotFoundError:
         return ""
+
+
+def _enter(folder: str) -> None:
+    """If it has been removed, relative paths must fail here as they do in the kernel, and not lead elsewhere."""
+    if os.path.isdir(folder):
+        os.chdir(folder)
+    elif _runtime.current is not None and not _runtime.as_cluster(_runtime.current) and _folder():
+        with contextlib.suppress(OSError), tempfile.TemporaryDirectory() as removed:
+            os.chdir(removed)
 
 
 class _Basics:
@@ -137,6 +151,8 @@ class Follower:
         self._burst = bursts.Burst()
         self._is_unsettled = self._has_reloaded = False
         self._basics = _Basics()
+        if cleaner.end not in context.after_call:
+            context.after_call.append(cleaner.end)
 
     def follow(self, wanted: Surroundings, code: int) -> bool:
         """Take on the surroundings. True if a module was reloaded.
@@ -146,28 +162,33 @@ class Follower:
         """
         is_actor, self._code = self._place.actor is not None, code
         holds = wanted is self._applied and self._threads.are_current() and (is_actor or self._basics.holds())
-        is_settled = holds and not self._is_unsettled
+        is_settled = holds and not (self._is_unsettled or cleaner.has_found)
         if is_settled and (is_actor or self._burst.may_skip((code, keeper.revision), self._code_names_setters)):
             return False
+        cleaner.catch_up()
         is_first = self._applied is None
         if not holds and self._follow_basics(wanted):
             self._has_reloaded = True
         self._is_unsettled = True  # until the next lines are through, which a set-up or a cancel may prevent
-        if keeper.follow(wanted.settings, keeps_own=is_actor and not is_first) or not holds:
+        if keeper.follow(wanted.settings, keeps_own=is_actor and not is_first) or not holds or cleaner.has_found:
             self._burst.end()
+        cleaner.has_found = False
+        if code and not is_actor:
+            collector.collect_if_grown()
+            cleaner.begin()
         reloaded, self._has_reloaded, self._is_unsettled = self._has_reloaded, False, False
         return reloaded
 
     def _code_names_setters(self) -> bool:
-        return bursts.names_any(self._reached(self._code), keeper.words())
+        return bursts.names_any(self._reached(self._code), keeper.words() | leftovers.WORDS)
 
     def _follow_basics(self, wanted: Surroundings) -> bool:
         is_actor = self._place.actor is not None
         last, self._applied = self._applied, None
         kept = last if is_actor else None
         self._place.in_notebook = wanted.in_notebook
-        if wanted.folder and (kept is None or kept.folder != wanted.folder) and os.path.isdir(wanted.folder):
-            os.chdir(wanted.folder)
+        if kept is None or kept.folder != wanted.folder:
+            _enter(wanted.folder)
         if kept is None or kept.path != wanted.path:
             sys.path[:] = wanted.path
         self._set_environment(wanted, self._environment if kept else dict(os.environ))

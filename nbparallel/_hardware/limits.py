@@ -8,6 +8,10 @@ from collections.abc import Iterator
 
 _CGROUPS = "/sys/fs/cgroup"
 _MEMBERSHIP = "/proc/self/cgroup"
+_MEMORY_FILES = (  # in each version of cgroups: the limit, the use, and the line of memory.stat for idle cache
+    ("memory.max", "memory.current", "inactive_file"),
+    ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+)
 
 
 def _words(path: str, separator: str | None = None) -> list[str]:
@@ -50,12 +54,25 @@ def usable_cpus(root: str = _CGROUPS, membership: str = _MEMBERSHIP) -> int:
 def usable_memory(root: str = _CGROUPS, membership: str = _MEMBERSHIP) -> int:
     total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     for group in _groups("memory", root, membership):
-        for name in ("memory.max", "memory.limit_in_bytes"):
+        for name, *_ in _MEMORY_FILES:
             total = min(total, int(_positive(_words(f"{group}/{name}")) or total))
     return total
 
 
+def container_memory(root: str = _CGROUPS, membership: str = _MEMBERSHIP) -> tuple[int, int] | None:
+    """Bytes in use and allowed, under the tightest limit. Cached files that can be dropped do not count as used."""
+    limit = usable_memory(root, membership)
+    for group in _groups("memory", root, membership):
+        for most, current, cached in _MEMORY_FILES:
+            if _positive(_words(f"{group}/{most}")) == limit and (used := _positive(_words(f"{group}/{current}"))):
+                return max(0, min(limit, int(used) - _count(_words(f"{group}/memory.stat"), cached))), limit
+    return None
+
+
+def _count(words: list[str], name: str) -> int:
+    return int(_positive(words, words.index(name) + 1) or 0) if name in words else 0
+
+
 def out_of_memory_kills() -> int:
     """How many processes the system has killed for memory so far; 0 where it does not say."""
-    words = _words("/proc/vmstat")
-    return int(_positive(words, words.index("oom_kill") + 1) or 0) if "oom_kill" in words else 0
+    return _count(_words("/proc/vmstat"), "oom_kill")

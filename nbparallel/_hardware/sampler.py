@@ -11,6 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from .gpus import read_gpu
+from .limits import container_memory
 
 
 class Reading(Struct):
@@ -36,8 +37,9 @@ class Sampler:
         if total > 0:  # the system counts in ticks, and none may have passed
             self._before, cpu = now, round(min(100.0, max(0.0, 100 * busy / total)), 1)
         memory = psutil.virtual_memory()
+        used, allowed = container_memory() or (memory.total - memory.available, memory.total)
         gpus = [read_gpu(uuid) for uuid in self._uuids]
-        return Reading(time.time(), cpu, memory.total - memory.available, memory.total, gpus)
+        return Reading(time.time(), cpu, used, allowed, gpus)
 
 
 def _cpu_seconds() -> tuple[float, float]:

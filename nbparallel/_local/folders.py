@@ -9,6 +9,7 @@ import contextlib
 import fcntl
 import os
 import shutil
+import stat
 import tempfile
 from typing import NamedTuple
 
@@ -52,10 +53,27 @@ def _make(parent: str, locks: list[int]) -> str:
     with contextlib.suppress(OSError):
         _remove_abandoned(parent)
     path = tempfile.mkdtemp(prefix=_PREFIX, dir=parent)
-    locks.append(os.open(path, os.O_RDONLY))
-    fcntl.flock(locks[-1], fcntl.LOCK_SH)
-    os.symlink(tempfile.gettempdir(), os.path.join(path, ".runtime"))  # takes no room on a full disk
+    locks.append(_claim(path))
     return path
+
+
+def _claim(path: str) -> int:
+    lock = os.open(path, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_SH)
+    os.symlink(tempfile.gettempdir(), os.path.join(path, ".runtime"))  # takes no room on a full disk
+    return lock
+
+
+def make_again(path: str) -> None:
+    """If a cleaner has removed it. This process then holds its lock for life."""
+    try:
+        status = os.lstat(path)
+    except FileNotFoundError:
+        os.makedirs(path, 0o700)
+        _claim(path)
+        return
+    if status.st_uid != os.getuid() or not stat.S_ISDIR(status.st_mode):
+        raise PermissionError(f"The runtime's folder {path} was removed, and something else has taken its name.")
 
 
 def create(portable: bool) -> Folders:

@@ -40,6 +40,12 @@ def past_the_debugger() -> contextlib.AbstractContextManager[object]:
     return pydevd.skip_subprocess_arg_patch() if pydevd else contextlib.nullcontext()
 
 
+def volunteer_for_oom() -> None:
+    """When memory runs out, Linux is to end this process or its children, and not the notebook or the hub."""
+    with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as file:
+        file.write("1000")
+
+
 def kill(pid: int, number: int = signal.SIGKILL) -> None:
     """A negative pid is a process group."""
     with contextlib.suppress(ProcessLookupError, PermissionError):

@@ -18,10 +18,16 @@ from ..exceptions import RuntimeDiedError
 from . import folders, journal, pipes, spawn, wire
 from .client import HUB_DIED, Client
 from .inlets import PipeInlet
+from .store.files import headroom
 
 _START_SECONDS = 120
 _STOP_SECONDS = 5
 _STORE_SHARE = 0.3  # of the memory, unless `object_store_memory` says otherwise
+
+
+def _default_store_size(folder: str) -> int:
+    size, space = int(usable_memory() * _STORE_SHARE), os.statvfs(folder)
+    return min(size, space.f_blocks * space.f_frsize - headroom(space)) or size
 
 
 class KernelClient(Client):
@@ -47,7 +53,7 @@ class KernelClient(Client):
             "num_cpus": cpus,
             "num_gpus": len(gpus),
             "devices": ",".join(dict.fromkeys(gpu.token for gpu in gpus if gpu.token)),
-            "object_store_memory": store_size or int(usable_memory() * _STORE_SHARE),
+            "object_store_memory": store_size or _default_store_size(places.memory),
             "store_dir": places.memory,
             "temp_dir": places.disk,
         }

@@ -15,7 +15,11 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
+import zmq
+
 from ..._execution import context, interrupts, results, runner
+from ..._execution.garbage import collector
+from ..._execution.leftovers import cleaner
 from ..._pickling import Packed
 from ..._pickling.pickler import ATOMS
 from ..._runtime import STREAM
@@ -28,7 +32,15 @@ from .overlap import Overlap
 
 _RECENT_RESULTS = 64
 _OUTPUT_PATIENCE = 0.5  # seconds; a child process may write for ever
+_IDLE_SECONDS, _IDLE_PER_COLLECTION = 1.0, 20  # before an engine tidies up: so long, and so many times what that took
+_EXIT_SECONDS = 2
 _PAYLOAD = operator.itemgetter(0)
+
+
+def _end_soon() -> None:
+    """Even if an exit handler hangs. Only then does the hub give the unclaimed tasks to others."""
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(_EXIT_SECONDS)
 
 
 class Loop:
@@ -41,6 +53,7 @@ class Loop:
         self._overlap = Overlap(self, place.actor) if place.actor and not place.actor.sequential else None
         self._ticket = 0  # claimed, for a task that has not been reached yet
         self._recent: dict[int, wire.Payload] = {}  # for dependants that are queued behind
+        self._forgotten = 0
         self._interruptible = 0
         self._interrupter = interrupts.interrupter()
         self.cancelled: deque[int] = deque(maxlen=4096)
@@ -53,12 +66,30 @@ class Loop:
     def run(self) -> None:
         client = self.client
         socket = sockets.connect(client.zmq, client.settings.address, wire.work_identity(client.number))
-        while self._handle(wire.decode_work(socket.recv())):
+        seen = 0  # calls that were looked after, and code that was dropped: either may have left garbage
+        while True:
+            try:
+                frame = socket.recv()
+            except zmq.Again:
+                socket.rcvtimeo = -1
+                self._tidy_up()
+                continue
+            if not self._handle(wire.decode_work(frame)):
+                break
+            if seen != cleaner.calls + self._forgotten and self.runner.place.actor is None:
+                seen = cleaner.calls + self._forgotten
+                collector.collect_if_grown()
+                socket.rcvtimeo = int(1000 * max(_IDLE_SECONDS, _IDLE_PER_COLLECTION * collector.seconds))
             client.flush()
         if self.runner.actor is not None:  # let it close its files
             self.runner.actor = None
             self.runner.main.namespace = {}
             gc.collect()
+
+    def _tidy_up(self) -> None:
+        """Garbage can hold refs, and files of the store, which its size does not show."""
+        collector.collect()
+        self.client.flush()
 
     def _handle(self, batch: list[wire.ToEngine]) -> bool:
         for message in batch:
@@ -67,11 +98,15 @@ class Loop:
                     self._overlap.start(message)
                 elif not message.ticket or self._claim(message.ticket):
                     self._run(message)
+                    if cleaner.is_spoiled:
+                        _end_soon()
+                        return False
             elif isinstance(message, wire.Code):
                 self._code[message.id] = message.payload
             elif isinstance(message, wire.Forget):
                 self._code.pop(message.id, None)
                 self.runner.forget(message.id)
+                self._forgotten += 1
             elif isinstance(message, wire.Warm):
                 self._warm(message)
             elif isinstance(message, wire.Threads):
@@ -81,6 +116,7 @@ class Loop:
         return True
 
     def _warm(self, message: wire.Warm) -> None:
+        cleaner.catch_up()
         warming.import_library(self.runner, message.modules, message.surroundings)
         signal.signal(signal.SIGINT, self._on_signal)  # frameworks put in handlers of their own
         self.client.send(wire.Warmed())

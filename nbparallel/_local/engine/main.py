@@ -41,6 +41,7 @@ def run_engine(settings: wire.Settings, encoded_setup: bytes, ends: pipes.Engine
         setup = _decode_setup(encoded_setup)
         os.setpgid(0, 0)  # a task's children are in this group, and end with it
         _redirect_output(ends)
+        spawn.volunteer_for_oom()
         client = _runtime.current = EngineClient(settings, setup, ends.journal)
         client.send(wire.Started(pid))
         _die_with_hub(ends.lifeline, settings.portable)

@@ -7,7 +7,7 @@ import os
 import socket
 import subprocess
 
-from .. import spawn
+from .. import folders, spawn
 
 # This module loads before the hub's slow imports, so that the template starts up meanwhile.
 _ENGINE = "nbparallel._local.engine.main"
@@ -17,12 +17,18 @@ _TEMPLATE = "nbparallel._local.engine.template"
 class Launcher:
     def __init__(self, settings_file: str, import_path: list[str], portable: bool) -> None:
         self._settings_file, self._import_path, self._portable = settings_file, import_path, portable
+        with open(settings_file, "rb") as file:
+            self._settings = file.read()
         self.template = 0
         self._line: socket.socket | None = None
         if not portable:
             self._start_template()
 
     def _spawn(self, module: str, descriptors: tuple[int, ...], *arguments: object) -> int:
+        if not os.path.exists(self._settings_file):  # the temporary folder has been cleaned
+            folders.make_again(os.path.dirname(self._settings_file))
+            with open(self._settings_file, "wb") as file:
+                file.write(self._settings)
         command = spawn.command(module, self._import_path, self._settings_file, *arguments, *descriptors)
         process = subprocess.Popen(command, pass_fds=descriptors, stdout=subprocess.DEVNULL)
         process.returncode = 0  # the hub reaps all of its children itself

@@ -68,5 +68,5 @@ class EngineProcess:
         if -code == signal.SIGKILL and not self.killed and out_of_memory_kills() > self._kills_at_start:
             return Death("ran out of memory, and was killed by the system (SIGKILL)", last, out_of_memory=True)
         name = signal.Signals(-code).name if -code in list(signal.Signals) else f"signal {-code}"
-        hint = ", which often means out of memory" if -code == signal.SIGKILL and not self.killed else ""
+        hint = ", so it most likely ran out of memory" if -code == signal.SIGKILL and not self.killed else ""
         return Death(f"was killed by {name}{hint}", last)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import os
 import selectors
@@ -18,7 +19,7 @@ from ..._monitor.events import Display, Event, Output, TaskEnded
 from ..._monitor.lines import LineJoiner
 from ..._monitor.monitor import Monitor
 from ..._monitor.service import PanelService
-from .. import journal, memory, sockets, wire
+from .. import folders, journal, memory, sockets, wire
 from ..store.files import Files
 from . import spinning
 from .fleet import Fleet, most_processes
@@ -159,6 +160,7 @@ class Server:
     def _tick(self) -> None:
         if os.getppid() != self._settings.kernel:
             self._end("orphaned")
+        self._mend_folders()
         self._fleet.reap()
         self._long_jobs.tick()
         self._scheduler.tick()
@@ -173,6 +175,15 @@ class Server:
         for client in [c for c in self._positions if c != wire.KERNEL and c not in self._board.engines]:
             del self._positions[client]
             self._listening.discard(client)
+
+    def _mend_folders(self) -> None:
+        """Once the temporary folder has been cleaned, new engines would try to connect for ever."""
+        settings = self._settings
+        with contextlib.suppress(FileNotFoundError, FileExistsError, zmq.ZMQError):  # the cleaner is still at it
+            for folder in {settings.sockets, settings.disk, settings.memory}:
+                folders.make_again(folder)
+            if not os.path.exists(settings.address.removeprefix("ipc://")):
+                self._router.bind(settings.address)
 
     def _give_back_memory(self) -> None:
         objects, history = self._board.objects, self.monitor.ended

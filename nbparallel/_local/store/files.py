@@ -10,7 +10,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 _LINGER = 1.0  # seconds for which a freed file is kept, since filling a fresh one costs twice as much
-_HEADROOM = 1 << 20
+_MOST_HEADROOM = 1 << 30
+
+
+def headroom(space: os.statvfs_result) -> int:
+    """What the store leaves free for others, such as a DataLoader's workers in Docker's 64 MB of shared memory."""
+    return min(space.f_blocks * space.f_frsize * 3 // 4, _MOST_HEADROOM)
 
 
 @dataclass(slots=True)
@@ -90,7 +95,7 @@ class Files:
                 space = os.statvfs(self._folders[True])
             except OSError:
                 return False
-            return size <= min(self.capacity - self._memory_used, space.f_bavail * space.f_frsize - _HEADROOM)
+            return size <= min(self.capacity - self._memory_used, space.f_bavail * space.f_frsize - headroom(space))
 
         for path in [] if size > self.capacity or fits() else list(self.freed):
             if self._files[path].in_memory and not _is_mapped(path):

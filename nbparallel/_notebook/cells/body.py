@@ -12,6 +12,8 @@ from typing import Any, NamedTuple, NoReturn
 from ... import _reports, _runtime
 from ..._api import objects
 from ..._execution import context, errors, runner
+from ..._execution.garbage import collector
+from ..._execution.leftovers import cleaner
 from ..._execution.settings import changes
 from ..._pickling import classes
 from ..._pickling.watch import MISSING
@@ -45,15 +47,20 @@ def run(request: Request | Gather, inputs: Parcel, *nearest: Outcome) -> Outcome
         return _gather(request.request, inputs, nearest, namespace)
     assert runner.current is not None
     runner.current.main.namespace = namespace
+    if not cleaner.is_watching:  # to the runner, quick cells are a burst of one function
+        collector.collect_if_grown()
+        cleaner.begin()
     try:
         return Execution(request, namespace).run(inputs, nearest)
     finally:
         runner.current.main.namespace = {}
+        cleaner.disarm_wrappers(list(namespace.values()))
 
 
 def run_on(actor: object, request: Request | Gather, inputs: Parcel, *nearest: Outcome) -> Outcome | Parcel:
     """The same, in an actor."""
     assert runner.current is not None
+    collector.collect_if_grown()
     if isinstance(actor, Resident):
         classes.forget(keep=[value for value in actor.values().values() if isinstance(value, type)])
     else:
