@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ._execution import cards
 from ._notebook import attachment
 from ._panel import reporter
 
@@ -21,6 +22,7 @@ def load_ipython_extension(shell: Any) -> None:
 
     notebook = attach(shell)
     assert notebook is not None
+    cards.leave_room_for_engines()
     magics.load(notebook)
     joblib_backend.load(shell)
 

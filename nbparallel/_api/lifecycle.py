@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import _host, _runtime, _words
 from .._execution import context, jobs
-from .._hardware.gpus import find_gpus
+from .._hardware.gpus import find_gpus, warn_of_unseen_cards
 from .._hardware.limits import usable_cpus
 from ..exceptions import NbparallelError, RuntimeDiedError
 from . import frontend, options
@@ -144,6 +144,8 @@ def _start_here(wanted: dict[str, Any]) -> _runtime.Runtime:
     from .._local.start import KernelClient
 
     gpus = find_gpus(wanted["num_gpus"])
+    if wanted["num_gpus"] is None and not gpus:
+        warn_of_unseen_cards()
     preload = [f"{__package__}.{name}" for name in ("decorator", "inspection", "many")]
     cache = jobs.cache_folder(frontend.active.starting_folder())
     return KernelClient(wanted["num_cpus"], gpus, wanted["resources"], wanted["object_store_memory"], preload, cache)

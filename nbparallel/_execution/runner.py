@@ -14,6 +14,7 @@ from .. import _runtime
 from .._pickling import Packed, classes, functions, loads
 from .._pickling.watch import Clock
 from .._runtime import Plan
+from .._values import devices
 from .._values.rules import words
 from . import batches, context, output
 from .capture import Capture
@@ -80,6 +81,7 @@ class _Code(NamedTuple):
     value: Any
     namespace: dict[str, Any]
     definitions: list[classes.Definition]
+    homes: dict[int, devices.Home]  # of the values that came with it
 
 
 class _Main(types.ModuleType):
@@ -105,6 +107,7 @@ class Runner:
         global current
         context.place, current = place, self
         self.place = place
+        devices.start_with({})
         self.actor: Any = None
         self.main = _Main("__main__")
         self.main.namespace = {}
@@ -142,10 +145,12 @@ class Runner:
                 self._changes = code
             return _method_of(self.actor, plan.method)
         known = self._code.get(code)
+        devices.start_with(known.homes if known else {})
         if known is None:
             namespace = new_namespace()
             with classes.recording() as definitions:
-                known = self._code[code] = _Code(loads(self._fetch(code), namespace), namespace, definitions)
+                value = loads(self._fetch(code), namespace)
+            known = self._code[code] = _Code(value, namespace, definitions, devices.so_far())
             if self.place.actor is not None:
                 self.own_classes = [cls for cls, _ in definitions]
             namespace.update(new_namespace())  # cloudpickle has put a dict in place of the module of builtins

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from .. import _runtime
 from .._pickling import custom
 from .._pickling.watch import Clock
-from . import context, leftovers, modules, output, reporting
+from . import cards, context, leftovers, modules, output, reporting
 from .garbage import collector
 from .leftovers import cleaner
 from .settings import bursts
@@ -147,7 +147,7 @@ class Follower:
         self._place, self._reached, self._code = place, reached, 0
         self._applied: Surroundings | None = None
         self._environment: dict[str, str] = {}
-        self._threads = Threads(place)
+        self._threads, self._cards = Threads(place), cards.Variables(place)
         self._burst = bursts.Burst()
         self._is_unsettled = self._has_reloaded = False
         self._basics = _Basics()
@@ -208,9 +208,7 @@ class Follower:
 
     def _set_environment(self, wanted: Surroundings, before: dict[str, str]) -> None:
         given = {**keeper.setup_variables, **wanted.environment, **dict(self._place.demand.env)}
-        ours = dict(self._place.env)
-        if "CUDA_VISIBLE_DEVICES" in dict(self._place.demand.env):
-            ours.pop("CUDA_VISIBLE_DEVICES", None)
+        ours = self._cards.over(given)
         ours.update(self._threads.variables(given))
         ours.update(self._threads.frozen())
         if wanted.in_notebook:

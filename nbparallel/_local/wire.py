@@ -273,7 +273,6 @@ ToEngine = Run | Code | Forget | Threads | Warm | Exit
 class EngineSetup(Struct):
     id: int
     gpus: tuple[int, ...]  # indices into `Settings.gpus`
-    shares_gpu: bool
     threads: int
     actor_id: int = 0
     actor: ActorPlan | None = None

@@ -33,7 +33,6 @@ from .launcher import Entries
 from .values import Stored
 
 _CARRIED = 8192  # bytes; a result up to this size is in the receipt as well
-_SHARED_GPU = {"TF_FORCE_GPU_ALLOW_GROWTH": "true", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
 
 Results = list[tuple[Stored, wire.Outcome]]
 
@@ -80,7 +79,6 @@ class Engine:
         place, demand = self.client.place, job.plan.demand
         place.gpu_ids = list(ray.get_gpu_ids()) if demand.gpus else []
         place.env = {"CUDA_VISIBLE_DEVICES": ",".join(map(str, place.gpu_ids))}
-        place.env.update(_SHARED_GPU if 0 < demand.gpus < 1 else {})
         place.threads, place.most_threads, self._demand = max(1, int(demand.cpus)), 0, demand
         self._runner.forget(job.surroundings)  # so that they are applied afresh
         if job.actor is not None:

@@ -11,6 +11,7 @@ None of the code that does those jobs names a library. It asks here.
     python_settings.py, logs.py    those of Python's own modules
     walker.py      `reach`: all that some values lead to
     memory.py      where an array's bytes are
+    stand_ins.py, devices.py, torch_cards.py    the same for memory on a card, and which card it goes to
     objects.py     the state of an ordinary object
 
 To add a library, add its file. `tests/values` then asks for samples, and runs the contract on them.

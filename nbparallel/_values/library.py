@@ -35,11 +35,31 @@ PACKAGES = frozenset(name.removesuffix(".py") for name in _FILES if name.endswit
 Each = Callable[[Iterable[Any]], list[object]]  # the digests of some values
 
 
+class GpuMemory:
+    """A library's allocator, in bytes over all cards. To ask must not make the library start on a card."""
+
+    def in_use(self) -> int:
+        """By values, garbage included."""
+        return 0
+
+    def taken(self) -> int:
+        """From the cards, whether in use or kept for later."""
+        return 0
+
+    def release(self) -> None:
+        """Hand back what is taken but not in use, if the library can."""
+
+    def has_taken_all(self) -> bool:
+        """Whether it has started on a card, and took most of it in advance unless a variable forbade that."""
+        return False
+
+
 @dataclass(frozen=True)
 class Library:
     types: Mapping[str | type, Rules] = field(default_factory=dict)  # by name, or the class itself
     default: Rules = UNKNOWN  # for its other types
     uses_gpus: bool = False
+    gpu_memory: GpuMemory | None = None
     # What stands for one of its values in a digest that must hold in a later kernel. None to take it apart as
     # pickle would. Search folders keep these digests, so a change here makes old searches look changed.
     identity: Callable[[Any, Each], object] = lambda value, each: None

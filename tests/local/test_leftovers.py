@@ -52,7 +52,7 @@ UNDONE = [
     ("os.close(1)", "os.fstat(1).st_ino"),
     ("os.fdopen(2, 'w').close()", "os.fstat(2).st_ino"),
     ("os.set_blocking(1, False)", "os.get_blocking(1)"),
-    ("builtins.print = builtins.isinstance = None", "print.__name__, isinstance.__name__"),
+    ("builtins.print = builtins.input = None", "print.__name__, input.__name__"),
     ("import colorsys; builtins.EXTRA = 1", "hasattr(builtins, 'EXTRA')"),
     ("sys.argv.append('--fast')", "sys.argv"),
     ("sys.excepthook = threading.excepthook = print", "print in (sys.excepthook, threading.excepthook)"),

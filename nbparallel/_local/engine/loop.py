@@ -18,6 +18,7 @@ from typing import Any
 import zmq
 
 from ..._execution import context, interrupts, results, runner
+from ..._execution.cards import returner
 from ..._execution.garbage import collector
 from ..._execution.leftovers import cleaner
 from ..._pickling import Packed
@@ -73,6 +74,9 @@ class Loop:
             except zmq.Again:
                 socket.rcvtimeo = -1
                 self._tidy_up()
+                if returner.keeps_much():
+                    _end_soon()
+                    break
                 continue
             if not self._handle(wire.decode_work(frame)):
                 break
@@ -165,7 +169,11 @@ class Loop:
             self.fail(run, start, error)
             signal.signal(signal.SIGINT, self._on_signal)  # frameworks put in handlers of their own
         else:
+            if run.plan.demand.gpus:  # before the hub counts its cards as free
+                returner.hand_back()
             self.report(run, start, stored)
+            return
+        returner.hand_back()  # only now has the traceback let go of the call's values
 
     def _call(self, run: wire.Run) -> list[tuple[wire.Payload, object]]:
         try:

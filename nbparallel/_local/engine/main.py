@@ -21,7 +21,6 @@ from .. import pipes, spawn, wire
 from .client import EngineClient
 from .loop import Loop
 
-_SHARED_GPU = {"TF_FORCE_GPU_ALLOW_GROWTH": "true", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
 _decode_setup = msgspec.msgpack.Decoder(wire.EngineSetup).decode
 
 
@@ -94,8 +93,6 @@ def _place(settings: wire.Settings, setup: wire.EngineSetup) -> context.Place:
     env = {"CUDA_VISIBLE_DEVICES": ",".join(gpu.token for gpu in gpus if gpu.token)}
     if any(gpu.uuid and isinstance(gpu.id, int) for gpu in gpus):
         env["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID"  # the indices are NVML's
-    if setup.shares_gpu:
-        env.update(_SHARED_GPU)
     place = context.Place(setup.id, [gpu.id for gpu in gpus], env, setup.threads)
     place.actor_id, place.actor, place.restarts = setup.actor_id, setup.actor, setup.restarts
     return place

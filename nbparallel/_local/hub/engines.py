@@ -37,6 +37,7 @@ from .state import (
 
 _SPARE_SECONDS = 3.0  # that an idle engine beyond one per CPU is kept
 _SPECIAL_SECONDS = 120.0  # the same, for the one with its own thread count or variables
+_CARD_SECONDS = 20.0  # the same, for one with a GPU, on which even an idle process takes hundreds of MB
 _EXIT_SECONDS = 2.0  # that an engine has for `__del__` and `atexit`
 _SHUTDOWN_HOOK_SECONDS = 30.0  # the same, for an actor with `__ray_shutdown__`
 MOST_FAILED_STARTS = 5
@@ -110,7 +111,7 @@ class Engines:
         if kind.gpus and any(e.state is STOPPING and set(e.kind.gpus) & set(kind.gpus) for e in others):
             return
         engine.state = STARTING
-        setup = wire.EngineSetup(engine.id, kind.gpus, kind.shares_gpu, kind.threads)
+        setup = wire.EngineSetup(engine.id, kind.gpus, kind.threads)
         if actor is not None:
             setup.actor_id, setup.actor, setup.restarts = actor.id, actor.plan, actor.restarts
         self.board.orders.append((engine.id, setup))
@@ -236,6 +237,9 @@ class Engines:
         spare = [*board.idle.get(PLAIN, [])[: max(0, plain - cpus)], *special[max(cpus, 2) :]]
         for engine in {*spare, *special}:
             if board.now - engine.since > (_SPARE_SECONDS if engine in spare else _SPECIAL_SECONDS):
+                self.stop(engine)
+        for engine in [e for kind, idle in board.idle.items() if kind.gpus for e in idle]:
+            if board.now - engine.since > _CARD_SECONDS:
                 self.stop(engine)
         for engine in list(board.engines.values()):
             patience = _SHUTDOWN_HOOK_SECONDS if engine.actor and engine.actor.plan.has_shutdown_hook else _EXIT_SECONDS

@@ -40,7 +40,9 @@ from .signatures import FileConditions, signature_of
 _REMEMBERING = re.compile(r"(?i)cache|memo|\bglobal ")
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+")
 # These differ between two kernels or two engines, and bear on no result.
-_VOLATILE = re.compile(r"JPY_.*|.*_THREADS|CUDA_VISIBLE_DEVICES|MPLBACKEND|PYDEVD_.*|OLDPWD|SHLVL|COLUMNS|LINES|_")
+_VOLATILE = re.compile(
+    r"JPY_.*|.*_THREADS|(CUDA|HIP)_VISIBLE_DEVICES|MPLBACKEND|PYDEVD_.*|OLDPWD|SHLVL|COLUMNS|LINES|_"
+)
 
 
 class Library(NamedTuple):

@@ -36,7 +36,7 @@ from ..._pickling.functions import global_reads
 from ..._refs import ObjectRef
 from ..._values import objects
 from ..._values.libraries.standard import EMPTY, cell_value
-from ..._values.memory import address_of, as_bytes
+from ..._values.memory import address_of
 from ..._values.rules import Nature, Rules
 from ..transfer import arrays
 from ..transfer.baseline import rules_for
@@ -275,4 +275,4 @@ def _content(block: Any) -> Any:
     """The gaps between the fields of a record hold anything."""
     if block.dtype.names:
         return [_content(block[name].copy()) for name in block.dtype.names]
-    return xxhash.xxh3_128_digest(as_bytes(block))
+    return xxhash.xxh3_128_digest(arrays.content_of(block))

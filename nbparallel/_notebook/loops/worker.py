@@ -20,6 +20,7 @@ from ..._execution.settings import changes
 from ..._pickling import diagnose
 from ..._pickling.watch import MISSING, fingerprint, is_constant
 from ..._refs import ObjectRef
+from ..._values import devices
 from ..._values.library import generators
 from ..._values.settings import is_imported
 from ..cache import recording
@@ -50,6 +51,7 @@ class Worker:
             finally:
                 context.keeps_cpu.set(False)
         runner.current.main.namespace = self._loaded[0].namespace
+        devices.start_with(self._loaded[0].homes)
         return _Batch(self._loaded[0], order).run()
 
 
@@ -61,6 +63,7 @@ class _Loaded:
         runner.current.main.namespace = self.namespace
         unpacking = Unpacking(task.shared, self.namespace, {})
         self.values = dict(zip(unpacking.values[0], unpacking.values[1:], strict=True))
+        self.homes = devices.so_far()
         figures.close_all()  # loading a figure opens it, but it is the leader's to show
         if task.opens_figures:
             importlib.import_module("matplotlib.pyplot")

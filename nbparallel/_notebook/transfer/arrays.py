@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..._values.memory import Span, address_of, as_bytes, raw_bytes, span_of
+from ..._values.stand_ins import space_of
 
 
 def _clusters(arrays: Iterable[Any]) -> list[tuple[Span, list[Any]]]:
@@ -97,14 +98,23 @@ def _view_of_strided(block: Any, offset: int, dtype: Any, shape: tuple[int, ...]
     highest = first + sum(numpy.maximum(move, 0) for move in moves)
     if dtype != block.dtype or (lowest < 0).any() or (highest >= block.shape).any():
         # Such a reshaping would have made a copy here too.
-        return numpy.ndarray(shape, dtype, as_bytes(numpy.ascontiguousarray(block)), offset, strides)
+        return numpy.ndarray(shape, dtype, as_bytes(_compact(block)), offset, strides)
     low, high = span_of(block)
     start = address_of(block) - low + int(first @ block.strides)
     memory = raw_bytes(block, low, high - low)
     return numpy.ndarray(shape, dtype, memory, start, [int(step @ block.strides) for step in steps])
 
 
+def _compact(block: Any) -> Any:
+    if space := space_of(block):
+        rebuild, arguments = space.reduce(block)
+        return rebuild(*arguments)
+    return block.copy()
+
+
 def content_of(block: Any) -> Any:
+    if space := space_of(block):
+        return space.read(block)
     return as_bytes(block if block.flags.forc else block.copy())
 
 
@@ -112,7 +122,9 @@ def overwrite(block: Any, content: Any) -> None:
     """`content` is the bytes of the engine's copy."""
     import numpy
 
-    if block.flags.forc:
+    if space := space_of(block):
+        space.write(block, content)
+    elif block.flags.forc:
         as_bytes(block)[...] = content
     else:
         block[...] = numpy.ndarray(block.shape, block.dtype, content)
@@ -120,6 +132,6 @@ def overwrite(block: Any, content: Any) -> None:
 
 def whole(rebuild: Any, arguments: tuple[Any, ...], owning: bool, writable: bool) -> Any:
     array = rebuild(*arguments)
-    array = array.copy("K") if owning else array
+    array = array.copy("K") if owning and not space_of(array) else array
     array.flags.writeable = writable
     return array

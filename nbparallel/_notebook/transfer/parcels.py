@@ -89,12 +89,12 @@ class _ParcelPickler(Pickler):
         self.refers: list[Token] = []
 
     def reduce_by(self, rules: Rules, obj: Any) -> Any:
+        self.on_gpu |= rules.device(obj) == "cuda"
         if rules.is_block(obj):
             return self._array(rules, obj)
         if rules.travels_apart:
             core, shared = rules.split(obj)
             return _joined, (dumps(core), *shared)
-        self.on_gpu |= rules.device(obj) == "cuda"
         return rules.reduce_in_cell(obj)
 
     def _array(self, rules: Rules, array: Any) -> Any:

@@ -20,6 +20,7 @@ from ..memory import address_of, as_bytes, span_of
 from ..rules import Extent, Fixed, Frozen, Hasher, MostlyRead, RandomGenerator, Rules, Snapshot, Step, words
 from ..sentinels import attribute_of, module_that_has
 from ..settings import ABSENT, Items, Option, Options, Setters, Settings, functions
+from ..stand_ins import space_of
 from .standard import GlobalOrOwnGenerator
 
 
@@ -37,6 +38,10 @@ class Array(MostlyRead):
     def is_block(self, value: Any) -> bool:
         return type(value) is sys.modules["numpy"].ndarray and bool(value.nbytes) and not value.dtype.hasobject
 
+    def device(self, value: Any) -> str:
+        space = space_of(value) if self.is_block(value) else None
+        return space.device if space else "cpu"
+
     def object_array(self, value: Any) -> Any:
         return value.flatten() if type(value) is sys.modules["numpy"].ndarray and value.dtype.kind == "O" else None
 
@@ -49,6 +54,8 @@ class Array(MostlyRead):
     def reduce(self, value: Any) -> Any:
         if not self.is_block(value):
             return NotImplemented
+        if space := space_of(value):
+            return space.reduce(value)
         if not value.flags.forc:
             value = value.copy()
         is_exportable = value.flags.writeable and value.dtype.kind in "biufc" and value.dtype.isnative

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from ..library import Library
+from ..library import GpuMemory, Library
 from ..settings import Option, Options, Setters, functions
 from ..threads import Pool
 from . import keras
@@ -27,8 +27,27 @@ _OPTIONS = {
     ),
 }
 
+
+class Allocator(GpuMemory):
+    """Its pool only ever grows. It does not tell the size, which is at least the peak of its use."""
+
+    def _has_started(self) -> bool:
+        context = sys.modules["tensorflow.python.eager.context"].context_safe()
+        return context is not None and bool(context._initialized)
+
+    def taken(self) -> int:
+        cards = _config().list_logical_devices("GPU") if self._has_started() else []
+        return sum(_config().get_memory_info(card.name.removeprefix("/device:"))["peak"] for card in cards)
+
+    def has_taken_all(self) -> bool:
+        config = _config()
+        cards = config.get_visible_devices("GPU") if self._has_started() else []
+        return any(not (config.get_memory_growth(c) or config.get_logical_device_configuration(c)) for c in cards)
+
+
 LIBRARY = Library(
     uses_gpus=True,
+    gpu_memory=Allocator(),
     identity=array_identity,
     settings=[Options("tensorflow.options", _OPTIONS)],
     setters=[

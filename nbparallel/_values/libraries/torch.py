@@ -1,4 +1,4 @@
-"""PyTorch. A dense tensor on the CPU travels as an array over its memory."""
+"""PyTorch. A dense tensor travels as an array over its memory or, from a card, as a stand-in for that."""
 
 from __future__ import annotations
 
@@ -10,8 +10,9 @@ import sys
 from collections.abc import Iterable, Set
 from typing import Any
 
+from .. import torch_cards
 from ..generators import NO_RANDOMNESS, Called, GlobalGenerator, Randomness, draws, seeds
-from ..library import Each, Library
+from ..library import Each, GpuMemory, Library
 from ..memory import raw_bytes
 from ..objects import set_attributes
 from ..rules import PREDICTIONS, Hasher, Model, Snapshot, words
@@ -23,11 +24,15 @@ from .standard import GlobalOrOwnGenerator
 _SMALL = 65536  # bytes
 
 
-def _is_dense_on_cpu(tensor: Any) -> bool:
+def _kind(tensor: Any) -> str:
+    return torch_cards.cards.place_of(tensor)[0]
+
+
+def _is_dense(tensor: Any) -> bool:
     torch = sys.modules["torch"]
     return bool(
         type(tensor) in (torch.Tensor, torch.nn.Parameter)
-        and tensor.device.type == "cpu"
+        and (_kind(tensor) == "cpu" or _kind(tensor) in torch_cards.KINDS)
         and tensor.layout is torch.strided
         and not (tensor.is_quantized or tensor.is_nested or tensor.is_conj() or tensor.is_neg())
         and tensor.numel()
@@ -56,8 +61,10 @@ class Tensor(Array):
         return [_grad(value)]
 
     def memory(self, value: Any) -> Any:
-        if not _is_dense_on_cpu(value) or value.element_size() > 8:
+        if not _is_dense(value) or value.element_size() > 8:
             return None
+        if _kind(value) != "cpu":
+            return torch_cards.stand_in(value)
         integers = getattr(sys.modules["torch"], f"int{8 * value.element_size()}")  # numpy lacks some of its types
         return value.detach().view(integers).numpy()
 
@@ -65,17 +72,29 @@ class Tensor(Array):
         return False
 
     def device(self, value: Any) -> str:
-        return str(value.device.type)
+        return _kind(value)
+
+    def describe(self, value: Any) -> str:
+        kind, number = torch_cards.cards.place_of(value)
+        return super().describe(value) + ("" if kind == "cpu" else f" on {kind}:{number}")
 
     def reduce(self, value: Any) -> Any:
-        if not _is_dense_on_cpu(value):
-            return NotImplemented
+        if not _is_dense(value):
+            return self._reduce_unusual(value)
         # Dimensions go in their order in memory, so a transposed or channels-last tensor stays one.
         order = sorted(range(value.dim()), key=lambda axis: -value.stride(axis))
-        dense = value.detach().permute(order).contiguous()
+        dense = value.detach().permute(order).contiguous().cpu()
         memory = pickle.PickleBuffer(raw_bytes(dense, dense.data_ptr(), dense.numel() * dense.element_size()))
         arguments = memory, value.dtype, tuple(dense.shape), order, _is_parameter(value), value.requires_grad
-        return _tensor, arguments, vars(value) or None, None, None, set_attributes
+        return _tensor, (*arguments, *_card_of(value)), vars(value) or None, None, None, set_attributes
+
+    def _reduce_unusual(self, value: Any) -> Any:
+        """torch's own pickle would put a sparse or an empty one on the card with the sender's number."""
+        torch = sys.modules["torch"]
+        if value.device.type not in torch_cards.KINDS or type(value) not in (torch.Tensor, torch.nn.Parameter):
+            return NotImplemented
+        arguments = value.detach().cpu(), _is_parameter(value), value.requires_grad, *_card_of(value)
+        return _finished, arguments, (_grad(value), dict(vars(value))), None, None, _finish
 
     def reduce_in_cell(self, value: Any) -> Any:
         if (memory := self.memory(value)) is None:
@@ -87,7 +106,10 @@ class Tensor(Array):
 
     def essence(self, value: Any) -> Any:
         """torch's own pickle has the address of its storage."""
-        if _is_dense_on_cpu(value) or value.is_quantized or value.is_nested or value.is_meta:
+        if _kind(value) != "cpu" and self.memory(value) is not None:
+            build, arguments, *rest = self.reduce_in_cell(value)
+            return build, (*arguments, _kind(value)), *rest
+        if _is_dense(value) or value.is_quantized or value.is_nested or value.is_meta:
             return self.reduce_in_cell(value)
         torch, data = sys.modules["torch"], value.detach().cpu()
         if data.layout is torch.strided:
@@ -116,21 +138,39 @@ class Tensor(Array):
         _finish(value, (grad, attributes))
 
 
-def _tensor(buffer: Any, dtype: Any, shape: tuple[int, ...], order: list[int], is_parameter: bool, grad: bool) -> Any:
+class Device(Scalar):
+    def reduce(self, value: Any) -> Any:
+        if value.type not in torch_cards.KINDS or value.index is None:
+            return NotImplemented
+        return torch_cards.device_for, (value.type, torch_cards.home_of(value.type, value.index))
+
+    def essence(self, value: Any) -> Any:
+        return NotImplemented
+
+
+def _card_of(tensor: Any) -> tuple[Any, ...]:
+    """Its kind and its home. Nothing for the CPU."""
+    kind, number = torch_cards.cards.place_of(tensor)
+    return () if kind == "cpu" else (kind, torch_cards.home_of(kind, number))
+
+
+def _finished(tensor: Any, is_parameter: bool, requires_grad: bool, *card: Any) -> Any:
+    tensor = (torch_cards.to_card(tensor, *card) if card else tensor).detach()
+    parameter = sys.modules["torch"].nn.Parameter
+    return parameter(tensor, requires_grad) if is_parameter else tensor.requires_grad_(requires_grad)
+
+
+def _tensor(buffer: Any, dtype: Any, shape: tuple[int, ...], order: list[int], *traits: Any) -> Any:
     import torch
 
     tensor = torch.frombuffer(buffer, dtype=dtype).reshape(shape)
     if len(buffer) < _SMALL:
         tensor = tensor.clone()  # only a tensor that owns its memory can be resized
-    tensor = tensor.permute([order.index(axis) for axis in range(len(order))]).detach()
-    return torch.nn.Parameter(tensor, grad) if is_parameter else tensor.requires_grad_(grad)
+    return _finished(tensor.permute([order.index(axis) for axis in range(len(order))]), *traits)
 
 
 def _tensor_on(memory: Any, dtype: Any, is_parameter: bool, requires_grad: bool) -> Any:
-    import torch
-
-    tensor = torch.from_numpy(memory).view(dtype)
-    return torch.nn.Parameter(tensor, requires_grad) if is_parameter else tensor.detach().requires_grad_(requires_grad)
+    return _finished(torch_cards.tensor_over(memory, dtype), is_parameter, requires_grad)
 
 
 def _severed(memory: Any, dtype: Any, step: str) -> Any:
@@ -138,7 +178,7 @@ def _severed(memory: Any, dtype: Any, step: str) -> Any:
     import torch
 
     with torch.inference_mode(False), torch.enable_grad():
-        return _dead_end(step).apply(torch.zeros((), requires_grad=True), [torch.from_numpy(memory).view(dtype)])
+        return _dead_end(step).apply(torch.zeros((), requires_grad=True), [torch_cards.tensor_over(memory, dtype)])
 
 
 @functools.cache
@@ -156,7 +196,11 @@ def _dead_end(step: str) -> Any:
 
 
 def _finish(tensor: Any, state: tuple[Any, dict[str, Any]]) -> None:
-    tensor.grad, attributes = state
+    grad, attributes = state
+    place_of = torch_cards.cards.place_of
+    if grad is not None and place_of(grad) != place_of(tensor):  # inputs from several cards have met on one
+        grad = torch_cards.cards.copy_to(grad, *place_of(tensor))
+    tensor.grad = grad
     vars(tensor).update(attributes)
 
 
@@ -271,6 +315,21 @@ class Drawer(Network):
         return draws("torch") if is_on and getattr(value, "generator", None) is None else NO_RANDOMNESS
 
 
+class Allocator(GpuMemory):
+    def _sum(self, question: str) -> int:
+        cuda = sys.modules["torch"].cuda
+        return sum(map(getattr(cuda, question), range(cuda.device_count()))) if cuda.is_initialized() else 0
+
+    def in_use(self) -> int:
+        return self._sum("memory_allocated")
+
+    def taken(self) -> int:
+        return self._sum("memory_reserved")
+
+    def release(self) -> None:
+        sys.modules["torch"].cuda.empty_cache()
+
+
 def _physical_cores() -> int:
     import psutil
 
@@ -280,12 +339,14 @@ def _physical_cores() -> int:
 LIBRARY = Library(
     types={
         "Tensor": Tensor(),
-        **dict.fromkeys(("dtype", "device", "layout", "Size"), Scalar()),
+        "device": Device(),
+        **dict.fromkeys(("dtype", "layout", "Size"), Scalar()),
         **dict.fromkeys(("_DropoutNd", "DataLoader"), Drawer()),
         "Generator": GlobalOrOwnGenerator("torch", "default_generator"),
     },
     default=Network(),
     uses_gpus=True,
+    gpu_memory=Allocator(),
     unpicklers=words("load"),
     identity=_identity,
     settings=[Options("torch.options", _OPTIONS), Options("torch.modes", _MODES, per_thread=True)],
