@@ -16,6 +16,10 @@ def redraws(text: str) -> bool:
     return "\r" in text.replace("\r\n", "") or _UP in text or "\x08" in text
 
 
+def width_of(line: str) -> int:
+    return max(map(len, line.split("\r")))
+
+
 class Screen:
     """Just enough of a terminal for tqdm, nested bars included, and for Keras."""
 
@@ -23,6 +27,7 @@ class Screen:
         self._live = Live(cell, mark=None)
         self._rows = [""]
         self._row = self._column = 0
+        self.size = 0  # the most characters that it has held
 
     def takes(self, line: str) -> bool:
         """False for an ordinary line that comes after the bars, which belongs to the stream again."""
@@ -46,4 +51,5 @@ class Screen:
             elif piece and not piece.startswith("\x1b"):
                 row, end = self._rows[self._row].ljust(self._column), self._column + len(piece)
                 self._rows[self._row], self._column = row[: self._column] + piece + row[end:], end
+        self.size = max(self.size, sum(map(len, self._rows)))
         self._live.show("\n".join(row.rstrip() for row in self._rows).strip("\n"))

@@ -12,7 +12,7 @@ from collections import deque
 
 from .. import _runtime
 from .._monitor.events import CellRun, Display, Output
-from .bars import Screen, redraws
+from .bars import Screen, redraws, width_of
 from .live import Live
 from .outputs import Cell, Outputs
 
@@ -21,6 +21,7 @@ LINES, CHARACTERS, DISPLAYS = 3000, 300_000, 500
 _REFILL_SECONDS = 3600
 _LARGEST_LOG = 1 << 30  # bytes
 _MOST_SCREENS = 1000
+_BAR_CHARACTERS = 2000  # a screen this small goes on although the cell has used up its allowance
 _REMEMBERED_CELLS = 5000
 _PACE = 0.004  # seconds between messages in a flurry; Jupyter drops output past 1,000 a second
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -35,14 +36,19 @@ class _Allowance:
     def __init__(self, most: int) -> None:
         self._most, self._left, self._at = most, float(most), time.monotonic()
 
-    def spend(self, amount: int) -> bool:
+    def has(self, amount: int) -> bool:
         now = time.monotonic()
         self._left = min(self._most, self._left + (now - self._at) * self._most / _REFILL_SECONDS)
         self._at = now
-        if amount > self._left:
-            return False
+        return amount <= self._left
+
+    def charge(self, amount: int) -> None:
         self._left -= amount
-        return True
+
+    def spend(self, amount: int) -> bool:
+        if has_enough := self.has(amount):
+            self.charge(amount)
+        return has_enough
 
 
 class _Outlet:
@@ -149,15 +155,19 @@ class Router:
     def _draw(self, outlet: _Outlet, key: tuple[int, str], line: str, plain: list[str]) -> list[str]:
         """Give the line to the task's screen, or add it to the plain text that is yet to be written."""
         screen = self._screens.pop(key, None)
-        if screen is None or not screen.takes(line):
-            if not redraws(line) or not outlet.displays.spend(1):
+        width = width_of(line)
+        fits = outlet.characters.has(width)
+        if screen is None or not screen.takes(line) or not (fits or screen.size + width < _BAR_CHARACTERS):
+            if not (fits and redraws(line) and outlet.displays.spend(1)):
                 return [*plain, line]
             outlet.write(key[1], "".join(plain))
             screen, plain = Screen(outlet.cell), []
         self._screens[key] = screen
         if len(self._screens) > _MOST_SCREENS:
             del self._screens[next(iter(self._screens))]
+        before = screen.size
         screen.write(line)
+        outlet.characters.charge(screen.size - before)
         return plain
 
     def _display(self, outlet: _Outlet, event: Display) -> None:

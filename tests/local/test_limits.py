@@ -1,10 +1,12 @@
 """Reading a container's limits."""
 
 import os
+from pathlib import Path
 
 import pytest
 
-from nbparallel._hardware.limits import usable_cpus, usable_memory
+from nbparallel._hardware.limits import container_memory, usable_cpus, usable_memory
+from nbparallel._local.store.files import Files
 
 
 @pytest.fixture
@@ -46,3 +48,31 @@ def test_memory_follows_the_tightest_limit(cgroups):
     whole = usable_memory(*cgroups("0::/", {"memory.max": "max", "memory/memory.limit_in_bytes": str(2**63 - 4096)}))
     assert whole == os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     assert usable_memory(*cgroups("0::/job/step", {"job/memory.max": "5000000"})) == 5_000_000
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "expected"),
+    [
+        ("0::/", {"memory.max": "max", "memory.current": "700"}, None),
+        ("0::/", {"memory.max": "1000", "memory.current": "700", "memory.stat": "anon 1\ninactive_file 200"}, 500),
+        ("4:memory:/", {"memory/memory.limit_in_bytes": "1000", "memory/memory.usage_in_bytes": "300"}, 300),
+    ],
+)
+def test_a_containers_use_leaves_out_the_cache(cgroups, membership, files, expected):
+    assert container_memory(*cgroups(membership, files)) == (expected and (expected, 1000))
+
+
+def test_in_dockers_shared_memory_the_store_leaves_most_to_others(tmp_path, monkeypatch):
+    def dockers(path):
+        used = sum(file.stat().st_size for file in (tmp_path / "memory").iterdir())
+        return os.statvfs_result((1, 1, 64 << 20, *[(64 << 20) - used] * 2, 0, 0, 0, 0, 255))
+
+    for name in ("memory", "disk"):
+        (tmp_path / name).mkdir()
+    monkeypatch.setattr(os, "statvfs", dockers)
+    files = Files(str(tmp_path / "memory"), str(tmp_path / "disk"), 1 << 30, reuse=True)
+    paths = []
+    for _ in range(20):
+        paths.append(Path(files.allocate(4 << 20, b"", False)[0]))
+        paths[-1].write_bytes(bytes(4 << 20))
+    assert [path.parent.name for path in paths] == ["memory"] * 4 + ["disk"] * 16

@@ -1,5 +1,6 @@
 """Finding and reading GPUs, through the real binding and a fake library."""
 
+import importlib.util
 import json
 import subprocess
 import sys
@@ -107,6 +108,60 @@ def test_the_sampler_reads_the_machine_and_its_cards(evaluate, nvml):
     assert 0 <= cpu <= 100 and 0 < used < total and use == 12
 
 
+SEEN = """
+import os, nbparallel as nbp
+def seen(*names, **options):
+    return nbp.get(nbp.remote(**options)(lambda: [os.environ.get(name) for name in names]).remote())
+"""
+GROWTH = "'TF_FORCE_GPU_ALLOW_GROWTH', 'XLA_PYTHON_CLIENT_PREALLOCATE'"
+AMD = """
+import pathlib, nbparallel._hardware.amd as amd
+amd.ROOT = root = pathlib.Path({root!r})
+for path, text in {files!r}.items():
+    (root / path).parent.mkdir(parents=True, exist_ok=True); (root / path).write_text(text)
+"""
+
+
+@pytest.mark.parametrize(
+    ("variables", "expected"),
+    [
+        ({}, ["true", "false"]),
+        ({"TF_FORCE_GPU_ALLOW_GROWTH": "false", "XLA_PYTHON_CLIENT_PREALLOCATE": "true"}, ["false", "true"]),
+        ({"XLA_PYTHON_CLIENT_MEM_FRACTION": "0.5"}, ["true", None]),
+    ],
+)
+def test_neither_side_takes_a_card_in_advance_unless_the_user_says_so(evaluate, variables, expected):
+    here = f"list(map(os.environ.get, [{GROWTH}]))"
+    before = f"{SEEN}from IPython import InteractiveShell\nthere = seen({GROWTH}, num_gpus=1)\n"
+    before += "InteractiveShell.instance().run_line_magic('load_ext', 'nbparallel')"
+    assert evaluate(f"[there, {here}]", before, **variables) == [expected, expected]
+
+
+def test_a_choice_of_cards_after_the_start_is_refused_if_it_rules_one_out(evaluate):
+    before = f"{SEEN}nbp.init(num_cpus=1); os.environ['CUDA_VISIBLE_DEVICES'] = '2'"
+    assert "CUDA_VISIBLE_DEVICES='2' rules out GPU 0, 1" in evaluate("seen(num_gpus=1)", before)
+    assert evaluate("seen('CUDA_VISIBLE_DEVICES')", before) == [""]
+
+
+def test_amds_cards_are_found_and_each_task_gets_its_own(evaluate, tmp_path):
+    files = {"dev/kfd": ""}
+    for node, cores in enumerate([0, 64, 64, 64]):
+        files[f"sys/class/kfd/kfd/topology/nodes/{node}/properties"] = f"simd_count {cores}\ndrm_render_minor {node}"
+        files[f"dev/dri/renderD{node}"] = ""
+    before = AMD.format(root=str(tmp_path), files=files) + SEEN
+    before += "class Holder:\n    def card(self): return os.environ['HIP_VISIBLE_DEVICES']\n"
+    before += "holders = [nbp.remote(num_gpus=1)(Holder).remote() for _ in range(2)]"
+    found = "[sorted(nbp.get([each.card.remote() for each in holders])), seen('HIP_VISIBLE_DEVICES')]"
+    no_nvidia = {"FAKE_NVML": str(tmp_path / "absent")}
+    assert evaluate(found, before, HIP_VISIBLE_DEVICES="2,1", **no_nvidia) == [["1", "2"], ["-1"]]
+
+
+def test_a_card_that_nvml_cannot_see_is_not_hidden_without_a_word(evaluate, tmp_path):
+    before = AMD.format(root=str(tmp_path), files={"dev/nvidia0": ""}) + SEEN
+    said = evaluate("nbp.init()", before + "import warnings; warnings.simplefilter('error')", FAKE_NVML="absent")
+    assert "NVML cannot see it" in said
+
+
 @pytest.fixture
 def real_cards():
     return gpus.find_gpus(None) or pytest.skip("there is no GPU")
@@ -140,3 +195,17 @@ def test_a_task_sees_the_real_card_that_it_is_shown_on_and_others_see_none(real_
         count, seen, (shown,) = nbp.get(nbp.remote(num_gpus=1)(look).remote())
         assert count == 1 and (shown is None or shown.endswith(seen))
         assert nbp.get(nbp.remote(look).remote())[0] == 0
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    ("package", "use"),
+    [("tensorflow", "tensorflow.ones(8) + 1"), ("jax", "jax.numpy.ones(8) + 1")],
+)
+def test_the_kernel_and_an_engine_share_a_real_card(real_cards, nb, package, use):
+    if importlib.util.find_spec(package) is None:
+        pytest.skip(f"there is no {package} here")
+    nb.run(f"import {package}\nhere = float(({use})[0])", timeout=150)
+    nb.run(f"%%remote --gpus 1 --wait\nthere = float(({use})[0]); card = nbp.status()['gpus'][0]", timeout=150)
+    here, there, card = nb.value("here, there, card")
+    assert here == there == 2 and card["memory_used"] < card["memory_total"] / 2

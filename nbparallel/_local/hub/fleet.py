@@ -47,6 +47,7 @@ class Fleet:
         self._lines, self._receive, self._send = lines, receive, send
         self.processes: dict[int, EngineProcess] = {}
         self._orphans_likely = False
+        self._held: dict[int, selectors.SelectorKey] = {}  # pipes that are left unread, by descriptor
 
     def carry_out(self, orders: list[tuple[int, Instruction]]) -> None:
         loaded = {}
@@ -132,7 +133,19 @@ class Fleet:
             stream: Literal["stdout", "stderr"] = "stdout" if descriptor == process.ends.out else "stderr"
             self._receive(process.id, wire.Envelope(0, [], Output(origin, task, stream, text, process.id)))
 
+    def hold_back(self, process: EngineProcess) -> None:
+        """Stop reading what it writes, so that it waits as it would for a slow terminal."""
+        for descriptor in (process.ends.journal, process.ends.out, process.ends.err):
+            with contextlib.suppress(KeyError):
+                self._held[descriptor] = self._selector.unregister(descriptor)
+
+    def let_go(self) -> None:
+        while self._held:
+            descriptor, key = self._held.popitem()
+            self._selector.register(descriptor, key.events, key.data)
+
     def _unregister(self, descriptor: int) -> None:
+        self._held.pop(descriptor, None)
         with contextlib.suppress(KeyError):
             self._selector.unregister(descriptor)
 

@@ -31,6 +31,7 @@ from .view import View
 
 _BUSY_TICK, _IDLE_TICK = 0.05, 0.5  # seconds
 _UNCOLLECTED = 100_000  # new objects, beyond those that tasks account for
+_MOST_UNSHOWN = 8 << 20  # bytes for the kernel, past which an engine that prints has to wait
 # An engine that sends one of these cannot go on until the hub has acted.
 _URGENT = {wire.Allocate, wire.Blocked, wire.CreateActors, wire.FindActor, wire.Query, wire.Started, wire.Watch}
 _EVENTS, _POLLIN, _SNDMORE = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.SNDMORE)
@@ -251,6 +252,8 @@ class Server:
         mail = self._board.mail
         if letters := mail.pop(wire.KERNEL, None):
             self._outbox.write(wire.encode(letters))
+        if len(self._outbox.backlog) < _MOST_UNSHOWN // 2:
+            self._fleet.let_go()
         if self._backlogged != bool(self._outbox.backlog):
             self._backlogged = not self._backlogged
             if self._backlogged:
@@ -280,6 +283,11 @@ class Server:
         if process := self._fleet.processes.get(client):
             process.remember_output(output.task, output.text)
         self._lines.add(output, self._board.now)
+        self._hold_back_a_flood(client)
+
+    def _hold_back_a_flood(self, client: int) -> None:
+        if len(self._outbox.backlog) > _MOST_UNSHOWN and (process := self._fleet.processes.get(client)):
+            self._fleet.hold_back(process)
 
     def _pass_on(self, output: Output) -> None:
         self.monitor.record(output)
@@ -288,6 +296,7 @@ class Server:
     def _display(self, client: int, display: Display) -> None:
         self._lines.flush(display.task)
         self._board.mail[wire.KERNEL].append(display)
+        self._hold_back_a_flood(client)
 
     def _allocate(self, client: int, message: wire.Allocate) -> None:
         granted = []
