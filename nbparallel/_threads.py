@@ -2,50 +2,60 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import queue
 import threading
 import traceback
+from collections import deque
 from collections.abc import Callable
 
 _IDLE_SECONDS = 1.0
 
 
-class _Pool:
-    """Grows without bound, so that a job which waits for a later job cannot deadlock."""
+Job = Callable[[], object]
+_idle: list[queue.SimpleQueue[None]] = []  # by which each free thread is woken; Stop can leave a lock held
+_jobs: deque[Job] = deque()
+os.register_at_fork(after_in_child=_idle.clear)
+os.register_at_fork(after_in_child=_jobs.clear)
 
-    def __init__(self) -> None:
-        self.jobs: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
-        self.idle: list[None] = []  # one for each free thread; Stop can leave a semaphore's lock held
 
-    def take_idle(self) -> bool:
+def _run_jobs() -> None:
+    """All that there are, since Stop or a lack of threads may have left one with no thread of its own."""
+    while True:
         try:
-            self.idle.pop()
+            job = _jobs.popleft()
         except IndexError:
-            return False
-        return True
-
-    def work(self) -> None:
-        while True:
-            try:
-                self.jobs.get(timeout=_IDLE_SECONDS)()
-            except queue.Empty:
-                if self.take_idle():
-                    return
-                continue
-            except Exception:
-                traceback.print_exc()
-            self.idle.append(None)
+            return
+        try:
+            job()
+        except Exception:
+            traceback.print_exc()
+        del job
 
 
-_pool = _Pool()
-os.register_at_fork(after_in_child=lambda: _Pool.__init__(_pool))
+def _work() -> None:
+    bell: queue.SimpleQueue[None] = queue.SimpleQueue()
+    while True:
+        _run_jobs()
+        _idle.append(bell)
+        try:
+            bell.get(timeout=_IDLE_SECONDS)
+        except queue.Empty:
+            with contextlib.suppress(ValueError):  # or else it has just been chosen
+                _idle.remove(bell)
+                return
 
 
-def run_soon(job: Callable[[], object]) -> None:
-    _pool.jobs.put(job)
-    if not _pool.take_idle():
-        threading.Thread(target=_pool.work, name="nbparallel-callback", daemon=True).start()
+def run_soon(job: Job) -> None:
+    """The threads grow without bound, so that a job which waits for a later job cannot deadlock."""
+    _jobs.append(job)
+    try:
+        bell = _idle.pop()
+    except IndexError:
+        threading.Thread(target=_work, name="nbparallel-callback", daemon=True).start()
+    else:
+        bell.put(None)
 
 
 class Bell:

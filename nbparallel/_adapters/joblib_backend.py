@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import importlib
 from typing import Any
 
 from .._execution import context, imports
 
 
-def _backend(**options: Any) -> Any:
-    from .joblib_engines import EngineBackend
+def _register(joblib: Any, name: str = "nbparallel") -> None:
+    module = importlib.import_module(f"{__package__}.joblib_engines")
 
-    return EngineBackend(**options)
+    def later(**options: Any) -> Any:
+        """The class does not exist yet if it is that module which is importing joblib."""
+        return module.NbparallelBackend(**options)
 
-
-def _register(joblib: Any) -> None:
-    joblib.register_parallel_backend("nbparallel", _backend)
+    joblib.register_parallel_backend(name, getattr(module, "NbparallelBackend", later))
 
 
 def register_joblib() -> None:
@@ -24,7 +25,7 @@ def register_joblib() -> None:
 
 
 def _register_as_ray(joblib: Any) -> None:
-    joblib.register_parallel_backend("ray", _backend)
+    _register(joblib, "ray")
 
 
 def register_ray() -> None:

@@ -45,7 +45,7 @@ def joblib_batch(batch: Callable[[], Any]) -> Any:
     return batch()
 
 
-class EngineBackend(AutoBatchingMixin, ParallelBackendBase):  # type: ignore[misc]
+class NbparallelBackend(AutoBatchingMixin, ParallelBackendBase):  # type: ignore[misc]
     """`options` are a task's: `parallel_config(backend="nbparallel", num_gpus=1)`."""
 
     default_n_jobs = -1  # whoever names this backend wants the engines used

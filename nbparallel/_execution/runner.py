@@ -238,9 +238,16 @@ class Runner:
 current: Runner | None = None
 
 
-def load_arguments(arguments: Packed, inputs: list[Packed]) -> tuple[list[Any], dict[str, Any]]:
+def load_arguments(arguments: Packed, inputs: list[Packed], plan: Plan) -> tuple[list[Any], dict[str, Any]]:
     """The arguments, with the value of each dependency in its slot."""
-    args, kwargs, slots, _ = loads(arguments)
+    try:
+        args, kwargs, slots, _ = loads(arguments)
+    except (Exception, SystemExit) as error:
+        if not plan.catches_exit:
+            raise
+        from concurrent.futures.process import BrokenProcessPool  # for an `Executor`, it is no error of the call's
+
+        raise BrokenProcessPool(f"The arguments of {plan.name} cannot be unpickled: {error!r}") from error
     for slot, value in zip(slots, inputs, strict=True):
         (kwargs if isinstance(slot, str) else args)[slot] = loads(value)
     return args, kwargs

@@ -129,7 +129,7 @@ class Engine:
             packed.buffers = buffers = list(packed.buffers)
             for index, (buffer,) in zip(job.apart, work.further, strict=True):
                 buffers[index] = values.writable_copy(buffer)
-        return function, *runner.load_arguments(packed, [values.fetch(value, adopt) for value in inputs])
+        return function, *runner.load_arguments(packed, [values.fetch(value, adopt) for value in inputs], job.plan)
 
     def _refuse_after_crash(self, job: wire.Job) -> None:
         """Ray tries again after any death. If the earlier try's node still answers, it was the call that crashed."""

@@ -30,6 +30,12 @@ class SharedQueue:
     def size(self) -> int:
         return len(self._items)
 
+    def empty(self) -> bool:
+        return not self._items
+
+    def full(self) -> bool:
+        return not self._has_room()
+
     def _has_room(self, count: int = 1) -> bool:
         return self._maxsize <= 0 or len(self._items) + count <= self._maxsize
 
@@ -112,10 +118,10 @@ class Queue:
     qsize = __len__ = size
 
     def empty(self) -> bool:
-        return not self.size()
+        return bool(get(self._keeper.empty.remote()))
 
     def full(self) -> bool:
-        return 0 < self.maxsize <= self.size()
+        return bool(get(self._keeper.full.remote()))
 
     def put(self, item: Any, block: bool = True, timeout: float | None = None) -> None:
         with _withdrawn_if_left(self._keeper.put.remote(item, _patience(block, timeout))) as ref:

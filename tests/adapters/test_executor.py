@@ -150,3 +150,15 @@ def test_a_script_waits_for_its_calls_as_it_ends(tmp_path):
         pool.submit(pathlib.Path({str(tmp_path)!r}, "saved").touch)
     """)
     assert (tmp_path / "saved").exists()
+
+
+class ExitsOnArrival:
+    def __reduce__(self):
+        return sys.exit, (1,)
+
+
+def test_an_argument_that_cannot_be_unpickled_breaks_only_its_call(runtime):
+    with runtime.Executor() as pool:
+        with pytest.raises(futures.BrokenExecutor, match="arguments of id cannot be unpickled"):
+            pool.submit(id, ExitsOnArrival()).result()
+        assert pool.submit(abs, -1).result() == 1

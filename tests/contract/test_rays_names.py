@@ -15,6 +15,7 @@ from support.work import Tally, add, echo, held, pid, throw
 
 from nbparallel import exceptions, util
 from nbparallel.actor import exit_actor
+from nbparallel.experimental import tqdm_ray
 from nbparallel.util.multiprocessing import Pool
 from nbparallel.util.queue import Empty, Full, Queue
 from nbparallel.util.scheduling_strategies import NodeAffinitySchedulingStrategy, PlacementGroupSchedulingStrategy
@@ -238,3 +239,7 @@ def test_what_cannot_be_honoured_is_refused(api):
     ]:
         with pytest.raises((TypeError, ValueError), match=words):
             misuse()
+
+
+def test_rays_bar_runs_in_a_task(api):
+    assert api.get(api.remote(lambda: sum(tqdm_ray.tqdm(range(4), disable=True))).remote()) == 6

@@ -200,3 +200,19 @@ def test_a_hub_that_cannot_start_says_why(monkeypatch, tmp_path):
     with pytest.raises(RuntimeDiedError, match="this zmq is broken"):
         nbp.init(num_cpus=1)
     assert not nbp.is_initialized()
+
+
+def test_a_thread_that_could_not_start_costs_no_later_job():
+    printed = programs.run("""
+        import threading, unittest.mock
+        from nbparallel._threads import run_soon
+        ran = threading.Semaphore(0)
+        with unittest.mock.patch.object(threading.Thread, "start", side_effect=RuntimeError):
+            try: run_soon(ran.release)
+            except RuntimeError: pass
+        for jobs in (2, 1):
+            run_soon(ran.release)
+            print(*[ran.acquire(timeout=30) for _ in range(jobs)])
+            while threading.active_count() > 1: time.sleep(0.05)
+    """)
+    assert printed.split() == ["True"] * 3

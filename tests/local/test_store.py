@@ -247,3 +247,8 @@ def test_a_refilled_file_has_the_new_value_and_spares_readers_of_the_old(store):
     assert (kept == 99).all()
     del kept
     eventually(lambda: not [region for region in psutil.Process().memory_maps() if ".value" in region.path])
+
+
+@pytest.mark.parametrize("count", [300, 5000, 100_000])
+def test_an_array_comes_back_aligned(store, count):
+    assert nbp.get(nbp.put(np.ones(count))).ctypes.data % 64 == 0

@@ -118,7 +118,7 @@ def test_the_widgets_cancel_acts_once_while_a_cell_waits_for_that_work(book):
     reader, queued = book.start("x"), book.start("print('in its turn')")
     book.shows(reader, "waiting for x")
     tell_widget(book, comm, 1, {"ask": "cancelgroup", "runtime": runtime, "name": row["name"], "origin": row["origin"]})
-    assert finish(book, reader).error == "TaskCancelledError" and "Traceback" not in reader.text
+    assert finish(book, reader).error == "TaskCancelledError" and "nbparallel/" not in reader.text
     assert finish(book, queued).text == "in its turn\n" and remote.text.strip().startswith("cancelled after")
 
 

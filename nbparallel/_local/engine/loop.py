@@ -199,10 +199,10 @@ class Loop:
 
     def arguments(self, run: wire.Run) -> tuple[list[Any], dict[str, Any]]:
         stream = run.arguments.stream
-        if not (run.inputs or run.arguments.buffers) and type(stream) is bytes:  # most calls
+        if not (run.inputs or run.arguments.buffers or run.plan.catches_exit) and type(stream) is bytes:  # most calls
             return pickle.loads(stream)[:2]  # type: ignore[no-any-return]
         inputs = [payloads.fetch(self._recent[i] if isinstance(i, int) else i) for i in run.inputs]
-        return runner.load_arguments(payloads.fetch(run.arguments), inputs)
+        return runner.load_arguments(payloads.fetch(run.arguments), inputs, run.plan)
 
     def stream(self, run: wire.Run, items: Iterator[Any], first: int = 0) -> None:
         for index, item in enumerate(items, first):

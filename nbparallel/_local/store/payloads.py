@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import errno
 import os
 from collections.abc import Callable, Sequence
@@ -92,6 +93,15 @@ def _write(files: list[_File], wanted: list[tuple[int, bytes]], allocate: Alloca
     )
 
 
+def _aligned_copy(part: bytes) -> memoryview:
+    """JAX and TensorFlow copy an array that starts anywhere else."""
+    room = bytearray(len(part) + _ALIGNMENT)
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(room)) % _ALIGNMENT
+    view = memoryview(room)[start : start + len(part)]
+    view[:] = part
+    return view
+
+
 def fetch(payload: Payload, keeps: object = None) -> Packed:
     """The pickle, with buffers that are writable and private to this one reading."""
     if not payload.buffers and isinstance(payload.stream, bytes):
@@ -101,7 +111,7 @@ def fetch(payload: Payload, keeps: object = None) -> Packed:
     except FileNotFoundError as error:
         raise ObjectLostError(f"A stored value's file has been deleted: {error.filename}") from None
     stream, *buffers = (
-        bytearray(part) if isinstance(part, bytes) else views[part[0]][part[1] : part[1] + part[2]]
+        _aligned_copy(part) if isinstance(part, bytes) else views[part[0]][part[1] : part[1] + part[2]]
         for part in (payload.stream, *payload.buffers)
     )
     return Packed((stream,), buffers)

@@ -1,5 +1,5 @@
 """Names at the place where Ray had them."""
 
-from .train import TensorFlowVariables
+from ..train import TensorFlowVariables
 
 __all__ = ["TensorFlowVariables"]
