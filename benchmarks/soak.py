@@ -52,7 +52,7 @@ _ROUND = [
     "found = tune.run(train, config={'rate': tune.uniform(0, 1)}, num_samples=3, metric='loss', mode='min')",
     "%nbparallel status",
 ]
-_REST = 5  # seconds, in which engines tidy up and spare ones retire
+_REST = 12  # seconds, in which engines tidy up, spare ones retire, and ipykernel closes the pipes of ended threads
 _WARM_UP = 0.25  # of the cells
 
 
@@ -81,7 +81,8 @@ def main(cells: int = 2000) -> None:
             readings.append(_reading(run, kernel_pid, hub_pid, seconds))
     for name, warm in readings[0].items():
         last = readings[1][name]
-        print(f"{name:22} {warm:8.1f} after the warm-up, {last:8.1f} at the end: {last / warm - 1:+.1%}")
+        growth = f": {last / warm - 1:+.1%}" if warm else ""
+        print(f"{name:22} {warm:8.1f} after the warm-up, {last:8.1f} at the end{growth}")
 
 
 if __name__ == "__main__":

@@ -40,6 +40,8 @@ class Work(NamedTuple):
     adapt: Callable[[Function], Function] | None = None
     pack: Callable[[Sequence[Any]], Iterable[Any]] = item_api.for_sending  # what an engine iterates over
     describe: Callable[[int, Any], str] = _describe
+    batch_size: int = 1  # of the user's items, in each of the source's
+    count: int | None = None  # of the user's items, if that is not the source's total
 
 
 def map(
@@ -66,6 +68,7 @@ def map(
         size = checks.whole("batch_size", batch_size, least=1)
         source = item_api.source_of([_Groups(each, size) for each in iterables], name)
         work = Work(source, bool(more), _one_result_for_each, describe=lambda n, _: f"the batch from item {n * size}")
+        work = work._replace(batch_size=size, count=item_api.length_of(items))
     if actors is not None:
         results = _on_actors(fn, work, checks.whole("actors", actors, least=1), progress, options)
     else:
@@ -100,7 +103,7 @@ def on_tasks(
 
     engines = engines_for(runtime, plan.demand)
     pace = Pace(engines, most=1) if any(builtins.map(task._options.get, _OF_ONE_CALL)) else Pace(engines)
-    with _bar(plan.name, work.source.total, progress) as show:
+    with _bar(plan.name, work, progress) as show:
         batcher = Batcher(runtime, work.source, submit, engines, pace, show)
         batcher.demand, batcher.splits_crashes = plan.demand, plan.max_retries != 0
         return _gather(batcher, work)
@@ -125,8 +128,17 @@ def _order(work: Work, batch: Batch) -> tuple[Order, tuple[Any, ...]]:
     return order._replace(items=work.pack(batch.items)), ()
 
 
-def _bar(name: str, total: int | None, is_wanted: bool) -> contextlib.AbstractContextManager[Callable[[int], None]]:
-    return frontend.active.progress(name, total) if is_wanted else contextlib.nullcontext(lambda done: None)
+@contextlib.contextmanager
+def _bar(name: str, work: Work, is_wanted: bool) -> Iterator[Callable[[int], None]]:
+    """With no total, it cannot know that the last batch is short, and so counts the batches."""
+    if not is_wanted:
+        yield lambda done: None
+    elif (count := work.count) is None:
+        with frontend.active.progress(name if work.batch_size == 1 else f"{name}, batches", work.source.total) as show:
+            yield show
+    else:
+        with frontend.active.progress(name, count) as show:
+            yield lambda done: show(min(count, done * work.batch_size))
 
 
 def _gather(batcher: Batcher, work: Work) -> list[Any]:
@@ -228,7 +240,7 @@ def _on_actors(cls: Any, work: Work, count: int, progress: bool, options: dict[s
         return ref
 
     try:
-        with _bar(label, work.source.total, progress) as show:
+        with _bar(label, work, progress) as show:
             batcher = Batcher(runtime, work.source, submit, count, Pace(count, most=1 if of_calls else 1024), show)
             return _gather(batcher, work)
     finally:

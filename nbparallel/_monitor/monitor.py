@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import sys
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator
@@ -88,6 +89,7 @@ class Monitor:
         if event.state == "failed":
             self.failures.append(event)
             event = TaskEnded(event.task, event.name, event.origin, "failed", event.engine, event.start, event.end, "")
+        event.name = sys.intern(event.name)  # or the history holds a copy for each task
         self.ended.append(event)
         self.tasks_ended += 1
         self.counts[event.name, event.origin, event.state] += 1

@@ -314,3 +314,14 @@ after = [net(batch).requires_grad for batch in batches]"""
         book.run(magic + loop)
         found.append(book.value("total, tracked, after, torch.is_grad_enabled()"))
     assert found[1] == found[0] and found[0][1:] == ([False] * 9, [True] * 9, True)
+
+
+@pytest.mark.parametrize("source", ["[noted(x) for x in range(4)]", "[grow(row) for row in [shared, [], shared]]"])
+def test_a_refused_comprehension_is_told_of_in_the_users_words(book, source):
+    book.run("log, shared = [], []\ndef noted(x): log.append(x); return len(log)\ndef grow(row): row.append(1)")
+    cell = book.run(f"%%parallel --wait\nout = {source}", fails=True)
+    assert cell.error == "UsageError" and "__" not in cell.message
+
+
+def test_maps_bar_counts_items_whatever_the_batch_size(book):
+    assert "10/10" in book.run("nbp.map(list, range(10), batch_size=4);").text

@@ -9,6 +9,7 @@ import linecache
 import marshal
 import os
 import pickle
+import re
 import reprlib
 import sys
 import time
@@ -51,7 +52,7 @@ def run(pickled: bytes, source: Any) -> Any:
         has_ended = _run(found, parts, namespace)
         parts.check()
     except Refusal as refusal:
-        raise Refusal(parts.reworded(str(refusal))).for_user() from refusal.__cause__
+        raise Refusal(_in_users_words(refusal, found, parts)).for_user() from refusal.__cause__
     finally:
         parts.clean_up()
         for name in ("__gathered__", "__each__"):
@@ -69,9 +70,16 @@ def _run(found: Found, parts: Parts, namespace: dict[str, Any]) -> bool:
     except Refusal as refusal:
         if found.is_alone:
             raise
-        seat.remark(f"the loop in line {loop.lineno} ran in order: {parts.reworded(str(refusal)).removesuffix('.')}")
+        why = _in_users_words(refusal, found, parts).removesuffix(".")
+        seat.remark(f"the loop in line {loop.lineno} ran in order: {why}")
         return _run_in_order(loop, feed.rest(), found.filename, namespace)
     return leader.run()
+
+
+def _in_users_words(refusal: Refusal, found: Found, parts: Parts) -> str:
+    """Without the names that stand for a comprehension's item and list, or for a part."""
+    text = re.sub(r"`[^`]*__gathered__[^`]*`|__gathered__", "the comprehension", parts.reworded(str(refusal)))
+    return text.replace("__each__", found.label)
 
 
 def _run_in_order(loop: ast.For, items: Iterator[Any], filename: str, namespace: dict[str, Any]) -> bool:
