@@ -31,7 +31,7 @@ class Row(NamedTuple):
 COMPARED = {
     "start": Row("import, start and first result", lead=10),
     "round_trip": Row("a task's round trip", lead=4),
-    "burst": Row("a burst of small tasks, each", lead=20),
+    "burst": Row("a burst of small tasks, each", lead=25),
     "efficiency": Row("tasks of 1 ms, use of both cores", _percent, least=0.85),
     "chain": Row("a chain of dependent tasks, each", lead=10),
     "wait": Row("1,000 drained with wait, each", lead=3),
