@@ -27,8 +27,16 @@ def _clusters(arrays: Iterable[Any]) -> list[tuple[Span, list[Any]]]:
     return clusters
 
 
-def is_broadcast(array: Any) -> bool:
-    return 0 in array.strides and not array.flags.forc
+def needs_block(array: Any) -> bool:
+    """Whether even alone it travels as a view of its memory.
+
+    A compact copy of a broadcast may be vast. One of an array whose axes are only in another order, such as a
+    channels-last tensor, would have another layout, on which `reshape` and a fused optimizer act differently.
+    """
+    if array.flags.forc:
+        return False
+    low, high = span_of(array)
+    return 0 in array.strides or (high - low == array.nbytes and min(array.strides) > 0)
 
 
 def _whole_of(span: Span, members: list[Any]) -> list[Any]:
@@ -38,8 +46,12 @@ def _whole_of(span: Span, members: list[Any]) -> list[Any]:
 
 
 def shared_blocks(arrays: Iterable[Any]) -> list[Any]:
-    """An array over each stretch of memory that several of the arrays use, or one uses twice."""
-    return [block for block, members in stretches(arrays) if len(members) > 1 or members[0].nbytes > block.nbytes]
+    """An array over each stretch of memory that several of the arrays use, or one uses twice or out of order."""
+
+    def is_shared(block: Any, first: Any) -> bool:
+        return bool(first.nbytes > block.nbytes or (first.nbytes == block.nbytes and needs_block(first)))
+
+    return [block for block, members in stretches(arrays) if len(members) > 1 or is_shared(block, members[0])]
 
 
 def stretches(arrays: Iterable[Any]) -> Iterator[tuple[Any, list[Any]]]:

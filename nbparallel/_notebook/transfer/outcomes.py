@@ -182,7 +182,7 @@ class Packer:
         replaced = set(map(id, changes.replaced))
         known = arrays.Blocks(block for block in self._baseline.blocks if id(block) not in replaced)
         outcome, found = self._pack(items, changes, [known], {**inputs, **assigned})
-        if (shared := arrays.shared_blocks(found)) or any(map(arrays.is_broadcast, found)):
+        if (shared := arrays.shared_blocks(found)) or any(map(arrays.needs_block, found)):
             layers = [known, arrays.Blocks(shared)]
             outcome, _ = self._pack([*map(_Item, shared), *items], changes, layers, {**inputs, **assigned})
         outcome.plain = plain

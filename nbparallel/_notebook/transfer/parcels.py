@@ -102,8 +102,8 @@ class _ParcelPickler(Pickler):
             if reduced := blocks.reduce(array):
                 return reduced
         self.arrays.append(array)
-        if arrays.is_broadcast(array) and len(self._blocks) < 2:
-            return int, ()  # it may be vast; the second pass sends only its block
+        if arrays.needs_block(array) and len(self._blocks) < 2:
+            return int, ()  # the second pass sends its block
         owning = array.nbytes < (_OWNING if self._owning else _IN_BAND)
         return arrays.whole, (*rules.reduce(array), owning, array.flags.writeable)
 
@@ -191,7 +191,7 @@ def pack(
     """A second pass is needed if the first finds arrays that share memory."""
     known = arrays.Blocks(blocks)
     packing = pack_once(values, base, home, [known], token_of)
-    if (shared := arrays.shared_blocks(packing.arrays)) or any(map(arrays.is_broadcast, packing.arrays)):
+    if (shared := arrays.shared_blocks(packing.arrays)) or any(map(arrays.needs_block, packing.arrays)):
         return pack_once(values, base, home, [known, arrays.Blocks(shared)], token_of)
     return packing
 
