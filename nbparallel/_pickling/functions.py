@@ -108,6 +108,8 @@ def adapt(
     make, (code, base_globals, *rest), (attributes, slots), _, _, set_state = reduced
     if function.__closure__:
         rest[-1] = tuple(cells.setdefault(id(cell), types.CellType()) for cell in function.__closure__)
+    if parameters := getattr(function, "__type_params__", ()):
+        slots["__type_params__"] = parameters
     scope = function.__globals__
     carried = slots["__globals__"]
     carried.update((name, scope[name]) for name in global_reads(code) if name in scope)

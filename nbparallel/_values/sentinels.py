@@ -11,6 +11,7 @@ import operator
 import sys
 import types
 import uuid
+from collections.abc import Callable
 from typing import Any
 
 _NOTEBOOK = ("__main__", "__mp_main__")
@@ -87,3 +88,38 @@ bare_objects = BareObjects()
 
 def _by_key(key: str) -> object:
     return bare_objects.by_key(key)
+
+
+# Values that pickle would look up by their own name, such as a type alias. The notebook's have no such name there.
+_keys_of_named: dict[int, str] = {}
+_named: dict[str, object] = {}
+
+
+def is_in_a_module(value: Any) -> bool:
+    return (
+        value.__module__ not in _NOTEBOOK and _members(sys.modules.get(value.__module__)).get(value.__name__) is value
+    )
+
+
+def once_in_each_process(value: object, make: Callable[..., object], *arguments: object) -> tuple[Any, ...]:
+    """As `__reduce__`."""
+    if id(value) not in _keys_of_named:
+        _keep_named(value, uuid.uuid4().hex)
+    return _find_or_make, (_keys_of_named[id(value)], make, arguments)
+
+
+def _keep_named(value: object, key: str) -> None:
+    _keys_of_named[id(value)], _named[key] = key, value
+
+
+def _find_or_make(key: str, make: Callable[..., object], arguments: tuple[object, ...]) -> object:
+    if key not in _named:
+        _keep_named(make(*arguments), key)
+    return _named[key]
+
+
+def called_in(module: str, make: Callable[..., object], arguments: tuple[object, ...], options: dict[str, Any]) -> Any:
+    """For what takes its `__module__` from its caller."""
+    return eval(
+        "make(*arguments, **options)", {"__name__": module, "make": make, "arguments": arguments, "options": options}
+    )

@@ -40,6 +40,27 @@ def test_forward_references_travel_without_the_notebook(book):
     assert book.value("typing.get_type_hints(grow)['node'] is Later is typing.get_type_hints(made)['x']")
 
 
+def test_a_parameter_specification_travels(book):
+    book.run("import typing\nP = typing.ParamSpec('P')\ndef f(*a: P.args, **k: P.kwargs): return a")
+    book.run("%%remote --wait\nseen = f(1), P")
+    assert book.value("seen == ((1,), P)")
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="the syntax is newer")
+def test_aliases_and_type_parameters_travel(book):
+    book.run("type Tree = int | list[Tree]\ntype Pair[T] = tuple[T, T]\ndef f[U](x: Tree, y: Pair[U]): return x")
+    book.run("%%remote --wait\nseen = Tree.__value__, Pair, f.__type_params__\ntype Made = list[Tree]")
+    assert book.value("seen == (Tree.__value__, Pair, f.__type_params__) and Made.__value__ == list[Tree]")
+    assert book.value("nbp.get(nbp.remote(f).remote(1, 2))") == 1
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="they are newer")
+def test_lazy_imports_and_sentinels_travel(book):
+    book.run("lazy import wave\nUNSET = sentinel('UNSET')\ndef f(x=UNSET): return wave.__name__, x")
+    book.run("%%remote --wait\nlazy import sched\nseen = f()")
+    assert book.value("seen == nbp.get(nbp.remote(f).remote()) == ('wave', UNSET) and sched.__name__ == 'sched'")
+
+
 def test_a_class_inside_a_task_has_the_globals_that_annotate_it(book):
     book.run("def f():\n    class C:\n        x: np.ndarray\n    return C.__annotations__['x'].__name__")
     assert book.value("nbp.get(nbp.remote(f).remote())") == "ndarray"

@@ -9,6 +9,7 @@ import functools
 import inspect
 import logging
 import marshal
+import operator
 import pickle
 import re
 import sys
@@ -21,7 +22,7 @@ from typing import Any
 from .. import exceptions, python_settings
 from ..library import Library, rules_of
 from ..rules import ASSIGN, Extent, Fixed, Frozen, Hasher, Nature, RandomGenerator, Rules, Snapshot, Step, words
-from ..sentinels import attribute_of, bare_objects
+from ..sentinels import attribute_of, bare_objects, called_in, is_in_a_module, once_in_each_process
 
 CONTAINER_CHANGES = words("""
     append appendleft extend extendleft insert remove pop popleft popitem clear sort reverse rotate add discard
@@ -292,6 +293,26 @@ if sys.version_info >= (3, 14):
     _OF_NEWER_PYTHONS[annotationlib.ForwardRef] = ForwardReference()
 
 
+class Sentinel(Fixed):
+    """Python 3.15's own."""
+
+    def reduce(self, value: Any) -> Any:
+        if is_in_a_module(value):
+            return NotImplemented
+        options = {} if repr(value) == value.__name__ else {"repr": repr(value)}
+        return once_in_each_process(value, called_in, value.__module__, type(value), (value.__name__,), options)
+
+    def essence(self, value: Any) -> Any:
+        return type(value), (value.__module__, value.__name__)
+
+
+class LazyImport(Fixed):
+    """What `lazy import` binds until the name is first read. It travels as what it stands for."""
+
+    def reduce(self, value: Any) -> Any:
+        return operator.getitem, ((value.resolve(),), 0)
+
+
 LIBRARY = Library(
     types={
         **dict.fromkeys(_FIXED, Fixed()),
@@ -304,6 +325,8 @@ LIBRARY = Library(
         **dict.fromkeys((tuple, frozenset), FrozenContainer()),
         **dict.fromkeys((list, dict, set, collections.deque), Container()),
         object: Bare(),
+        "sentinel": Sentinel(),
+        "lazy_import": LazyImport(),
         bytearray: Bytes(),
         types.FunctionType: Function(),
         type: Class(),
