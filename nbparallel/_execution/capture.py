@@ -12,7 +12,7 @@ import types
 from typing import Any, Literal
 
 from .. import _runtime
-from . import context, output
+from . import adjustments, context, output
 from .imports import after_import
 from .leftovers import cleaner
 
@@ -78,18 +78,6 @@ def _adapt_ipython(module: types.ModuleType) -> None:
     module.InteractiveShell.instance = staticmethod(instance)
 
 
-def _adapt_tqdm(module: types.ModuleType) -> None:
-    """Widgets cannot live in an engine. The kernel draws text bars in place."""
-    text_bars = sys.modules["tqdm.std"]
-    vars(module).update(tqdm=text_bars.tqdm, tqdm_notebook=text_bars.tqdm, trange=text_bars.trange)
-
-
-def _adapt_multiprocessing(module: types.ModuleType) -> None:
-    """From Python 3.14 on, a pool's workers start afresh, and would wait for ever for the notebook's functions."""
-    if sys.platform == "linux":
-        module._default_context._default_context = module._concrete_contexts["fork"]
-
-
 def _display(*objects: object, **options: Any) -> Any:
     from IPython.display import display
 
@@ -110,13 +98,13 @@ class Capture:
         sys.stdout, sys.stderr = self._streams
         cleaner.reset_streams = self._reset_thoroughly
         after_import("IPython.core.interactiveshell", _adapt_ipython)
-        after_import("tqdm.notebook", _adapt_tqdm)
-        after_import("multiprocessing.context", _adapt_multiprocessing)
+        adjustments.install()
 
     def reset(self) -> None:
         out, err = self._streams
-        if sys.stdout is not out or sys.stderr is not err:
-            for stream in (sys.stdout, sys.stderr):
+        present: tuple[Any, Any] = getattr(sys, "stdout", None), getattr(sys, "stderr", None)
+        if present[0] is not out or present[1] is not err:
+            for stream in present:
                 with contextlib.suppress(Exception):
                     stream.flush()
             cleaner.disarm_wrappers(gc.get_objects())

@@ -46,6 +46,7 @@ UNDONE = [
     ("signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])", "signal.pthread_sigmask(signal.SIG_BLOCK, [])"),
     ("signal.set_wakeup_fd(os.open(os.devnull, os.O_WRONLY | os.O_NONBLOCK))", "signal.set_wakeup_fd(-1)"),
     ("sys.stdout = io.StringIO()", "type(sys.stdout).__name__"),
+    ("del sys.stdout", "type(sys.stdout).__name__"),
     ("sys.stdout.write = len", "sys.stdout.write is len"),
     ("sys.stdout = io.TextIOWrapper(sys.stdout.buffer)", "gc.collect() * 0 or sys.stdout.buffer.closed"),
     ("sys.stdin = io.StringIO('typed')", "sys.stdin.read()"),
