@@ -110,6 +110,8 @@ class Returner:
         """Free the GPU memory of work that has ended."""
         memories = self._memories()
         try:
+            for memory in memories:
+                memory.finish()
             self._lasting = min(self._lasting, in_use := sum(memory.in_use() for memory in memories))
             if in_use > self._lasting + _LITTLE:
                 collector.collect()
@@ -117,7 +119,7 @@ class Returner:
             for memory in memories:
                 if memory.taken() > memory.in_use() + _LITTLE:
                     memory.release()
-        except Exception:  # after a failed kernel launch, every call to the card fails
+        except Exception:  # after a device-side assert or a bad address, every call to the card fails
             cleaner.is_spoiled = True
 
     def keeps_much(self) -> bool:

@@ -46,6 +46,9 @@ class GpuMemory:
         """From the cards, whether in use or kept for later."""
         return 0
 
+    def finish(self) -> None:
+        """Wait for what it has queued on the cards. It raises if they are of no more use to this process."""
+
     def release(self) -> None:
         """Hand back what is taken but not in use, if the library can."""
 

@@ -206,8 +206,12 @@ class Rules:
     def restore(self, value: Any, state: Any) -> None:
         if isinstance(state, objects.PlainState):
             objects.restore_plain(value, self._plain_base(type(value)), state)
-        else:
-            objects.restore_reduced(value, self._recipe(value), state)
+            return
+        try:
+            present = self._recipe(value)
+        except Exception:  # its parts may be restored already, and make a state that it refuses to pickle
+            present = objects.Recipe()
+        objects.restore_reduced(value, present, state)
 
     def _plain_base(self, cls: Any) -> Any:
         return objects.plain_base(cls) if type(self).reduce is Rules.reduce else None

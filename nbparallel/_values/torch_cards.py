@@ -65,6 +65,8 @@ def device_for(kind: str, home: Home) -> Any:
     import torch
 
     count = cards.count(kind)
+    if count > 1 and home.uuid and devices.homes is None:  # only then can the kernel tell its cards apart
+        cards.wake(kind)
     return torch.device(kind, _number_for(kind, home, count) if count else home.number)
 
 
@@ -126,12 +128,17 @@ def _arrive(
     return numpy.ndarray(shape, dtype, whole, offset, order=order)
 
 
+def carrier(size: int) -> str:
+    """A type with items of so many bytes that both libraries have. numpy lacks some of torch's."""
+    return "complex128" if size == 16 else f"int{8 * size}"
+
+
 def stand_in(tensor: Any) -> Any:
     import numpy
 
     size = tensor.element_size()
     strides = [size * stride for stride in tensor.stride()]
-    return numpy.ndarray(tensor.shape, f"i{size}", _all_of(tensor), size * tensor.storage_offset(), strides)
+    return numpy.ndarray(tensor.shape, carrier(size), _all_of(tensor), size * tensor.storage_offset(), strides)
 
 
 def tensor_over(memory: Any, dtype: Any) -> Any:

@@ -21,11 +21,25 @@ def on_card(tensor, number=0):
 def card_of(tensor):
     return torch_cards.cards.place_of(tensor)[1]
 
+def draw():
+    return torch.rand((), device="cuda").item()
+
+def break_card():
+    on_card(torch.ones(2))[on_card(torch.tensor([5]))].item()
+
 def network(number=0):
     net = torch.nn.Linear(2, 2)
     for start, parameter in enumerate(net.parameters()):
         parameter.data = on_card(torch.arange(start, start + parameter.numel()).reshape(parameter.shape) / 8, number)
     return net
+"""
+PRETENDING = """
+from pretend_cards import draw, driver
+
+def break_card():
+    torch.cuda.init()
+    driver.has_failed = True
+    torch.cuda.synchronize(0)
 """
 
 
@@ -34,7 +48,7 @@ def shared(request, tmp_path_factory):
     count = 2 if request.param == "pretended" else min(2, len(find_gpus(None))) or pytest.skip("there is no GPU")
     folder = tmp_path_factory.mktemp("cards")
     shutil.copy(CHECKOUT / "tests/support/pretend_cards.py", folder)
-    (folder / "helpers.py").write_text(HELPERS + "import pretend_cards\n" * (request.param == "pretended"))
+    (folder / "helpers.py").write_text(HELPERS + PRETENDING * (request.param == "pretended"))
     with Book(folder) as book:
         book.run(f"nbp.shutdown(); nbp.init(num_cpus=3, num_gpus={count});")
         book.run("%%remote --setup\nimport helpers", timeout=120)
@@ -64,6 +78,8 @@ net, x = network(), on_card(torch.ones(3, 2)); opt = torch.optim.Adam(net.parame
 def backward(): opt.zero_grad(); net(x).pow(2).sum().backward()
 """
 WEIGHTS = "[p.double().round(decimals=4).tolist() for p in net.parameters()]"
+ONE = "p = torch.nn.Parameter(on_card(torch.ones(2))); opt = torch.optim.SGD([p], 0.5)\n"
+STEP = "p.abs().sum().backward(); opt.step()"
 GRID = "t = on_card(torch.arange(12.0).reshape(3, 4))"
 CASES = {
     "a local backward, a remote step": ([NET, "backward()", R + "opt.step()"], WEIGHTS),
@@ -85,6 +101,36 @@ CASES = {
     "other types": (
         ["ts = [on_card(torch.ones(2, dtype=d)) for d in (torch.bfloat16, torch.bool, torch.cfloat, torch.cdouble)]",
          R + "for t in ts: t[0] = 0"], "[(t.dtype, t.tolist()) for t in ts]"),
+    "complex128": (
+        [ONE.replace("ones(2)", "ones(2, dtype=torch.cdouble)") + "end = p.data[1:]; p.abs().sum().backward()",
+         R + "opt.step()"], "end.tolist()"),
+    "a subclass": (
+        ["class Own(torch.nn.Parameter): pass", ONE.replace("torch.nn.Parameter", "Own") + "p.sum().backward()",
+         "end = p.data[1:]", R + "opt.step(); seen = type(p).__name__"], "end.tolist(), seen"),
+    "channels last": (
+        ["t = on_card(torch.arange(8.0).reshape(1, 2, 2, 2).contiguous(memory_format=torch.channels_last))",
+         R + "t.permute(0, 2, 3, 1).reshape(-1)[1] = 9; u = t * 2"], "t.tolist(), u.tolist(), u.stride()"),
+    "hooks from both sides": (
+        [ONE + "factor = 3; p.register_hook(lambda grad: grad * factor)",
+         R + "handle = p.register_hook(lambda grad: grad + 1)\n" + STEP,
+         "p.register_hook(lambda grad: grad * 5); handle.remove()", R + "p.register_hook(torch.neg);", STEP],
+        "p.tolist()"),
+    "an optimizer with more state": (
+        [ONE + "opt, steps = torch.optim.LBFGS([p], max_iter=1), []",
+         "opt.register_step_post_hook(lambda *_: steps.append(1))\n"
+         "def loss(): opt.zero_grad(); value = p.pow(2).sum(); value.backward(); return value",
+         R + "opt.step(loss);"], "p.tolist(), steps"),
+    "a lazy layer": (
+        ["lazy = torch.nn.LazyLinear(2); weight = lazy.weight", R + "lazy(torch.ones(3)); weight.data.fill_(2);"],
+        "weight.tolist(), type(weight).__name__"),
+    "mixed precision": (
+        [ONE + "scaler = torch.amp.GradScaler(p.device.type, growth_interval=2)",
+         *[R + "scaler.scale(p.sum()).backward(); scaler.step(opt); scaler.update()"] * 2],
+        "p.tolist(), scaler.get_scale()"),
+    "the card's random numbers": (
+        ["torch.manual_seed(5)", R + "a = draw()", "%nbparallel wait", R + "b = draw()", "%nbparallel wait",
+         "c = draw()", R + "d = draw()", "%nbparallel wait", "torch.manual_seed(5)", R + "e = draw()"],
+        "a, b, c, d, e"),
     "a scalar": (["n = on_card(torch.tensor(1)); same = n", R + "n += 1"], "same.item()"),
     "a loop": (
         [GRID, "sums = []", "%%parallel --gpus 1\nfor row in t:\n    row *= 2\n    sums.append(row.sum())"],
@@ -106,6 +152,11 @@ def test_same_result(book, cells, expression):
     remote = result_of(book, cells, expression)
     reset(book)
     assert remote == result_of(book, [plain(cell.replace("%%parallel", "%%remote")) for cell in cells], expression)
+
+
+def test_a_scheduler_finds_its_optimizer_as_it_left_it(book):
+    book.run(ONE + "scheduler = torch.optim.lr_scheduler.StepLR(opt, 1)")
+    assert "Warning" not in book.run(f"%%remote --gpus 1 --wait\n{STEP}; scheduler.step()").text
 
 
 def test_a_slice_sends_only_itself(book):
@@ -153,6 +204,23 @@ def test_a_new_result_stays_on_the_card_that_made_it(two_cards):
     for cell, number in zip(cells, book.value("cards"), strict=True):
         book.shows(cell, "done")
         assert book.value(f"nbp._values.library.describe({'ab'[cells.index(cell)]})").endswith(f"on cuda:{number}")
+
+
+def test_a_device_comes_back_as_the_card_of_the_results_beside_it(two_cards):
+    """In a new kernel, which has not started on its cards yet."""
+    with Book(two_cards.cwd) as book:
+        book.run("%%remote --setup\nimport helpers\nimport torch\nfrom helpers import *", timeout=120)
+        book.run("%actor --gpus 1 holder = dict()")
+        book.run("%%remote --gpus 1 --wait\ndevice = torch.device('cuda:0'); t = on_card(torch.ones(2))", timeout=120)
+        assert book.value("device.index, card_of(t)") == (1, 1)
+
+
+def test_an_engine_whose_card_has_failed_is_replaced(book):
+    magic = f"%%remote --gpus {book.cards} --wait\n"
+    book.run(magic + "pid = os.getpid()")
+    book.run(magic + "break_card()", fails=True)
+    book.run(magic + "again = os.getpid(); on_card(torch.ones(2)).sum().item()")
+    assert book.value("again != pid")
 
 
 def test_an_idle_engine_hands_its_memory_back_and_then_ends(book):

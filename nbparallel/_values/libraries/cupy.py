@@ -24,6 +24,11 @@ class Allocator(GpuMemory):
     def taken(self) -> int:
         return sum(self._on_each_card("total_bytes"))
 
+    def finish(self) -> None:
+        for index, size in enumerate(self._on_each_card("total_bytes")):
+            if size:
+                sys.modules["cupy"].cuda.Device(index).synchronize()
+
     def release(self) -> None:
         self._on_each_card("free_all_blocks")
 

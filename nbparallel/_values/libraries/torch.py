@@ -10,11 +10,11 @@ import sys
 from collections.abc import Iterable, Set
 from typing import Any
 
-from .. import torch_cards
+from .. import torch_cards, torch_draws, torch_optimizers
 from ..generators import NO_RANDOMNESS, Called, GlobalGenerator, Randomness, draws, seeds
 from ..library import Each, GpuMemory, Library
 from ..memory import raw_bytes
-from ..objects import set_attributes
+from ..objects import set_attributes, standard_reduction
 from ..rules import PREDICTIONS, Hasher, Model, Snapshot, words
 from ..settings import Option, Options, Setters, attribute, functions
 from ..threads import Pool
@@ -22,16 +22,27 @@ from .numpy import Array, Scalar, array_identity
 from .standard import GlobalOrOwnGenerator
 
 _SMALL = 65536  # bytes
+_HOOKS = "_backward_hooks", "_post_accumulate_grad_hooks"
 
 
 def _kind(tensor: Any) -> str:
     return torch_cards.cards.place_of(tensor)[0]
 
 
+def _is_ordinary(cls: Any) -> bool:
+    """Whether it holds its own data, and leaves its pickling to torch."""
+    torch = sys.modules["torch"]
+    if cls is torch.Tensor or cls is torch.nn.Parameter:
+        return True
+    own = [vars(base) for base in cls.__mro__ if base not in (*torch.Tensor.__mro__, torch.nn.Parameter)]
+    special = "__torch_dispatch__", "__reduce_ex__", "__reduce__", "__getstate__", "__setstate__", "__slots__"
+    return not any(name in members for members in own for name in special)
+
+
 def _is_dense(tensor: Any) -> bool:
     torch = sys.modules["torch"]
     return bool(
-        type(tensor) in (torch.Tensor, torch.nn.Parameter)
+        _is_ordinary(type(tensor))
         and (_kind(tensor) == "cpu" or _kind(tensor) in torch_cards.KINDS)
         and tensor.layout is torch.strided
         and not (tensor.is_quantized or tensor.is_nested or tensor.is_conj() or tensor.is_neg())
@@ -39,12 +50,40 @@ def _is_dense(tensor: Any) -> bool:
     )
 
 
-def _is_parameter(tensor: Any) -> bool:
-    return type(tensor) is sys.modules["torch"].nn.Parameter
+def _class_of(tensor: Any) -> type | bool:
+    """As it travels: False for `Tensor`, and True for `Parameter`."""
+    torch, cls = sys.modules["torch"], type(tensor)
+    return cls is torch.nn.Parameter or (cls is not torch.Tensor and cls)
+
+
+def _is_lazy(tensor: Any) -> bool:
+    """A weight of a `LazyLinear` or its like, before the first call."""
+    return isinstance(tensor, sys.modules["torch"].nn.parameter.UninitializedTensorMixin)
+
+
+def _data(tensor: Any) -> Any:
+    """Detached, and no longer of an ordinary subclass."""
+    torch = sys.modules["torch"]
+    if _is_lazy(tensor):
+        return tensor.data
+    if type(tensor) in (torch.Tensor, torch.nn.Parameter) or not _is_ordinary(type(tensor)):
+        return tensor.detach()
+    with torch._C.DisableTorchFunctionSubclass():
+        return tensor.detach()
 
 
 def _grad(tensor: Any) -> Any:
     return tensor.grad if tensor.is_leaf else None
+
+
+def _hooks(tensor: Any) -> dict[str, Any]:
+    """The dicts that `register_hook` and its like have filled."""
+    return {name: hooks for name in _HOOKS if (hooks := getattr(tensor, name, None)) is not None and tensor.is_leaf}
+
+
+def _extras(tensor: Any) -> tuple[Any, dict[str, Any]]:
+    """What `_finish` sets."""
+    return _grad(tensor), {**vars(tensor), **_hooks(tensor)}
 
 
 def _layout(tensor: Any) -> tuple[object, ...]:
@@ -53,20 +92,19 @@ def _layout(tensor: Any) -> tuple[object, ...]:
 
 class Tensor(Array):
     is_data = False
-    changing = Array.changing | {"backward"}
+    changing = Array.changing | words("backward register_hook register_post_accumulate_grad_hook")
     views = Array.views | words("detach numpy permute unsqueeze narrow t to cpu contiguous")
     sides = Array.sides | {"grad"}
 
     def parts(self, value: Any) -> Iterable[Any]:
-        return [_grad(value)]
+        return [_grad(value), *_hooks(value).values()]
 
     def memory(self, value: Any) -> Any:
-        if not _is_dense(value) or value.element_size() > 8:
+        if not _is_dense(value):
             return None
         if _kind(value) != "cpu":
-            return torch_cards.stand_in(value)
-        integers = getattr(sys.modules["torch"], f"int{8 * value.element_size()}")  # numpy lacks some of its types
-        return value.detach().view(integers).numpy()
+            return torch_cards.stand_in(_data(value))
+        return _data(value).view(getattr(sys.modules["torch"], torch_cards.carrier(value.element_size()))).numpy()
 
     def is_block(self, value: Any) -> bool:
         return False
@@ -83,26 +121,33 @@ class Tensor(Array):
             return self._reduce_unusual(value)
         # Dimensions go in their order in memory, so a transposed or channels-last tensor stays one.
         order = sorted(range(value.dim()), key=lambda axis: -value.stride(axis))
-        dense = value.detach().permute(order).contiguous().cpu()
+        dense = _data(value).permute(order).contiguous().cpu()
         memory = pickle.PickleBuffer(raw_bytes(dense, dense.data_ptr(), dense.numel() * dense.element_size()))
-        arguments = memory, value.dtype, tuple(dense.shape), order, _is_parameter(value), value.requires_grad
+        arguments = memory, value.dtype, tuple(dense.shape), order, _class_of(value), value.requires_grad
         return _tensor, (*arguments, *_card_of(value)), vars(value) or None, None, None, set_attributes
 
     def _reduce_unusual(self, value: Any) -> Any:
         """torch's own pickle would put a sparse or an empty one on the card with the sender's number."""
-        torch = sys.modules["torch"]
-        if value.device.type not in torch_cards.KINDS or type(value) not in (torch.Tensor, torch.nn.Parameter):
+        if value.device.type not in torch_cards.KINDS or not _is_ordinary(type(value)):
             return NotImplemented
-        arguments = value.detach().cpu(), _is_parameter(value), value.requires_grad, *_card_of(value)
-        return _finished, arguments, (_grad(value), dict(vars(value))), None, None, _finish
+        arguments = _data(value).cpu(), _class_of(value), value.requires_grad, *_card_of(value)
+        return _finished, arguments, _extras(value), None, None, _finish
 
     def reduce_in_cell(self, value: Any) -> Any:
         if (memory := self.memory(value)) is None:
-            return self.reduce(value)
-        arguments = memory, value.dtype, _is_parameter(value), value.requires_grad
+            return self._reduce_with_grad(value)
+        cls = _class_of(value)
         if not value.is_leaf:
-            return _severed, (memory, value.dtype, type(value.grad_fn).__name__)
-        return _tensor_on, arguments, (_grad(value), dict(vars(value))), None, None, _finish
+            subclass = [cls] if isinstance(cls, type) else []
+            return _severed, (memory, value.dtype, type(value.grad_fn).__name__, *subclass)
+        return _tensor_on, (memory, value.dtype, cls, value.requires_grad), _extras(value), None, None, _finish
+
+    def _reduce_with_grad(self, value: Any) -> Any:
+        """torch's own pickle leaves out the gradient and the hooks."""
+        if (reduced := self.reduce(value)) is not NotImplemented or (_grad(value) is None and not _hooks(value)):
+            return reduced
+        build, arguments, *state = standard_reduction(value)
+        return NotImplemented if state else (build, arguments, (_grad(value), _hooks(value)), None, None, _finish)
 
     def essence(self, value: Any) -> Any:
         """torch's own pickle has the address of its storage."""
@@ -123,13 +168,19 @@ class Tensor(Array):
 
     def snapshot(self, value: Any, hasher: Hasher) -> Snapshot:
         data = _layout(value) if self.memory(value) is not None else hasher.deep(value.data)
-        return Snapshot([_grad(value), *vars(value).values()], values=(data, value.requires_grad))
+        grad, attributes = _extras(value)
+        return Snapshot([grad, *attributes.values()], values=(data, value.requires_grad))
 
     def state(self, value: Any) -> Any:
-        return value.detach(), value.requires_grad and value.is_leaf, _grad(value), dict(vars(value))
+        return _data(value), value.requires_grad and value.is_leaf, *_extras(value)
 
     def restore(self, value: Any, state: Any) -> None:
         data, requires_grad, grad, attributes = state
+        if _is_lazy(value):
+            value.data = data
+            if not data.numel():
+                return
+            value.__class__ = value.cls_to_become
         value.grad = None
         if self.memory(data) is None or _layout(value) != _layout(data):
             value.data = data
@@ -154,10 +205,11 @@ def _card_of(tensor: Any) -> tuple[Any, ...]:
     return () if kind == "cpu" else (kind, torch_cards.home_of(kind, number))
 
 
-def _finished(tensor: Any, is_parameter: bool, requires_grad: bool, *card: Any) -> Any:
-    tensor = (torch_cards.to_card(tensor, *card) if card else tensor).detach()
-    parameter = sys.modules["torch"].nn.Parameter
-    return parameter(tensor, requires_grad) if is_parameter else tensor.requires_grad_(requires_grad)
+def _finished(tensor: Any, cls: type | bool, requires_grad: bool, *card: Any) -> Any:
+    torch, tensor = sys.modules["torch"], (torch_cards.to_card(tensor, *card) if card else tensor).detach()
+    if isinstance(cls, type):
+        return torch.Tensor._make_subclass(cls, tensor, requires_grad)
+    return torch.nn.Parameter(tensor, requires_grad) if cls else tensor.requires_grad_(requires_grad)
 
 
 def _tensor(buffer: Any, dtype: Any, shape: tuple[int, ...], order: list[int], *traits: Any) -> Any:
@@ -169,16 +221,17 @@ def _tensor(buffer: Any, dtype: Any, shape: tuple[int, ...], order: list[int], *
     return _finished(tensor.permute([order.index(axis) for axis in range(len(order))]), *traits)
 
 
-def _tensor_on(memory: Any, dtype: Any, is_parameter: bool, requires_grad: bool) -> Any:
-    return _finished(torch_cards.tensor_over(memory, dtype), is_parameter, requires_grad)
+def _tensor_on(memory: Any, dtype: Any, cls: type | bool, requires_grad: bool) -> Any:
+    return _finished(torch_cards.tensor_over(memory, dtype), cls, requires_grad)
 
 
-def _severed(memory: Any, dtype: Any, step: str) -> Any:
+def _severed(memory: Any, dtype: Any, step: str, subclass: type | None = None) -> Any:
     """A graph cannot travel. Without one `backward` would quietly leave this part out, so it gets one that raises."""
     import torch
 
     with torch.inference_mode(False), torch.enable_grad():
-        return _dead_end(step).apply(torch.zeros((), requires_grad=True), [torch_cards.tensor_over(memory, dtype)])
+        tensor = _dead_end(step).apply(torch.zeros((), requires_grad=True), [torch_cards.tensor_over(memory, dtype)])
+        return tensor if subclass is None else tensor.as_subclass(subclass)
 
 
 @functools.cache
@@ -201,11 +254,20 @@ def _finish(tensor: Any, state: tuple[Any, dict[str, Any]]) -> None:
     if grad is not None and place_of(grad) != place_of(tensor):  # inputs from several cards have met on one
         grad = torch_cards.cards.copy_to(grad, *place_of(tensor))
     tensor.grad = grad
-    vars(tensor).update(attributes)
+    for name, part in attributes.items():
+        if name not in _HOOKS:
+            vars(tensor)[name] = part
+        elif getattr(tensor, name) is not part:
+            setattr(tensor, name, part)
 
 
 class Network(Model):
     reading = PREDICTIONS | words("state_dict parameters named_parameters")
+
+
+class Optimizer(Network):
+    def reduce(self, value: Any) -> Any:
+        return torch_optimizers.reduce(value)
 
 
 def _identity(value: Any, each: Each) -> object:
@@ -260,7 +322,7 @@ _CALLS = """
 
 
 class Generator(GlobalGenerator):
-    """The CPU's. A seed also reaches the generators of an engine's cards, whose states stay there."""
+    """The CPU's and the cards' as one. A state has the cards' position too, unless that is the CPU's seed, unused."""
 
     module_name = "torch"
 
@@ -270,20 +332,26 @@ class Generator(GlobalGenerator):
 
     def seed(self, number: int) -> None:
         self.module.default_generator.manual_seed(number)
-        self._seed_cards(number)
+        torch_draws.move_to(torch_draws.Position(number, 0))
 
     def scatter(self) -> None:
         self.seed(int.from_bytes(os.urandom(8), "big") | 1 << 63)
 
     def read(self) -> Any:
-        return self.module.get_rng_state().numpy().tobytes()
+        state, position = self.module.get_rng_state().numpy().tobytes(), torch_draws.position()
+        if position is None or (not position.offset and (position == self._start() or not self.is_seeded())):
+            return state
+        return state, *position
 
     def write(self, state: Any) -> None:
-        self.module.set_rng_state(self.module.frombuffer(bytearray(state), dtype=self.module.uint8))
+        own, *position = [state] if isinstance(state, bytes) else state
+        self.module.set_rng_state(self.module.frombuffer(bytearray(own), dtype=self.module.uint8))
+        if (wanted := torch_draws.Position(*position) if position else self._start()) != torch_draws.position():
+            torch_draws.move_to(wanted)
 
-    def _seed_cards(self, number: int) -> None:
-        if os.environ.get("CUDA_VISIBLE_DEVICES"):
-            self.module.cuda.manual_seed_all(number)
+    def _start(self) -> torch_draws.Position:
+        """Where `torch.manual_seed` has put the cards."""
+        return torch_draws.Position(self.module.default_generator.initial_seed(), 0)
 
 
 _DRAWING = words("""
@@ -326,6 +394,12 @@ class Allocator(GpuMemory):
     def taken(self) -> int:
         return self._sum("memory_reserved")
 
+    def finish(self) -> None:
+        cuda = sys.modules["torch"].cuda
+        for number in range(cuda.device_count() if cuda.is_initialized() else 0):
+            if cuda.max_memory_reserved(number):  # to ask a card that it has not used would take memory there
+                cuda.synchronize(number)
+
     def release(self) -> None:
         sys.modules["torch"].cuda.empty_cache()
 
@@ -340,6 +414,7 @@ LIBRARY = Library(
     types={
         "Tensor": Tensor(),
         "device": Device(),
+        "Optimizer": Optimizer(),
         **dict.fromkeys(("dtype", "layout", "Size"), Scalar()),
         **dict.fromkeys(("_DropoutNd", "DataLoader"), Drawer()),
         "Generator": GlobalOrOwnGenerator("torch", "default_generator"),
