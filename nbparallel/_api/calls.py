@@ -7,7 +7,7 @@ import pickle
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .._pickling import Packed, Pickler, diagnose
+from .._pickling import Packed, Pickler, diagnose, hints
 from .._pickling.pickler import ATOMS, is_plain
 from .._refs import ObjectRef, stale_ref_error
 from .._runtime import STREAM, Call, Plan, Runtime
@@ -23,7 +23,7 @@ class Arity:
         self._accepted: set[tuple[object, ...]] = set()
         try:
             # A decorator may supply arguments itself, so what it wraps says nothing.
-            parameters = list(inspect.signature(function, follow_wrapped=False).parameters.values())  # type: ignore[arg-type]
+            parameters = list(hints.signature(function, follow_wrapped=False).parameters.values())  # type: ignore[arg-type]
         except (TypeError, ValueError):  # many builtins do not say
             return
         if skip_first and parameters and parameters[0].kind is not inspect.Parameter.VAR_POSITIONAL:

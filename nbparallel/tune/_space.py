@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import abc
 import contextlib
-import inspect
 import itertools
 import math
 import random
@@ -12,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from .._api.options import number, whole
+from .._pickling import hints
 from ._plain import plain, plain_config
 
 Config = dict[Any, Any]
@@ -77,7 +77,7 @@ class SampleFrom(Domain):
     def draw(self, rng: random.Random, spec: object = None) -> Any:
         (function,) = self.arguments
         try:
-            inspect.signature(function).bind()
+            hints.signature(function).bind()
         except TypeError:
             return function(spec)
         except ValueError:  # a builtin that does not say, such as `np.random.rand`

@@ -15,6 +15,7 @@ from typing import Any
 
 from .._api import objects
 from .._api.functions import name_of
+from .._pickling import hints
 from .._refs import ObjectRef
 from . import _checkpoints, _in_trial
 from ._checkpoints import OBJECT_FILE
@@ -170,7 +171,7 @@ def with_parameters(trainable: Any, /, **parameters: Any) -> Callable[..., Any]:
         raise TypeError(f"with_parameters() takes a function or a Trainable class first, not {trainable!r}.")
     target = inner.setup if is_class(inner) else inner
     try:
-        inspect.signature(target).bind_partial(**parameters)
+        hints.signature(target).bind_partial(**parameters)
     except TypeError as error:
         raise TypeError(f"with_parameters() cannot pass these to {name_of(target)}(): {error}.") from None
     refs = {name: value if isinstance(value, ObjectRef) else objects.put(value) for name, value in parameters.items()}
@@ -208,7 +209,7 @@ def extras(trainable: Any) -> list[str]:
         raise TypeError(f"A trainable is a function of a config, or a subclass of tune.Trainable, not {inner!r}.{hint}")
     if inspect.isasyncgenfunction(inner):
         raise TypeError(f"{name} is an async generator. Make it a plain one, or call tune.report() for yield.")
-    signature = inspect.signature(inner)
+    signature = hints.signature(inner)
     taken = [extra for extra in ("reporter", "checkpoint_dir") if extra in signature.parameters]
     try:
         signature.bind({}, **dict.fromkeys([*taken, *(trainable.refs if isinstance(trainable, Bound) else ())]))
