@@ -12,7 +12,9 @@ import resource
 import signal
 import socket
 import sys
+import tempfile
 import threading
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -61,6 +63,12 @@ def _umask() -> int:
     return mask
 
 
+def _stack_size() -> int:
+    size = threading.stack_size()  # to ask resets it
+    threading.stack_size(size)
+    return size
+
+
 def _start_method() -> Any:
     """Only one choice is allowed in a process, and the first pool makes it too."""
     module = sys.modules.get("multiprocessing.context")
@@ -103,6 +111,10 @@ ASPECTS = [
     ),
     *_attributes(sys, "stdin __stdin__ __stdout__ __stderr__ excepthook displayhook breakpointhook unraisablehook"),
     *_attributes(threading, "excepthook _trace_hook _profile_hook"),
+    *_attributes(warnings, "warn showwarning formatwarning"),
+    *_attributes(sys, "tracebacklimit"),
+    *_attributes(tempfile, "tempdir"),
+    Aspect(_stack_size, threading.stack_size),
     Aspect(lambda: list(sys.argv), _set_arguments),
     Aspect(sys.gettrace, sys.settrace),
     Aspect(sys.getprofile, sys.setprofile),

@@ -12,7 +12,7 @@ import nbparallel as nbp
 
 _IMPORTS = """
 import asyncio, atexit, builtins, cProfile, faulthandler, gc, io, multiprocessing, os, resource, signal, socket
-import sys, threading, time, tracemalloc
+import sys, tempfile, threading, time, tracemalloc, warnings
 """
 
 
@@ -57,6 +57,12 @@ UNDONE = [
     ("import colorsys; builtins.EXTRA = 1", "hasattr(builtins, 'EXTRA')"),
     ("sys.argv.append('--fast')", "sys.argv"),
     ("sys.excepthook = threading.excepthook = print", "print in (sys.excepthook, threading.excepthook)"),
+    ("warnings.warn = warnings.showwarning = print", "print in (warnings.warn, warnings.showwarning)"),
+    (
+        "sys.tracebacklimit = 0; threading.stack_size(1 << 20)",
+        "vars(sys).get('tracebacklimit'), threading.stack_size()",
+    ),
+    ("tempfile.tempdir = '/nowhere'", "tempfile.gettempdir()"),
     ("sys.setprofile(lambda *_: None)", "sys.getprofile() is None"),
     ("gc.disable(); gc.set_threshold(5)", "gc.isenabled(), gc.get_threshold()"),
     ("tracemalloc.start(); faulthandler.enable(2)", "tracemalloc.is_tracing(), faulthandler.is_enabled()"),
