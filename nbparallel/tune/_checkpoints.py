@@ -7,6 +7,7 @@ import os
 import pickle
 import sys
 import types
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,22 +15,37 @@ import cloudpickle
 
 from .._pickling import diagnose
 
-Files = dict[str, bytes]  # by relative path
+Files = dict[str, bytes]  # by relative path; that of an empty folder ends in "/"
 OBJECT_FILE = "checkpoint.pkl"
 FOLDER_MARK = ".checkpoint"  # an empty file, in one that was reported as a `Checkpoint`
 
 
-def read_files(folder: str | os.PathLike[str]) -> Files:
+def read_files(folder: str | os.PathLike[str], linked_folders: bool = True) -> Files:
+    """A checkpoint takes in the folders that it links to, since those may not last."""
+
+    def contents(parent: Path, prefix: str, above: tuple[Path, ...]) -> Iterator[tuple[str, bytes]]:
+        entries = list(parent.iterdir())
+        if prefix and not entries:
+            yield prefix, b""
+        for entry in entries:
+            if entry.is_file():
+                yield prefix + entry.name, entry.read_bytes()
+            elif entry.is_dir() and (linked_folders or not entry.is_symlink()) and entry.resolve() not in above:
+                yield from contents(entry, f"{prefix}{entry.name}/", (*above, entry.resolve()))
+
     root = Path(folder)
-    return {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+    return dict(contents(root, "", (root.resolve(),))) if root.is_dir() else {}
 
 
 def write_files(folder: str | os.PathLike[str], files: Files) -> None:
     os.makedirs(folder, exist_ok=True)
     for name, content in files.items():
         path = Path(folder, name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        if name.endswith("/"):
+            path.mkdir(parents=True, exist_ok=True)
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
 
 
 class _Durable(cloudpickle.Pickler):  # type: ignore[misc]

@@ -200,6 +200,7 @@ class Driver:
             seconds=seconds,
             checkpoint=_ledger.checkpoint_to_resume(trial),
             folder=trial.path,
+            workplace=str(trial._workplace),
             token=self._token,
             log_sys_usage=spec.log_sys_usage,
             checkpoint_freq=spec.checkpoint_freq,
@@ -238,7 +239,7 @@ class Driver:
         if isinstance(message, Outputs):
             if stint is not None and message.files is not None:
                 _ledger.write_outputs(stint.trial, message.files)
-            return _ledger.read_outputs(stint.trial._folder) if stint and message.files is None else None
+            return _ledger.outputs_of(stint.trial) if stint and message.files is None else None
         if stint is None or stint.is_cut:
             return Reply(Verdict.STOP)
         trial = stint.trial
@@ -306,6 +307,7 @@ class Driver:
         number = next(number for number, stint in self._stints.items() if stint.task is task)
         stint = self._stints.pop(number)
         trial = stint.trial
+        _ledger.link_outputs(trial)
         try:
             self._launcher.runtime.read(task)
         except TaskCancelledError:

@@ -176,8 +176,28 @@ def read_outputs(folder: Path) -> Files:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
+def outputs_of(trial: Trial) -> Files:
+    if trial._is_tuners:
+        return _checkpoints.read_files(trial._workplace, linked_folders=False)
+    return read_outputs(trial._folder)
+
+
 def write_outputs(trial: Trial, files: Files) -> None:
-    _checkpoints.write_files(trial._folder, {name: content for name, content in files.items() if _is_output(name)})
+    own = {name: content for name, content in files.items() if trial._is_tuners or _is_output(name)}
+    _checkpoints.write_files(trial._workplace, own)
+
+
+def link_outputs(trial: Trial) -> None:
+    """Programs look for a trial's files under its `path`. Where links cannot be made, the files are still kept."""
+    if not trial._is_tuners:
+        return
+    with contextlib.suppress(OSError):
+        for entry in trial._folder.iterdir():
+            if entry.is_symlink() and not entry.exists():
+                entry.unlink()
+        for name in filter(_is_output, os.listdir(trial._workplace)):
+            with contextlib.suppress(FileExistsError):
+                (trial._folder / name).symlink_to(Path(trial._workplace.name, name))
 
 
 class _DataOnly(pickle.Unpickler):

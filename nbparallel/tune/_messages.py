@@ -29,6 +29,7 @@ class Assignment(NamedTuple):
     seconds: float
     checkpoint: Files | None
     folder: str
+    workplace: str  # for the trainable's own files: `folder`, or one inside it
     token: str  # what the folder's lock file holds, if this engine sees the kernel's disk
     log_sys_usage: bool
     checkpoint_freq: int | None

@@ -62,7 +62,7 @@ def _continued(folder: Path, new: Header, spec: Spec, allow_changes: bool) -> He
                 "Leave out seed to continue it, or choose another name."
             )
     except ValueError:
-        if record.reported or any(_ledger.read_outputs(trial._folder) for trial in record.trials):
+        if record.reported or any(_ledger.outputs_of(trial) for trial in record.trials):
             raise
         _folder.remove_trials(folder)  # it came to nothing, as after a slip in the trainable
         return new

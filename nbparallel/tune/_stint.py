@@ -142,16 +142,19 @@ class Stint:
         return self._unpacked or None
 
     def own_folder(self) -> str:
-        """The trial's folder itself, or where that is on another machine, a stand-in that is sent back."""
+        """The trial's workplace itself, or where that is on another machine, a stand-in that is sent back."""
         with self._lock:
             if not self._folder:
                 with contextlib.suppress(OSError):
                     if Path(self.assignment.folder).with_name(LOCK_FILE).read_text() == self.assignment.token:
-                        self._folder = self.assignment.folder
+                        Path(self.assignment.workplace).mkdir(exist_ok=True)
+                        self._folder = self.assignment.workplace
             if not self._folder:
                 folder = self._cleanup.enter_context(tempfile.TemporaryDirectory())
                 _checkpoints.write_files(folder, self._ask(Outputs(None)) or {})
-                self._cleanup.callback(lambda: self._ask(Outputs(_checkpoints.read_files(folder))))
+                self._cleanup.callback(
+                    lambda: self._ask(Outputs(_checkpoints.read_files(folder, linked_folders=False)))
+                )
                 self._folder = folder
             return self._folder
 

@@ -12,6 +12,7 @@ from ._space import Config, own_copy
 
 Status = Literal["PENDING", "RUNNING", "PAUSED", "TERMINATED", "ERROR", "CANCELLED"]
 STEP = "_step"  # a row's number in its trial, from 1. `training_iteration` may be the trainable's own.
+_WORKING_DIR = "working_dir"
 
 
 def public(row: Row) -> Row:
@@ -60,6 +61,11 @@ class Trial:
     @property
     def _is_tuners(self) -> bool:
         return self.trial_id != self._folder.name
+
+    @property
+    def _workplace(self) -> Path:
+        """Where its own files go. Programs for Ray give them names such as ours, so a Tuner keeps the two apart."""
+        return self._folder / _WORKING_DIR if self._is_tuners else self._folder
 
     def _checkpoint_at(self, step: int) -> Path:
         return self._folder / f"checkpoint_{step:06}"

@@ -255,7 +255,8 @@ def test_a_trial_has_its_own_folder_name_and_resources(monkeypatch):
     sized = tune.with_resources(train, lambda config: {"cpu": config["x"] / 2})
     grid = tuner(sized, run={"log_to_file": True}, trial_name_creator=named, trial_dirname_creator=named).fit()
     for x, result in zip((1, 3, 2), grid, strict=True):
-        assert result.metrics["facts"] == [f"train-{x}", "s", result.path] and result.metrics["y"] == x / 2
+        assert result.metrics["facts"] == [f"train-{x}", "s", f"{result.path}/working_dir"]
+        assert result.metrics["y"] == x / 2
         assert result.metrics["asked"] == x / 2 and Path(f"kept/s/train-{x}/model.txt").read_text() == str(7 * x)
         assert [Path(result.path, name).read_text() for name in ("stdout", "stderr")] == ["out\n", "err\n"]
         assert not list(Path(result.checkpoint.path).glob("checkpoint_*"))
@@ -370,3 +371,31 @@ def test_bad_settings_say_why_and_leave_nothing(make, words):
     with pytest.raises((TypeError, ValueError), match=words):
         make()
     assert os.listdir() == []
+
+
+def test_a_trials_own_files_may_have_the_names_of_ours():
+    def train(config):
+        for step in range(3):
+            folder = Path(f"checkpoint_{step:06}")
+            folder.mkdir(exist_ok=True)
+            (folder / "step").write_text(str(step))
+            tune.report({"y": step}, checkpoint=tune.Checkpoint.from_directory(folder))
+        Path("params.json").write_text('{"mine": 1}')
+
+    result = tune.Result.from_path(tuner(train, {"x": 1}).fit()[0].path)
+    assert [Path(saved.path, "step").read_text() for saved, _ in result.best_checkpoints] == ["0", "1", "2"]
+    assert result.config == {"x": 1} and Path(result.path, "working_dir/params.json").read_text() == '{"mine": 1}'
+
+
+def test_a_checkpoint_keeps_its_empty_and_its_linked_folders():
+    def train(config):
+        os.makedirs("saved/empty")
+        os.mkdir("elsewhere")
+        Path("elsewhere/weights").write_text("1")
+        os.symlink("../elsewhere", "saved/linked")
+        os.symlink("../saved", "elsewhere/circle")
+        tune.report({"y": 1}, checkpoint=tune.Checkpoint.from_directory("saved"))
+        os.remove("elsewhere/weights")
+
+    folder = Path(tuner(train, {}).fit()[0].checkpoint.path)
+    assert (folder / "empty").is_dir() and (folder / "linked/weights").read_text() == "1"
