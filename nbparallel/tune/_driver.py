@@ -11,7 +11,7 @@ from collections import Counter, deque
 
 from .._refs import ObjectRef
 from ..exceptions import ActorDiedError, RuntimeDiedError, TaskCancelledError
-from . import _folder, _ledger, _naming
+from . import _edits, _folder, _ledger, _naming
 from ._callbacks import Callbacks
 from ._checkpoints import Files
 from ._constants import Constants
@@ -21,7 +21,7 @@ from ._policy import Policy
 from ._record import Record
 from ._screen import Screen
 from ._spec import Spec
-from ._trial import STEP, Status, Trial
+from ._trial import STEP, Status, Trial, with_totals
 from .schedulers._base import Verdict
 
 _TICK = 0.25  # seconds
@@ -208,6 +208,7 @@ class Driver:
             search=spec.experiment or self._record.folder.name,
             bundles=spec.resources_for(config).bundles,
             in_own_folder=spec.in_own_folder,
+            reports_config=trial._is_tuners,
             log_files=spec.log_files,
         )
         self._stints[number] = _Stint(trial, self._launcher.start(assignment))
@@ -267,9 +268,11 @@ class Driver:
     def _on_result(self, stint: _Stint, result: Result) -> None:
         trial = stint.trial
         config = trial.config if trial._inherited is None else trial._inherited
-        row = {**result.row, "timestamp": time.time(), "trial_id": trial.trial_id, STEP: result.step, "config": config}
-        row = self._callbacks.on_result(trial, row)
-        _ledger.add_row(trial, row, self._constants)
+        shown = config if result.config is None else _edits.with_objects(result.config, config)
+        row = {**result.row, "timestamp": time.time(), "trial_id": trial.trial_id, STEP: result.step, "config": shown}
+        row = self._callbacks.on_result(trial, with_totals(row, trial.last_result) if trial._is_tuners else row)
+        _ledger.set_config(trial, config, self._constants)
+        _ledger.add_row(trial, row)
         if result.checkpoint is not None:
             self._save(trial, result.checkpoint)
         verdict = self._policy.on_result(trial, row)

@@ -17,7 +17,7 @@ from typing import Any, Literal, NoReturn
 
 import msgspec
 
-from . import _checkpoints, _constants, _files, _folder, _space
+from . import _checkpoints, _constants, _edits, _files, _folder, _space
 from ._checkpoints import Files
 from ._constants import Constants
 from ._keeping import Keeping
@@ -111,12 +111,15 @@ def add_error(trial: Trial, text: str) -> None:
         file.write(f"{text}\n\n")
 
 
-def add_row(trial: Trial, row: Row, constants: Constants) -> None:
-    if row["config"] is not trial.config:
-        trial.config = row["config"]
+def set_config(trial: Trial, config: Config, constants: Constants) -> None:
+    if config is not trial.config:
+        trial.config = config
         (trial._folder / _EXACT_PARAMS).unlink(missing_ok=True)
         for name, content in _config_files(trial.config, constants).items():
             _files.replace(trial._folder / name, content)
+
+
+def add_row(trial: Trial, row: Row) -> None:
     with open(trial._folder / _RESULTS, "ab") as file:
         file.write(_line(row))
     trial._rows.append(row)
@@ -244,7 +247,10 @@ def read(index: int, folder: Path, constants: Constants | None) -> Trial:
         rows = sorted(rows + _files.read_lines(Path(trial.checkpoint, _ROW), STEP)[0], key=lambda row: row[STEP])
     written = plain_config(trial.config)
     for row in rows:
-        row["config"] = trial.config if row.get("config", written) == written else row["config"]
+        if trial._is_tuners:
+            row["config"] = _edits.with_objects(row.get("config", written), trial.config)
+        else:
+            row["config"] = trial.config if row.get("config", written) == written else row["config"]
     trial._rows = rows
     return trial
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from ._checkpoints import Files
 from ._constants import Detached
 from ._objective import Row
+from ._space import Config
 from .schedulers._base import Verdict
 
 # Calls and actors whose names begin so are left out of the panel.
@@ -37,6 +38,7 @@ class Assignment(NamedTuple):
     search: str
     bundles: list[dict[str, float]]
     in_own_folder: bool  # as its working folder
+    reports_config: bool  # whether its results show what the trainable sets there
     log_files: tuple[str, ...]  # none, or for standard output and standard error
 
 
@@ -44,6 +46,7 @@ class Result(NamedTuple):
     step: int
     row: Row
     checkpoint: Files | None  # the state after this step
+    config: Config | None  # as JSON has it, if a Tuner's trainable has changed its own
 
 
 class Saved(NamedTuple):

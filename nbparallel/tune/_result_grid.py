@@ -38,7 +38,7 @@ class Result:
 
     def __init__(self, trial: Trial) -> None:
         self.trial, self.path = trial, trial.path
-        self.config: Config = _space.own_copy(trial.config)
+        self.config: Config = _space.own_copy(trial.last_result.get("config", trial.config))
         self.checkpoint = None if trial.checkpoint is None else Checkpoint(trial.checkpoint)
         self.error: BaseException | None = None
         if trial.status == "ERROR":

@@ -31,6 +31,12 @@ from .stopper import Stopper, TimeoutStopper
 
 Stop = Mapping[str, Any] | Callable[[str, Row], bool] | None
 _LARGEST_POPULATION = 100_000
+# What subclasses written for Ray override.
+_SEARCHER_HOOKS = ("suggest", "next_trial", "on_trial_result", "on_trial_complete", "set_search_properties")
+_SCHEDULER_HOOKS = (
+    *("on_trial_add", "on_trial_result", "on_trial_complete", "on_trial_error", "on_trial_remove"),
+    *("choose_trial_to_run", "set_search_properties", "_exploit", "_get_new_config", "_quantiles"),
+)
 
 
 class Resume(NamedTuple):
@@ -113,12 +119,14 @@ class Spec:
 
     def _unwrap_search_alg(self) -> None:
         given, limits = self.search_alg, [self.max_concurrent]
+        _refuse_hooks(given, _SEARCHER_HOOKS)
         self.batch = given.max_concurrent if isinstance(given, ConcurrencyLimiter) and given.batch else None
         if isinstance(given, ConcurrencyLimiter):
             limits.append(given.max_concurrent)
             given = given.searcher
         if not isinstance(given, Searcher | BasicVariantGenerator | None):
             raise TypeError(f"search_alg must be one such as tune.OptunaSearch(), not {given!r}.")
+        _refuse_hooks(given, _SEARCHER_HOOKS)
         self.searcher = given if isinstance(given, Searcher) else None
         self._variants = given if isinstance(given, BasicVariantGenerator) else BasicVariantGenerator()
         limits.append((self.searcher or self._variants)._max_concurrent)
@@ -146,6 +154,7 @@ class Spec:
             return
         if not isinstance(self.scheduler, Scheduler):
             raise TypeError(f"scheduler must be one such as tune.ASHAScheduler(), not {self.scheduler!r}.")
+        _refuse_hooks(self.scheduler, _SCHEDULER_HOOKS)
         name = type(self.scheduler).__name__
         self.scheduler_goal = self.scheduler._objective.completed(self.goal, name)
         self.config = _filled(self.config, self.scheduler._space())
@@ -211,6 +220,15 @@ class Spec:
                 "settings": _digests(settings),
             },
         )
+
+
+def _refuse_hooks(given: object, hooks: Sequence[str]) -> None:
+    for hook in hooks:
+        if package_of(type(given)) != "ray" and hasattr(given, hook):
+            raise TypeError(
+                f"{type(given).__name__}.{hook}() would never be called: schedulers and searchers cannot be extended "
+                "here. To follow or end trials, use a tune.Callback or a tune.Stopper."
+            )
 
 
 def _is_fifo(scheduler: object) -> bool:

@@ -18,12 +18,13 @@ from .._api.actors import ActorHandle
 from .._execution import context, runner
 from .._execution.errors import is_ours
 from .._pickling import Packed, loads
-from . import _checkpoints, _constants, _in_trial, _trainable, _workplace
+from . import _checkpoints, _constants, _edits, _in_trial, _trainable, _workplace
 from ._checkpoints import Files
 from ._folder import LOCK_FILE
 from ._messages import ASK, Assignment, Message, Outputs, Result, Saved, StartedOver, Unstoppable
 from ._objective import Row
 from ._plain import plain
+from ._space import Config
 from ._usage import UtilMonitor
 from .schedulers._base import Verdict
 
@@ -66,8 +67,11 @@ def _stands_below(save: Site, report: Site) -> bool:
 
 
 class Stint:
-    def __init__(self, assignment: Assignment, relay: ActorHandle, cleanup: contextlib.ExitStack) -> None:
-        self.assignment, self._cleanup = assignment, cleanup
+    def __init__(
+        self, assignment: Assignment, config: Config, relay: ActorHandle, cleanup: contextlib.ExitStack
+    ) -> None:
+        self.assignment, self._config, self._cleanup = assignment, config, cleanup
+        self._watch = _edits.Watch(config) if assignment.reports_config else None
         self._ask_relay = relay.ask.options(name=ASK)
         self._steps, self._seconds, self._since = assignment.steps, assignment.seconds, time.monotonic()
         self._unsent: tuple[Files, Site] | None = None  # until it is known which step it belongs to
@@ -104,6 +108,9 @@ class Stint:
         row.setdefault("time_total_s", self._seconds)
         return row | {"time_this_iter_s": seconds} | (self._usage.get_data() if self._usage else {})
 
+    def _result(self, row: Row, files: Files | None, config: Config) -> Result:
+        return Result(self._steps, row, files, self._watch.edited(config) if self._watch else None)
+
     def report(self, metrics: dict[str, Any], files: Files | None = None, site: Site = ()) -> None:
         with self._lock:
             if self.assignment.checkpoint is not None and not self._read_checkpoint:
@@ -117,7 +124,7 @@ class Stint:
                 self._obey(Saved(unsent))
             elif files is None:
                 files = unsent
-            self._obey(Result(self._steps + 1, self._row(metrics), files))
+            self._obey(self._result(self._row(metrics), files, self._config))
 
     def save(self, files: Files) -> None:
         with self._lock:
@@ -164,11 +171,11 @@ class Stint:
         if self.assignment.log_files:
             self._cleanup.enter_context(_workplace.copying_output(self.own_folder(), self.assignment.log_files))
 
-    def run_function(self, trainable: Any, config: Any) -> None:
+    def run_function(self, trainable: Any) -> None:
         makers = {"reporter": lambda: _in_trial.report, "checkpoint_dir": self.checkpoint_folder}
         extras = {name: makers[name]() for name in _trainable.extras(trainable)}
         self._since = time.monotonic()
-        value = runner.run_to_end(trainable(config, **extras))
+        value = runner.run_to_end(trainable(self._config, **extras))
         if inspect.isgenerator(value):
             value = self._exhaust(value)
         if value is not None and not self._ended:
@@ -185,8 +192,8 @@ class Stint:
                     return end.value
                 self.report({} if value is None else _in_trial.as_metrics(value), site=_site_of_yield(generator))
 
-    def run_class(self, trainable: Any, config: Any) -> None:
-        instance: _trainable.Trainable = trainable(config)
+    def run_class(self, trainable: Any) -> None:
+        instance: _trainable.Trainable = trainable(self._config)
         self._cleanup.callback(instance.stop)
         if folder := self.checkpoint_folder():
             instance.restore(folder)
@@ -200,7 +207,7 @@ class Stint:
                 files = _saved(instance)
                 saved_at = time.monotonic()
                 cost = saved_at - start
-            verdict, is_wanted = self._ask(Result(self._steps, row, files))
+            verdict, is_wanted = self._ask(self._result(row, files, getattr(instance, "config", self._config)))
             if saves and files is None and is_wanted:
                 self._ask(Saved(_saved(instance)))
 
@@ -222,11 +229,10 @@ def run_trial(code: Packed, assignment: Assignment, relay: ActorHandle) -> None:
     config = _constants.attach(assignment.config, constants)
     try:
         with contextlib.ExitStack() as cleanup, contextlib.suppress(TrialEnded):
-            stint = _in_trial.current = Stint(assignment, relay, cleanup)
+            stint = _in_trial.current = Stint(assignment, config, relay, cleanup)
             stint.move_in()
-            (stint.run_class if _trainable.is_class(_trainable.unwrap(trainable)) else stint.run_function)(
-                trainable, config
-            )
+            run = stint.run_class if _trainable.is_class(_trainable.unwrap(trainable)) else stint.run_function
+            run(trainable)
     except SystemExit as error:
         raise RuntimeError(f"The trainable called sys.exit({error.code!r}).") from error
     finally:

@@ -53,6 +53,9 @@ class Trainable:
     def cleanup(self) -> None:
         """Release what `setup` took."""
 
+    def log_result(self, result: dict[str, Any]) -> None:
+        """Called with each step's result, where the trial runs."""
+
     @property
     def iteration(self) -> int:
         """The number of steps that have finished."""
@@ -88,7 +91,9 @@ class Trainable:
         seconds = _in_trial.step_seconds(plain(result.get("time_this_iter_s")), time.monotonic() - start)
         self._iteration, self._time_total = self._iteration + 1, self._time_total + seconds
         progress = {"training_iteration": self._iteration, "time_total_s": self._time_total}
-        return {**result, "time_this_iter_s": seconds} | {k: v for k, v in progress.items() if k not in result}
+        result = {**result, "time_this_iter_s": seconds} | {k: v for k, v in progress.items() if k not in result}
+        self.log_result(result)
+        return result
 
     def save(self, checkpoint_dir: str | os.PathLike[str] | None = None) -> str:
         """Save into the folder, by default a new temporary one, and return its path."""

@@ -26,6 +26,18 @@ def as_offered(row: Row) -> Row:
     return offered
 
 
+def with_totals(row: Row, previous: Row) -> Row:
+    """With Ray's running sums, for a trainable that reports their parts."""
+    totals = {}
+    for counted in ("timesteps", "episodes"):
+        part, total = row.get(f"{counted}_this_iter"), previous.get(f"{counted}_total")
+        if isinstance(part, int | float):
+            totals[f"{counted}_total"] = part + (total if isinstance(total, int | float) else 0)
+        elif total is not None:
+            totals[f"{counted}_total"] = total
+    return row | {name: total for name, total in totals.items() if name not in row}
+
+
 class Trial:
     """One config and what came of it."""
 

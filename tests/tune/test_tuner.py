@@ -399,3 +399,45 @@ def test_a_checkpoint_keeps_its_empty_and_its_linked_folders():
 
     folder = Path(tuner(train, {}).fit()[0].checkpoint.path)
     assert (folder / "empty").is_dir() and (folder / "linked/weights").read_text() == "1"
+
+
+def test_results_show_what_a_trial_sets_in_its_config():
+    def train(config):
+        config["depth"] = int(config["depth"])
+        config["inner"]["rate"] = 10 ** config["inner"].pop("exponent")
+        config["seen"].add(1)
+        return {"y": 1}
+
+    search = tuner(train, {"depth": 5.0, "inner": {"exponent": 2, "shape": (1, 2)}, "seen": set()})
+    for grid in (search.fit(), tune.Tuner.restore("kept/s", train).get_results()):
+        assert repr(grid[0].config) == repr({"depth": 5, "inner": {"shape": (1, 2), "rate": 100}, "seen": set()})
+        assert (
+            grid.get_dataframe()["config/inner/rate"].tolist() == [100] and grid[0].trial.config["depth"].is_integer()
+        )
+
+
+def test_a_class_counts_its_timesteps_and_logs_its_results():
+    class Player(tune.Trainable):
+        def step(self):
+            return {"y": 1, "timesteps_this_iter": 10}
+
+        def log_result(self, result):
+            Path("logged").write_text(str(result["training_iteration"]))
+
+    (result,) = tuner(Player, {}, run={"stop": {"timesteps_total": 30}}).fit()
+    assert result.metrics_dataframe.timesteps_total.tolist() == [10, 20, 30]
+    assert Path(result.path, "logged").read_text() == "3"
+
+
+def test_a_subclass_whose_method_would_never_be_called_is_refused():
+    class Stricter(tune.ASHAScheduler):
+        def on_trial_result(self, controller, trial, result):
+            return "STOP"
+
+    class Picky(BasicVariantGenerator):
+        def next_trial(self): ...
+
+    with pytest.raises(TypeError, match=r"Stricter.on_trial_result\(\) would never be called"):
+        tuner(scheduler=Stricter()).fit()
+    with pytest.raises(TypeError, match=r"Picky.next_trial\(\) would never be called"):
+        tuner(search_alg=Picky()).fit()
