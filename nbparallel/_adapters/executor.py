@@ -28,6 +28,7 @@ from .futures import TaskFuture, as_pools_raise, started, stop
 
 _T = TypeVar("_T")
 _MOST_FUNCTIONS = 64
+_SHARES = 10_000  # into which the runtime can divide a CPU
 
 
 def _call(function: Callable[..., _T], /, *args: Any, **kwargs: Any) -> _T:
@@ -45,8 +46,8 @@ class _Request(NamedTuple):
 class Executor(concurrent.futures.Executor):
     """A `concurrent.futures.Executor` whose calls are tasks. `options` are a task's, such as `num_gpus`.
 
-    `max_workers` limits how many of its calls run at a time. Shutting it down leaves the runtime running.
-    With an `initializer` or `max_tasks_per_child`, the calls run on engines of its own.
+    `max_workers` of its calls run at a time, and share the CPUs if those are fewer. With an `initializer` or
+    `max_tasks_per_child`, they run on engines of its own. Shutting it down leaves the runtime running.
     """
 
     _is_awaited_at_exit = True
@@ -91,7 +92,15 @@ class Executor(concurrent.futures.Executor):
         return self._workers
 
     def _make_task(self, function: Callable[..., Any], name: str) -> RemoteFunction:
-        return RemoteFunction(function, {"name": name, **self._options})
+        return RemoteFunction(function, {"name": name, **self._share_of_cpus, **self._options})
+
+    @functools.cached_property
+    def _share_of_cpus(self) -> dict[str, float]:
+        """Calls may wait for each other, so `max_workers` of them must run at once even on fewer CPUs."""
+        if self._limit == math.inf:
+            return {}
+        share = lifecycle.runtime().query("resources")["total"].get("CPU", 0) / self._limit
+        return {"num_cpus": math.floor(share * _SHARES) / _SHARES} if 0 < share < 1 else {}
 
     def submit(self, fn: Callable[..., _T], /, *args: Any, **kwargs: Any) -> TaskFuture[_T]:
         """Submit `fn(*args, **kwargs)`. As in a process pool, what cannot be pickled fails the future."""

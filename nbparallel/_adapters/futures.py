@@ -36,8 +36,12 @@ class BrokenRuntimeError(BrokenProcessPool, RuntimeDiedError):
 
 
 def as_pools_raise(error: BaseException) -> BaseException:
-    """A crash is a `BrokenProcessPool` too. `SystemExit` and its like, which `get` disarms, are themselves."""
+    """A crash is a `BrokenProcessPool` too. `SystemExit` and its like, which `get` disarms, are themselves.
+
+    A call's error has its own message and no more, since programs store and compare that.
+    """
     if isinstance(error, TaskError):
+        vars(error)["_remark"] = ""
         original: BaseException = vars(error).get("_original", error)
         return error if isinstance(error, type(original)) else original.with_traceback(error.__traceback__)
     if isinstance(error, OutOfMemoryError):

@@ -40,6 +40,7 @@ def test_asyncio_runs_calls_in_it(runtime):
 def test_a_failure_of_any_kind_is_in_the_future(runtime):
     with runtime.Executor(max_retries=0) as pool:
         assert isinstance(pool.submit(throw, KeyError("k")).exception(), KeyError)
+        assert str(pool.submit(throw, ValueError("its own words")).exception()) == "its own words"
         assert isinstance(pool.submit(add, 1).exception(), TypeError)
         assert "lock" in str(pool.submit(echo, threading.Lock()).exception())
         assert "generator" in str(pool.submit(lambda: (yield)).exception())
@@ -75,6 +76,16 @@ def test_only_a_call_that_has_not_started_can_be_cancelled(runtime, gate, limit)
 def test_max_workers_lets_the_rest_through_in_order(runtime, gate):
     with runtime.Executor(1) as pool:
         assert list(pool.map(lambda _: gate.sign(), range(6))) == [1, 2, 3, 4, 5, 6]
+
+
+def test_max_workers_run_at_once_even_on_fewer_cpus(runtime, gate):
+    with runtime.Executor(3) as pool:
+        calls = [pool.submit(held, gate, n) for n in range(3)]
+        try:
+            gate.reached(3)
+        finally:
+            gate.open()
+    assert [call.result() for call in calls] == [0, 1, 2]
 
 
 def test_stop_inside_the_block_ends_its_calls(runtime, gate):
