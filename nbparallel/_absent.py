@@ -8,6 +8,11 @@ _OF_TRAIN = (
     "BackendConfig DataConfig ScalingConfig SyncConfig TrainContext TrainingFailedError UserCallback get_dataset_shard "
     "collective horovod huggingface lightgbm lightning sklearn tensorflow torch v2 xgboost"
 )
+_NOT_IN_TUNE = (
+    "Experiment ExperimentAnalysis ProgressReporter ResumeConfig analysis create_scheduler create_searcher integration "
+    "register_env register_trainable registry schedulers.hb_bohb schedulers.pb2 search.ax search.bayesopt search.bohb "
+    "search.hebo search.nevergrad search.zoopt"
+)
 _TABLE = "See docs/from-ray.md."
 
 
@@ -22,6 +27,8 @@ def why(path: str) -> str:
             f"Ray Train is not part of nbparallel, and nbparallel.train is another thing. Import it from Ray itself: "
             f"ray.{path}.{instead} {_TABLE}"
         )
+    if package == "tune" and name in _NOT_IN_TUNE.split():
+        return f"nbparallel has no {path}. docs/tuner.md lists what is absent, and docs/tuning.md what there is."
     return ""
 
 

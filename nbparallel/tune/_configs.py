@@ -108,8 +108,12 @@ class RunConfig:
         self.checkpoint_config = checked("checkpoint_config", self.checkpoint_config, CheckpointConfig)
         if self.storage_filesystem is not None:
             raise ValueError("Searches are kept in local folders. Leave out storage_filesystem, and give storage_path.")
-        if self.progress_reporter is not None and type(self.progress_reporter) is not CLIReporter:
-            raise TypeError("A progress_reporter of your own would never be called. Make it a tune.Callback.")
+        check_reporter(self.progress_reporter)
+
+
+def check_reporter(reporter: object) -> None:
+    if reporter is not None and type(reporter) is not CLIReporter:
+        raise TypeError("A progress_reporter of your own would never be called. Make it a tune.Callback.")
 
 
 def checked(name: str, config: Any, kind: type) -> Any:

@@ -16,7 +16,7 @@ from .._api import calls, code, frontend, lifecycle, objects, options
 from .._api.actors import ActorClass, ActorHandle, kill
 from .._pickling import Pickler, diagnose, dumps
 from .._refs import ObjectRef
-from .._runtime import Plan
+from .._runtime import Plan, as_cluster
 from ..exceptions import ActorDiedError, NbparallelError
 from ._constants import Constants
 from ._messages import EXCHANGE, Assignment, TrialRelay
@@ -70,6 +70,11 @@ class Launcher:
         if key not in self._plans:
             for bundle in resources.bundles:
                 options.check_feasible(self.runtime, plan(bundle))
+            if not as_cluster(self.runtime):  # or else the trial's actors would wait for ever
+                whole = resources.required_resources
+                if whole.get("GPU", 0) > 1:
+                    whole["GPU"] = math.ceil(round(whole["GPU"], 9))
+                options.check_feasible(self.runtime, plan({name: round(n, 9) for name, n in whole.items()}))
             self._plans[key] = plan(resources.bundles[0])
         return self._plans[key]
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import statistics
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from .._reports import rank
@@ -10,6 +11,13 @@ from ._dicts import flatten_dict
 
 Row = dict[str, Any]
 BARE = "_metric"  # the name of a number that is reported with none
+_SCOPES: dict[str, Callable[[list[float]], float]] = {  # of a trial's scores
+    "last": lambda scores: scores[-1],
+    "all": max,
+    "avg": statistics.mean,
+    "last-5-avg": lambda scores: statistics.mean(scores[-5:]),
+    "last-10-avg": lambda scores: statistics.mean(scores[-10:]),
+}
 
 
 def value_of(row: Mapping[str, Any], name: str) -> Any:
@@ -62,3 +70,10 @@ def objective(metric: str | None, mode: str | None, reward_attr: str | None = No
     if mode not in (None, "max", "min"):
         raise ValueError(f'mode must be "max" or "min", not {mode!r}.')
     return Objective(metric, mode)
+
+
+def summary(scope: str) -> Callable[[list[float]], float]:
+    """What makes one score of a trial's scores."""
+    if scope not in _SCOPES:
+        raise ValueError(f"scope must be one of {', '.join(_SCOPES)}, not {scope!r}.")
+    return _SCOPES[scope]

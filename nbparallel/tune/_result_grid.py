@@ -5,28 +5,19 @@ from __future__ import annotations
 import functools
 import math
 import os
-import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, overload
 
 from .. import _reports
 from ..exceptions import NbparallelError
 from . import _folder, _ledger, _space
 from ._checkpoint_folder import Checkpoint, local_path
-from ._objective import Objective, Row, objective, value_of
+from ._objective import Objective, Row, objective, summary, value_of
 from ._record import metrics_of, never_reported
 from ._results import Results, config_columns
 from ._screen import Shown
 from ._space import Config
 from ._trial import STEP, Trial, as_offered
-
-_SCOPES: dict[str, Callable[[list[float]], float]] = {  # of a trial's scores
-    "last": lambda scores: scores[-1],
-    "all": max,
-    "avg": statistics.mean,
-    "last-5-avg": lambda scores: statistics.mean(scores[-5:]),
-    "last-10-avg": lambda scores: statistics.mean(scores[-10:]),
-}
 
 
 class TuneError(NbparallelError):
@@ -99,6 +90,9 @@ class ResultGrid(Shown, Sequence[Result]):
         self._results = list(map(Result, results))
         self.experiment_path, self.plot = results.path, results.plot
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ResultGrid, (self._source,)
+
     @property
     def df(self) -> Any:
         return self._source.df
@@ -123,8 +117,7 @@ class ResultGrid(Shown, Sequence[Result]):
         self, metric: str | None = None, mode: str | None = None, scope: str = "last", filter_nan_and_inf: bool = True
     ) -> Result:
         """`scope` says which of a trial's values count: "last", "all", "avg", "last-5-avg" or "last-10-avg"."""
-        if scope not in _SCOPES:
-            raise ValueError(f"scope must be one of {', '.join(_SCOPES)}, not {scope!r}.")
+        summarise = summary(scope)
         if len(self) == 1:
             return self[0]
         given = objective(metric, mode)
@@ -134,7 +127,7 @@ class ResultGrid(Shown, Sequence[Result]):
         scores = {}
         for result in self:
             own = [score for row in result.trial._rows if (score := goal.score(row)) is not None]
-            if own and (math.isfinite(overall := _SCOPES[scope](own)) or not filter_nan_and_inf):
+            if own and (math.isfinite(overall := summarise(own)) or not filter_nan_and_inf):
                 scores[result] = -math.inf if math.isnan(overall) else overall
         if scores:
             return max(scores, key=scores.__getitem__)

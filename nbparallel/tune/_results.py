@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, overload
 
 from .. import _reports, _runtime
@@ -12,7 +13,8 @@ from .._api import waiting
 from ..exceptions import GetTimeoutError
 from . import _plots, _space, _view
 from ._dicts import flatten_dict
-from ._objective import Objective, Row, objective
+from ._folder import Header
+from ._objective import Objective, Row, objective, summary
 from ._plain import plain_config
 from ._record import Record, metrics_of, never_reported, ranked
 from ._screen import Shown
@@ -55,6 +57,10 @@ class Results(Shown, Sequence[Trial]):
         self._records = records
         goals = {record.goal for record in records}
         self._goal = goals.pop() if len(goals) == 1 else Objective()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has the trials as they stand, and no tie to a search that runs."""
+        return _copied, ([(r.folder, r.goal, r.needs, r.total, r.by_index.copy()) for r in self._records],)
 
     @property
     def trials(self) -> list[Trial]:
@@ -127,20 +133,27 @@ class Results(Shown, Sequence[Trial]):
         if metric not in reported:
             raise next(filter(None, (r.failure for r in self._records)), None) or never_reported(metric, reported)
 
-    def _best(self, metric: str | None = None, mode: str | None = None) -> tuple[Trial, Row]:
-        goal = objective(metric, mode).completed(self._goal, "get_best_trial()")
+    def _best(self, metric: str | None = None, mode: str | None = None, scope: str = "last") -> tuple[Trial, Row]:
+        goal, summarise = objective(metric, mode).completed(self._goal, "get_best_trial()"), summary(scope)
         self._require(goal.metric or "")
         order = ranked(self.trials, goal)
         if not order:
             raise ValueError(f"No trial has a value of {goal.metric} at present. Call wait() to wait for the search.")
-        return order[0]
+        if scope == "last":
+            return order[0]
 
-    def get_best_trial(self, metric: str | None = None, mode: str | None = None) -> Trial:
-        """The trial whose latest value of the metric is best."""
-        return self._best(metric, mode)[0]
+        def overall(pair: tuple[Trial, Row]) -> tuple[bool, float]:
+            score = summarise([score for row in pair[0]._rows if (score := goal.score(row)) is not None])
+            return pair[0].status not in ("ERROR", "CANCELLED"), -math.inf if math.isnan(score) else score
 
-    def get_best_config(self, metric: str | None = None, mode: str | None = None) -> Config:
-        config: Config = _space.own_copy(self._best(metric, mode)[1]["config"])
+        return max(order, key=overall)
+
+    def get_best_trial(self, metric: str | None = None, mode: str | None = None, scope: str = "last") -> Trial:
+        """The trial whose latest value of the metric is best, or with another `scope` its best value or a mean."""
+        return self._best(metric, mode, scope)[0]
+
+    def get_best_config(self, metric: str | None = None, mode: str | None = None, scope: str = "last") -> Config:
+        config: Config = _space.own_copy(self._best(metric, mode, scope)[1]["config"])
         return config
 
     @property
@@ -191,3 +204,11 @@ class Results(Shown, Sequence[Trial]):
         if key not in by_name:
             raise KeyError(f"There is no experiment {key!r}, only {', '.join(by_name)}.")
         return Results([by_name[key]])
+
+
+def _copied(searches: list[tuple[Path, Objective, list[str], int, dict[int, Trial]]]) -> Results:
+    records = []
+    for folder, goal, needs, total, trials in searches:
+        header = Header(seed=0, metric=goal.metric, mode=goal.mode, num_trials=total, needs=needs)
+        records.append(Record(folder, header, trials))
+    return Results(records)

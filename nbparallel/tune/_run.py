@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import datetime
+import inspect
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,13 @@ from .._api import frontend
 from . import _files, _folder, _ledger, _start
 from ._callbacks import Callback
 from ._checkpoint_folder import local_path
+from ._configs import check_reporter
 from ._objective import objective
 from ._record import Record
+from ._result_grid import TuneError
 from ._results import Results
 from ._spec import Spec, Stop
+from ._trial import Trial
 from .schedulers._base import Scheduler
 from .search import BasicVariantGenerator, ConcurrencyLimiter
 from .search._base import Searcher
@@ -26,6 +30,15 @@ _EXPERIMENT_KEYS = [
     *("run", "config", "stop", "num_samples", "trial_resources", "resources_per_trial", "local_dir"),
     *("max_failures", "checkpoint_freq", "metric", "mode", "seed"),
 ]
+_RAYS = ("progress_reporter", "raise_on_failed_trial", "reuse_actors", "sync_config")
+_INSTEAD = {
+    **dict.fromkeys(["resume", "resume_config"], "Running the same name again continues a search."),
+    **dict.fromkeys(
+        ["checkpoint_at_end", "checkpoint_config", "checkpoint_score_attr", "keep_checkpoints_num"],
+        "It keeps each trial's latest checkpoint. For more, use a Tuner with RunConfig(checkpoint_config=...).",
+    ),
+    "restore": "Pass the checkpoint in the config, and read it in the trainable.",
+}
 
 
 def run(
@@ -54,12 +67,17 @@ def run(
     fail_fast: bool = False,
     storage_path: str | os.PathLike[str] | None = None,
     max_concurrent_trials: int | None = None,
+    log_to_file: bool | str | Sequence[str] = False,
+    trial_name_creator: Callable[[Trial], str] | None = None,
+    trial_dirname_creator: Callable[[Trial], str] | None = None,
+    **rays: Any,
 ) -> Results:
     """Run `trainable(config)` for each config drawn from the space, and return the results.
 
     The search is kept in `local_dir/name`. Running the same `name` again continues it, and a larger
     `num_samples` extends it. With `wait=False` it runs in the background. See docs/tuning.md.
     """
+    _check_rays_arguments(rays)
     spec = Spec(
         trainable=trainable,
         config={} if config is None else config,
@@ -79,6 +97,10 @@ def run(
         callbacks=callbacks,
         time_budget_s=time_budget_s,
         fail_fast=bool(fail_fast),
+        raises=bool(fail_fast or rays.get("raise_on_failed_trial", True)),
+        log_to_file=log_to_file,
+        name_creator=trial_name_creator,
+        dirname_creator=trial_dirname_creator,
     )
     if name is not None:
         check_name(name)
@@ -91,7 +113,19 @@ def run(
             f"To continue the search, run it again with name={Path(results.path).name!r}. "
             f"tune.load({results.path!r}) gives the results so far.",
         )
+        if rays.get("raise_on_failed_trial") and (errors := results.errors):
+            raise TuneError(f"Trials did not complete: {', '.join(errors)}. tune.load({results.path!r}) has the rest.")
     return results
+
+
+def _check_rays_arguments(given: Mapping[str, Any]) -> None:
+    check_reporter(given.get("progress_reporter"))
+    for name in given:
+        if name in _INSTEAD:
+            raise TypeError(f"run() has no argument {name!r}. {_INSTEAD[name]}")
+        if name not in _RAYS:
+            known = [*inspect.signature(run).parameters, *_RAYS]
+            raise TypeError(f"run() got an unexpected keyword argument {name!r}.{_words.suggestion(name, known)}")
 
 
 def finish(results: Results, advice: str) -> None:

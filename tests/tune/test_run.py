@@ -417,3 +417,18 @@ def test_stop_while_a_search_is_starting_leaves_it_free_to_continue(monkeypatch,
         tune.run(train, name="s", verbose=0)
     gate.open()
     assert [trial.status for trial in tune.run(train, name="s", verbose=0)] == ["TERMINATED"]
+
+
+def test_run_takes_the_arguments_that_programs_for_ray_give():
+    def train(config):
+        yield from ({"y": 6 // (config["x"] - 1)}, {"y": config["x"]})
+
+    given = {"verbose": 0, "reuse_actors": True, "progress_reporter": tune.CLIReporter(metric_columns=["y"])}
+    results = tune.run(train, GRID, trial_name_creator=lambda trial: f"x{trial.config['x']}", **given)
+    assert [str(results.get_best_trial("y", "max", scope)) for scope in ("last", "all")] == ["x3", "x2"]
+    with pytest.raises(tune.TuneError, match="did not complete: trial_00000"):
+        tune.run(train, GRID, raise_on_failed_trial=True, verbose=0)
+    assert tune.run(train, {"x": 1}, raise_on_failed_trial=False, verbose=0).errors
+    for name, words in [("keep_checkpoints_num", "use a Tuner"), ("num_sample", "num_samples")]:
+        with pytest.raises(TypeError, match=words):
+            tune.run(train, GRID, **{name: 1})

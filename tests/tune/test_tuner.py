@@ -4,6 +4,7 @@ import importlib
 import itertools
 import math
 import os
+import pickle
 import sys
 import tempfile
 import threading
@@ -441,3 +442,15 @@ def test_a_subclass_whose_method_would_never_be_called_is_refused():
         tuner(scheduler=Stricter()).fit()
     with pytest.raises(TypeError, match=r"Picky.next_trial\(\) would never be called"):
         tuner(search_alg=Picky()).fit()
+
+
+def test_results_can_be_pickled():
+    grid = tuner(lambda config: {"y": 6 // (config["x"] - 1)}).fit()
+    copy = pickle.loads(pickle.dumps(grid))
+    assert copy.get_best_result().config == {"x": 2} and isinstance(copy.errors[0], ZeroDivisionError)
+    assert copy.df.equals(grid.df) and repr(copy) == repr(grid)
+
+
+def test_a_trial_whose_bundles_cannot_all_be_held_is_refused():
+    with pytest.raises(nbp.exceptions.ResourceError, match="3 CPUs"):
+        tuner(tune.with_resources(endless, tune.PlacementGroupFactory([{"CPU": 1}] * 3))).fit()
