@@ -23,7 +23,7 @@ from .._refs import ObjectRef
 from .._runtime import Runtime
 from .._threads import run_soon
 from ..exceptions import ActorDiedError, RuntimeDiedError, TaskError
-from . import workers
+from . import sharing, workers
 from .futures import TaskFuture, as_pools_raise, started, stop
 
 _T = TypeVar("_T")
@@ -77,10 +77,12 @@ class Executor(concurrent.futures.Executor):
         self._closed = False
         self._broken = ""  # why it can run nothing more
         self._workers: workers.Workers | None = None
+        self._lookout = sharing.Lookout()
         if initializer is not None or max_tasks_per_child is not None:
             self._use_own_workers(workers.starter(initializer, initargs), max_tasks_per_child)
 
     def _use_own_workers(self, start: Callable[[], object] | None, most_calls: int | None) -> workers.Workers:
+        self._lookout.check_inherited(start, getattr(start, "args", ()))
         most = self._options.get("max_calls", 0)
         if most_calls is not None:
             most = checks.whole("max_tasks_per_child", most_calls, least=1)
@@ -112,6 +114,8 @@ class Executor(concurrent.futures.Executor):
             raise TypeError(f"submit() takes a function first, not {type(fn).__name__}.")
         if _exit.has_passed:
             raise RuntimeError("cannot schedule new futures after interpreter shutdown")
+        self._lookout.check_inherited(fn)
+        self._lookout.check_arguments((*args, *kwargs.values()))
         future: TaskFuture[_T] = TaskFuture()
         scope, runtime = contextvars.copy_context(), lifecycle.runtime()
         scope.run(frontend.chosen_origin.set, frontend.origin(runtime))

@@ -217,6 +217,7 @@ class Pool:
             return each(func, chunk)
 
         call.__name__ = name_of(func)
+        self._executor._lookout.check_inherited(func)
         chunks = _chunks(items, checks.whole("chunksize", size, least=1))
         return (self._executor.submit(call, chunk) for chunk in chunks)
 
