@@ -82,7 +82,7 @@ class NbparallelBackend(AutoBatchingMixin, ParallelBackendBase):  # type: ignore
         self._pool, self._options = _split({**self._given, **given})
         self.parallel, count = parallel, self.effective_n_jobs(n_jobs)
         # With no limit, a batch waits at the runtime, and starts the moment that an engine is free.
-        self._executor = self._make_executor(count if self._pool or count < self._slots() else None)
+        self._executor = self._make_executor(count if self._pool or count != self._slots() else None)
         # Told of one job, joblib runs it in this process, which has none of the resources that were asked for.
         return count if n_jobs == 1 and not (self._options or self._pool) else max(count, 2)
 

@@ -38,8 +38,17 @@ def _is_shared_array(value: Any) -> bool:
     return is_shared and owner is not value and bool(getattr(getattr(value, "flags", None), "writeable", False))
 
 
+def _globals_reached(function: types.FunctionType) -> dict[str, Any]:
+    scope, found, functions = function.__globals__, dict[str, Any](), [function]
+    for each in functions:
+        new = {name: scope[name] for name in global_reads(each.__code__) if name in scope and name not in found}
+        found.update(new)
+        functions += [f for f in new.values() if isinstance(f, types.FunctionType) and f.__globals__ is scope]
+    return found
+
+
 class Lookout:
-    """Warns once for its pool. It sees only arguments, and the globals that a function itself names."""
+    """Warns once for its pool. It sees only arguments, and the globals that a function or its helpers name."""
 
     def __init__(self) -> None:
         self._has_warned = False
@@ -51,8 +60,8 @@ class Lookout:
         while isinstance(function, functools.partial):
             function = function.func
         if isinstance(function, types.FunctionType) and function.__code__ is not self._last:
-            self._last, scope = function.__code__, function.__globals__
-            named += [(f"The global {name}", scope[name]) for name in global_reads(self._last) if name in scope]
+            self._last = function.__code__
+            named += [(f"The global {name}", value) for name, value in _globals_reached(function).items()]
         for what, value in named:
             if _is_shared_array(value) or _is_shared_tensor(value):
                 self._warn(what)

@@ -179,10 +179,11 @@ def test_memory_that_a_forked_pool_would_share_gets_a_warning():
     programs.run("""
         import multiprocessing, warnings, numpy as np
         shared, plain = np.frombuffer(multiprocessing.RawArray("d", 4))[1:], np.zeros(4)[1:]
+        def fill(): shared.fill(1)
         with warnings.catch_warnings(record=True) as said, nbp.Executor(1) as pool:
             pool.submit(lambda: plain.sum())
             assert not said
-            pool.submit(lambda: shared.fill(1))
+            pool.submit(lambda: fill())
             nbp.Executor(1, initializer=len, initargs=[shared])
         assert [str(each.message).split(" is in shared memory")[0] for each in said] == [
             "The global shared", "An argument of the initializer"

@@ -29,6 +29,15 @@ def test_jobs_run_on_engines_in_order(on_engines):
     assert joblib.effective_n_jobs(-1) == 2
 
 
+def test_n_jobs_run_at_once_even_on_fewer_cpus(on_engines, gate):
+    results = Parallel(n_jobs=3, return_as="generator")(delayed(held)(gate, n) for n in range(3))
+    try:
+        gate.reached(3)
+    finally:
+        gate.open()
+    assert list(results) == [0, 1, 2]
+
+
 def test_a_grid_search_scores_as_it_does_on_loky(on_engines):
     from joblib.externals.loky import get_reusable_executor
     from sklearn.datasets import load_digits
