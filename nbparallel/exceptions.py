@@ -158,6 +158,11 @@ OutOfDiskError = ObjectStoreFullError
 RaySystemError = RuntimeDiedError
 
 
+def _is_cancellation(error: object) -> bool:
+    """Of the task itself. One that fails because it waited for a cancelled task raises a subclass."""
+    return type(error) in (TaskCancelledError, _CancelledWhileRunning)
+
+
 def _from_runtime(class_name: str, text: str) -> Exception:
     """One of a runtime's own errors, which travel as a name and a text."""
     is_interrupted = class_name == "TaskCancelledError" and text.endswith(_WHILE_RUNNING)

@@ -21,7 +21,7 @@ from .._api.seeding import streams as task_streams
 from .._execution import context, errors, modules
 from .._pickling.watch import Clock
 from .._refs import Source
-from ..exceptions import NbparallelError, TaskCancelledError
+from ..exceptions import NbparallelError, _is_cancellation
 from . import live
 from .cells import seeding
 from .cells.guard import Guard
@@ -139,7 +139,7 @@ def _shorten_tracebacks(shell: Any) -> None:
                 kwargs["running_compiled_code"] = False
             exc_tuple = kind, error, errors.without_our_frames(entries, also=_is_magic_call)
             BaseException.with_traceback(error, exc_tuple[2])
-            if type(error) is TaskCancelledError:  # it ends Run All, but is no fault in the code
+            if _is_cancellation(error):  # it ends Run All, but is no fault in the code
                 kwargs["exception_only"] = True
         return show(exc_tuple, *args, **kwargs)
 

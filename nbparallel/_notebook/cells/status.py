@@ -8,7 +8,7 @@ import time
 
 from ... import _runtime, _words
 from ..._threads import run_soon
-from ...exceptions import NbparallelError, TaskCancelledError
+from ...exceptions import NbparallelError, TaskCancelledError, _is_cancellation
 from ..live import Live
 from ..outputs import Cell
 from ..routing import described
@@ -123,7 +123,7 @@ class StatusLine:
         if ending.state is State.CANCELLED:
             done = f"{len(outcomes)} of {self.spread.count} points finished" if self.spread.outlives_failures else ""
             return _joined(f"cancelled after {took}: {ending.why}", done)
-        if ending.state is State.SKIPPED and type(ending.error) is TaskCancelledError:
+        if ending.state is State.SKIPPED and _is_cancellation(ending.error):
             return f"not run: needs {ending.why}, which was cancelled"
         if ending.state is State.SKIPPED:
             headline = f"{type(ending.error).__name__}: {ending.error}".splitlines()[0][:200]
@@ -133,7 +133,7 @@ class StatusLine:
             kept = [name for remains in self._work.remains.values() for name in remains.returned]
             hint = f"`%nbparallel recover` brings in {_words.listed(dict.fromkeys(kept))}" if kept else ""
             return _joined(f"failed after {took}", self.sent, *self.remarks, hint)
-        cancelled = sum(type(result) is TaskCancelledError for result in self._work.results.values())
+        cancelled = sum(map(_is_cancellation, self._work.results.values()))
         failures = len(self._work.results) - len(outcomes) - cancelled
         missing = dict.fromkeys([*(name for outcome in outcomes for name in outcome.missing), *self.unloaded])
         names = dict.fromkeys(name for outcome in outcomes for name in outcome.returned if name not in missing)

@@ -18,7 +18,7 @@ from ..._execution import errors
 from ..._execution.asking import Line
 from ..._refs import ObjectRef
 from ..._threads import Flag, run_soon
-from ...exceptions import NbparallelError, TaskCancelledError
+from ...exceptions import NbparallelError, TaskCancelledError, _is_cancellation
 from ..transfer.outcomes import Outcome, Remains, Stop
 from .graph import State
 
@@ -113,7 +113,7 @@ class Work:
             if need.has_failed():
                 return failure(error)._replace(state=State.SKIPPED, why=need.label)
         errors = [result for result in self.results.values() if isinstance(result, Exception)]
-        if real := [error for error in errors if type(error) is not TaskCancelledError]:
+        if real := [error for error in errors if not _is_cancellation(error)]:
             return failure(real[0])
         return cancellation(self.label, "its task was cancelled")
 
