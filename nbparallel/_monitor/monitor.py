@@ -59,6 +59,7 @@ class Monitor:
         self.counts: Counter[tuple[str, int, str]] = Counter()
         self.cells: dict[int, CellRun] = {}
         self.searches: dict[tuple[str, int], Search] = {}  # by name and origin
+        self.ending_searches: dict[tuple[str, int], float] = {}  # when each was cancelled, until it has heard that
         self.logs: deque[tuple[float, Output]] = deque()
         self._log_size = 0
         self.tasks_ended = self.outputs_seen = 0  # ever
@@ -82,6 +83,8 @@ class Monitor:
                 del self.cells[next(iter(self.cells))]
         elif isinstance(event, Search):
             self.searches[event.name, event.origin] = event
+            if not event.is_active:  # at once, since another of its name may follow
+                self.ending_searches.pop((event.name, event.origin), None)
             if len(self.searches) > _SEARCHES:
                 del self.searches[next(iter(self.searches))]
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import glob
 import os
+import time
 from collections.abc import Callable
 from typing import Protocol
 
@@ -23,6 +24,7 @@ from .updates import SECTIONS, Updates
 
 LINK_SUFFIX = ".nbparallel"
 LONGEST_REQUEST = 1 << 16  # bytes
+_GRACE = 1.0  # seconds for a cancelled search to end its own trials
 
 
 class _Request(msgspec.Struct, tag_field="ask", tag=str.lower):
@@ -99,7 +101,6 @@ class PanelService:
         self._monitor, self._cancel, self._kill, self._long_jobs = monitor, cancel, kill, long_jobs
         self._history = History(monitor.present.gpus, lambda: any(row["task"] for row in monitor.present.engines()))
         self._updates = updates = Updates(monitor, self._history, long_jobs.rows if long_jobs else None)
-        self._ending: set[tuple[str, int]] = set()  # searches that have been cancelled, and have not yet heard it
         self._path, self._link = os.path.join(folder, "panel"), ""
         self._socket: zmq.Socket[bytes] = zmq.Context().socket(zmq.ROUTER)
         self._socket.maxmsgsize = LONGEST_REQUEST
@@ -151,27 +152,35 @@ class PanelService:
         return {}
 
     def _cancel_group(self, shown_name: str, origin: int) -> None:
-        monitor = self._monitor
-        self._ending.update(
-            key for key in monitor.searches if (clip(key[0], LONGEST_NAME), key[1]) == (shown_name, origin)
-        )
-        self._end_searches()  # first, or a search would start its next trials
-        rows = [row for row in monitor.present.tasks() if row["origin"] == origin]
+        active = [key for key, search in self._monitor.searches.items() if search.is_active]
+        if searches := [key for key in active if (clip(key[0], LONGEST_NAME), key[1]) == (shown_name, origin)]:
+            for key in searches:
+                self._monitor.ending_searches.setdefault(key, time.monotonic())
+            self._end_searches()
+        else:
+            self._cancel_tasks(shown_name, origin)
+
+    def _cancel_tasks(self, shown_name: str, origin: int) -> None:
+        rows = [row for row in self._monitor.present.tasks() if row["origin"] == origin]
         for row in reversed(rows):  # the running ones last, so that no waiting one takes their place
-            if clip(key_of(monitor, row["name"], origin).name, LONGEST_NAME) == shown_name:
+            if clip(key_of(self._monitor, row["name"], origin).name, LONGEST_NAME) == shown_name:
                 self._cancel(int(row["id"], 16))
 
     def _end_searches(self) -> None:
-        """A search ends when the call on which it listens is cancelled. For moments it has none, so this repeats."""
-        searches = self._monitor.searches
-        self._ending = {key for key in self._ending if key in searches and searches[key].is_active}
-        for name, origin in self._ending:
+        """A search ends when the call on which it listens is cancelled. For moments it has none, so this repeats.
+
+        If its trials ended before it heard, it would start the next ones. So they are ended from here only if it is
+        slow to hear, as in a kernel that holds the GIL.
+        """
+        for (name, origin), when in list(self._monitor.ending_searches.items()):
             ours = [
                 row for row in self._monitor.present.tasks() if row["origin"] == origin and is_plumbing(row["name"])
             ]
             for row in ours:
                 if row["name"].endswith(f" {name}"):
                     self._cancel(int(row["id"], 16))
+            if time.monotonic() > when + _GRACE:
+                self._cancel_tasks(clip(name, LONGEST_NAME), origin)
 
     def _stop(self, request: Stop | StopJob) -> Row:
         if self._long_jobs is None:

@@ -123,7 +123,10 @@ def test_a_search_is_one_row_with_no_actor_and_cancels_by_trial_or_as_a_whole(fr
     click("cancel", task=update["tasks"][0]["id"])
     eventually(lambda: [group("train s").get(state) for state in ("cancelled", "running")] == [1, 2])
     click("cancelgroup", name="train s", origin=0)
-    assert sorted(trial.status for trial in results.wait().trials) == [*["CANCELLED"] * 5, "TERMINATED"]
+    assert sorted(trial.status for trial in results.wait().trials) == [
+        *["CANCELLED"] * 3,
+        "TERMINATED",
+    ]  # no more start
     eventually(lambda: group("train s").get("cancelled") == 5)
     assert ask()["failures"] == []
 
