@@ -20,6 +20,7 @@ LONGEST_NAME = 120  # characters
 _STATES = ("running", "waiting", "finished", "stopped", "failed", "cancelled", "skipped")
 _TIMED = 2000  # of the latest tasks, which are searched for their groups' times
 _LEADING_FAILURES = 3  # groups; more would push what is running out of sight
+_BATCH = "%%parallel"  # the name of a loop's tasks; that of its cell has the prompt too
 _TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?:[ \t].*\n)*")
 
 
@@ -43,6 +44,7 @@ class Groups:
         self._add_reasons()
         self._add_skips()
         self._add_searches()
+        self._fold_batches()
         newest = {cell.cell_id: cell.count for cell in sorted(monitor.cells.values(), key=lambda cell: cell.count)}
         for key, row in self._rows.items():
             cell = monitor.cells.get(key.origin)
@@ -91,6 +93,15 @@ class Groups:
             row.update({state: search.trials.get(state, 0) for state in _STATES}, is_search=True)
             if not search.is_active:
                 row.update(running=0, waiting=0, cancelled=row["cancelled"] + row["running"] + row["waiting"])
+
+    def _fold_batches(self) -> None:
+        """A `%%parallel` cell is one row. Its batches are not its items, and cancelling them would make it fail."""
+        for key in [key for key in self._rows if key.name == _BATCH]:
+            cell = self._monitor.cells.get(key.origin)
+            if cell and (leader := self._rows.get(Key(f"{_BATCH} [{cell.count}]", key.origin))):
+                batches = self._rows.pop(key)
+                if "reason" in batches and not batches.get("running"):
+                    leader.update(reason=batches["reason"], stalled=batches["stalled"])
 
     def totals(self) -> Row:
         totals = {state: sum(row.get(state, 0) for row in self._rows.values()) for state in _STATES}

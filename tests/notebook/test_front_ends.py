@@ -54,7 +54,7 @@ def test_show_gives_a_cells_output_and_state_again(book):
     book.shows(first, "rich")
     number = book.value("len(In) - 2")
     live = book.run("%nbparallel show")
-    assert all(text in live.text for text in (f"Cell [{number}]", "running", "early", "<i>rich</i>"))
+    assert all(text in live.text for text in (f"Cell [{number}], so far", "running", "early", "<i>rich</i>"))
     book.open("a")
     book.shows(live, "failed after")
     book.shows(first, "ZeroDivisionError")
@@ -143,3 +143,16 @@ def test_the_runtime_starts_under_the_debugger_and_a_kernel_says_that_it_ends(tm
         book.reached("never")
         book.control("shutdown_request", {"restart": True})
         book.shows(cell, "the kernel ended")
+
+
+def test_a_parallel_cell_is_one_row_of_the_panel_and_its_cancel_is_no_failure(book):
+    loop = book.run("%%parallel\nfor n in range(5): gate.wait('never')")
+    book.reached("never")
+    number = book.value("len(In) - 2")
+    comm, runtime, rows = book.value("(p := nbp.panel()).model_id, p.summary['runtime'], p.groups")
+    (row,) = (row for row in rows if "running" in row)
+    assert row["name"] == f"%%parallel [{number}]"
+    tell_widget(book, comm, 2, {"ask": "cancelgroup", "runtime": runtime, "name": row["name"], "origin": row["origin"]})
+    book.shows(loop, "cancelled after")
+    assert "failed" not in loop.text
+    assert book.until(lambda: not book.value("any(row['task'] for row in nbp.status()['engines'])"), 60)

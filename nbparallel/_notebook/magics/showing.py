@@ -25,7 +25,8 @@ def show(session: Session, *words: str) -> None:
     chosen = [run for run in kept if run.count in numbers or "all" in words] if words else kept[-1:]
     here = session.outputs.latest
     for run in chosen:
-        here.write("stdout", f"Cell [{run.count}]:\n")
+        so_far = f", so far (`%nbparallel show {run.count}` again gives what comes later)" if run.is_open else ""
+        here.write("stdout", f"Cell [{run.count}]{so_far}:\n")
         for piece in run.pieces:
             _replay(piece, here)
 
