@@ -75,6 +75,32 @@ def test_output_follows_a_cell_through_a_reload_a_paste_and_a_closed_tab(open_no
     assert saved[3:] == ["local\npast c\n", ""]
 
 
+def test_output_stays_true_through_a_clearing_a_late_paste_and_a_second_view(open_notebook, allow):
+    steps = "%%remote\nprint('begun')\nstep('a')\nstep('b')\nstep('c')"
+    tab = open_notebook([SET_UP, steps, "ref = nbp.remote(step).remote('a')", "pass"])
+    for index in range(3):
+        tab.run(index)
+    expect(tab.cell(2)).to_contain_text("[3]")
+    tab.command("notebook:cut-cell")
+    expect(tab.output(1)).to_contain_text("begun")
+    tab.notebook("{ it.content.activeCellIndex = 1 }")
+    tab.command("notebook:clear-cell-output")
+    expect(tab.output(1)).to_have_text(re.compile(r"^running.*as of \d+:\d+ \S+$"))
+
+    allow("a")
+    expect(tab.output(1)).to_contain_text("past a")
+    tab.page.wait_for_timeout(4000)  # by when a page no longer counts the cut cell's output as news
+    tab.command("notebook:paste-cell-above")
+    eventually(lambda: "past a\n" in tab.save())
+
+    tab.command("docmanager:clone")
+    expect(tab.page.locator(".nbp-Badge")).to_have_count(2)
+    allow("b")
+    eventually(lambda: "past b" in "".join(tab.save()))
+    allow("c")
+    eventually(lambda: any(re.fullmatch(r"done in .*\npast a\npast b\npast c\n", text) for text in tab.save()))
+
+
 def test_cells_and_the_widget_say_that_the_kernel_has_ended(open_notebook):
     tab = open_notebook([SET_UP, "%%remote\nprint('begun')\nstep('never')", "nbp.panel()"])
 

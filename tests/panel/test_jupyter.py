@@ -150,7 +150,8 @@ def test_the_route_needs_a_login_and_is_no_activity(jupyter):
 def test_the_panel_stops_a_cell_and_a_detached_job(open_notebook):
     train = "\nsteps.append(1); print('training')\ntime.sleep(600)"
     cells = ["%load_ext nbparallel\nimport time\nsteps = []", f"%%remote{train}", f"%%remote --detach{train}", "steps"]
-    tab = open_notebook(cells)
+    loop = "%%parallel\nfor n in range(3):\n    time.sleep(600 * n); print('item', n)"
+    tab = open_notebook([*cells, loop])
     show_from_palette(tab)
     tab.run(0)
     for index, button in ((1, "Stop %%remote"), (2, "Stop job")):
@@ -160,3 +161,7 @@ def test_the_panel_stops_a_cell_and_a_detached_job(open_notebook):
         expect(tab.cell(index)).to_contain_text("stopped after")
     tab.run(3)
     expect(tab.cell(3)).to_contain_text("[1, 1]")
+    tab.run(4)
+    expect(tab.output(4)).to_contain_text("item 0")
+    tab.sidebar.get_by_role("button", name="Stop %%parallel").click()
+    expect(tab.output(4)).to_contain_text("stopped after")

@@ -12,8 +12,9 @@ import type { IOutput } from '@jupyterlab/nbformat';
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import type { Kernel, KernelMessage } from '@jupyterlab/services';
 
-import { codeCells, marksOf, showEnded, showUnfollowed, type Marked } from './marks';
+import { codeCells, marksOf, showEnded, showUnfollowed, type Mark, type Marked } from './marks';
 import { checksum, write, type Run, type Shelf, type Wanted } from './shelf';
+import { futureOf, isFirstView, requestOf } from './views';
 
 const PERIOD = 700; // milliseconds
 const QUIET = 3000; // after its last message, by when the kernel has surely written a run down
@@ -29,6 +30,8 @@ export class Follower {
   private readonly followed = new Set<string>();
   /** Requests that have a future, but whose messages may have been lost. */
   private readonly doubted = new Set<string>();
+  /** Requests whose output came while their cell was not in the notebook, as between a cut and a paste. */
+  private readonly homeless = new Set<string>();
   private outputs = new Map<number, IOutput>();
   private kernelToken = '';
   private isFirstLook = true;
@@ -44,7 +47,9 @@ export class Follower {
     session.statusChanged.connect((_, status) => ENDINGS.includes(status) && this.kernelEnded());
     session.kernelChanged.connect((_, { oldValue }) => oldValue && this.kernelEnded());
     session.connectionStatusChanged.connect((_, status) => status !== 'connected' && this.doubt());
-    panel.model?.cells.changed.connect((_, { type }) => (this.isDue ||= type === 'add' && this.marks.length > 0));
+    panel.model?.cells.changed.connect((_, { type }) => {
+      this.isDue ||= type === 'add' && this.marks.length + this.homeless.size > 0;
+    });
     void this.keepLooking();
   }
 
@@ -52,9 +57,22 @@ export class Follower {
     return this.panel.isDisposed ? [] : codeCells(this.panel).flatMap(marksOf);
   }
 
-  private hear({ header, parent_header: parent }: KernelMessage.IMessage): void {
+  private hear(message: KernelMessage.IMessage): void {
+    const { header, parent_header: parent } = message;
     if (OUTPUTS.includes(header.msg_type) && 'msg_id' in parent) {
       this.heard.set(parent.msg_id, Date.now());
+    }
+    if (header.msg_type === 'update_display_data' && isFirstView(this.panel)) {
+      this.restoreStatus(message as KernelMessage.IUpdateDisplayDataMsg);
+    }
+  }
+
+  /** Once the user has cleared a running cell's output, the updates of its status line have nowhere to go. */
+  private restoreStatus(update: KernelMessage.IUpdateDisplayDataMsg): void {
+    const mark = update.content.metadata.nbparallel as Mark | undefined;
+    const cell = mark?.state && codeCells(this.panel).find((each) => requestOf(each) === mark.request);
+    if (cell && !marksOf(cell).some((each) => each.mark.state)) {
+      void futureOf(cell)!.onIOPub({ ...update, header: { ...update.header, msg_type: 'display_data' } });
     }
   }
 
@@ -62,6 +80,7 @@ export class Follower {
     this.marks.forEach(showEnded);
     this.followed.clear();
     this.heard.clear();
+    this.homeless.clear();
     this.hasShelf = true;
   }
 
@@ -77,7 +96,7 @@ export class Follower {
     }
     while (!this.panel.isDisposed) {
       const kernel = session.session?.kernel;
-      if (kernel && this.needsLook()) {
+      if (kernel && this.needsLook() && isFirstView(this.panel)) {
         await this.look(kernel.id).catch(() => (this.isDue = true)); // there is no connection
       }
       await new Promise((resolve) => setTimeout(resolve, PERIOD));
@@ -131,9 +150,17 @@ export class Follower {
     [this.kernelToken, this.outputs] = [shelf.kernel, new Map<number, IOutput>()];
     this.followed.clear();
     for (const run of shelf.runs) {
-      const marked = marks.filter(({ mark }) => mark.request === run.request && mark.is_work).map(({ cell }) => cell);
-      const isWanted = unfinished.has(run.request) || this.hasNews(run, shelf.is_alive);
+      const marked = marks
+        .filter(({ mark }) => mark.request === run.request && mark.is_work)
+        .map(({ cell }) => cell)
+        // `%nbparallel show` has a copy of the run's mark, among output of its own.
+        .filter((cell) => !shelf.runs.some((other) => other !== run && isCellOf(other, cell)));
+      const wasHomeless = this.homeless.delete(run.request);
+      const isWanted = wasHomeless || unfinished.has(run.request) || this.hasNews(run, shelf.is_alive);
       const named = isWanted ? cells.filter((cell) => isCellOf(run, cell)) : [];
+      if (isWanted && !cells.some(({ model }) => model.id === run.cell_id)) {
+        this.homeless.add(run.request);
+      }
       const targets = [...new Set([...marked, ...named])].filter((cell) => this.takesOver(run, cell));
       if (targets.length > 0) {
         this.show(run, targets, (number) => old.get(number) ?? shelf.outputs[number], shelf.is_alive);
@@ -153,7 +180,7 @@ export class Follower {
   private takesOver(run: Run, cell: CodeCell): boolean {
     const hasMissed = this.doubted.has(run.request) || !(run.is_open || this.heard.has(run.request));
     if (requestOf(cell) === run.request && hasMissed && !run.is_running) {
-      cell.outputArea.future.dispose();
+      futureOf(cell)!.dispose();
     }
     // In a shared document, another page may be writing the same output.
     return !requestOf(cell) && !(this.panel.model?.collaborative && run.is_open);
@@ -172,11 +199,6 @@ export class Follower {
       model.executionCount = run.count;
     }
   }
-}
-
-/** The request whose output the page itself puts in the cell, if any. */
-function requestOf({ outputArea: { future } }: CodeCell): string | undefined {
-  return future && !future.isDisposed ? future.msg.header.msg_id : undefined;
 }
 
 /** A reload loses unsaved edits, and the output of other code must not go under what is left. */

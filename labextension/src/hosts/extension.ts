@@ -6,6 +6,7 @@ import { INotebookTracker, type NotebookPanel } from '@jupyterlab/notebook';
 import { showBadges } from '../cells/badge';
 import style from '../cells/badge.css';
 import { Follower } from '../cells/follower';
+import { addView } from '../cells/views';
 import { post } from './server';
 import sidebar from './sidebar';
 
@@ -17,6 +18,7 @@ const cells: JupyterFrontEndPlugin<void> = {
   activate(app: JupyterFrontEnd, notebooks: INotebookTracker) {
     document.head.append(Object.assign(document.createElement('style'), { textContent: style }));
     const adopt = async (panel: NotebookPanel) => {
+      addView(panel);
       await panel.context.ready;
       showBadges(panel);
       await panel.sessionContext.ready;
