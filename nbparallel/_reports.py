@@ -14,6 +14,7 @@ from . import _words
 Rows = Sequence[Mapping[str, Any]]
 _WIDEST_CELL = 60
 _DIGITS = 4
+_MOST_TICKS = 10
 _MOST_KEYED = 10  # lines, as matplotlib's colours then repeat
 
 
@@ -69,7 +70,9 @@ def _cell(value: object) -> str:
 
 
 def _told_apart(values: list[Any]) -> list[str]:
-    """For values that would look alike: more digits, or the part of a long text in which they differ."""
+    """For values that would look alike: quotes, more digits, or the part of a long text in which they differ."""
+    if len({isinstance(value, str) for value in values}) > 1:
+        values = [repr(value) if isinstance(value, str) else value for value in values]
     exact = [_spelled(value, 17) for value in values]
     for digits in range(_DIGITS, 18):
         texts = [_spelled(value, digits) for value in values]
@@ -133,12 +136,16 @@ def _unmathed(text: str) -> str:
 
 
 def _positions(values: list[Any], ax: Any) -> list[float]:
-    """Where values lie along the x axis. Unless all are finite numbers, each gets a tick, the numbers first."""
-    sizes = [n if isinstance(n := scalar(value), int | float) and math.isfinite(n) else None for value in values]
-    if len(finite := [size for size in sizes if size is not None]) == len(values):
-        if finite and 0 < min(finite) < 1 and max(finite) >= 100 * min(finite):
+    """Where values lie along the x axis. Unless a scale suits them all, each gets a tick, the numbers first."""
+    sizes = [n if isinstance(n := scalar(value), int | float) and abs(n) < 1e308 else None for value in values]
+    finite = [size for size in sizes if size is not None and not isinstance(size, bool)]
+    if len(finite) == len(values):
+        least = min(filter(None, finite), default=0)
+        spans_decades = 0 < least < 1 and max(finite) >= 100 * least
+        if spans_decades and 0 not in finite:
             ax.set_xscale("log")
-        return finite
+        if not (spans_decades and 0 in finite and len(set(finite)) <= _MOST_TICKS):  # as in 0, 1e-4, 1e-2
+            return finite
     texts = labels(values)
     order = {text: math.inf if size is None else size for text, size in zip(texts, sizes, strict=True)}
     ticks = {text: index for index, text in enumerate(sorted(order, key=order.__getitem__))}

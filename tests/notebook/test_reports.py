@@ -22,6 +22,7 @@ def key_of(ax):
     [
         ([10001.0, 10002.0, 0.123456], ["10001", "10002", "0.1235"]),
         ([1e-5, 1.00001e-5, 1e-5], ["1e-05", "1.00001e-05", "1e-05"]),
+        ([1, "1", None, "None", "a"], ["1", "'1'", "None", "'None'", "a"]),
         ([np.float32(0.1), None, math.inf], ["0.1", "None", "inf"]),
         (["\x1b[31mred", "a\u202eb"], ["\\x1b[31mred", "a\\u202eb"]),
     ],
@@ -39,6 +40,12 @@ def test_a_point_at_none_is_drawn():
     ax = plotted([{"x": None, "y": 9}, {"x": 10, "y": 2}, {"x": 2, "y": 1}])
     assert [label.get_text() for label in ax.get_xticklabels()] == ["2", "10", "None"]
     assert list(ax.lines[0].get_ydata()) == [1, 2, 9]
+
+
+@pytest.mark.parametrize("values", [[False, True], [0, 0.0001, 0.01]])
+def test_values_that_no_scale_suits_get_a_tick_each(values):
+    ax = plotted([{"x": x, "y": 1} for x in values[::-1]])
+    assert [label.get_text() for label in ax.get_xticklabels()] == list(map(str, values))
 
 
 def test_a_failed_point_breaks_its_line_and_is_marked():
