@@ -91,7 +91,7 @@ class Groups:
         for (name, origin), search in self._monitor.searches.items():
             row = self._row(Key(name, origin))
             row.update({state: search.trials.get(state, 0) for state in _STATES}, is_search=True)
-            if not search.is_active:
+            if not search.is_active or (name, origin) in self._monitor.ending_searches:
                 row.update(running=0, waiting=0, cancelled=row["cancelled"] + row["running"] + row["waiting"])
 
     def _fold_batches(self) -> None:
