@@ -62,7 +62,7 @@ def test_both_views_live_while_a_cell_is_blocked_and_the_sidebar_cancels(open_no
 def test_a_widgets_click_acts_in_a_busy_cell_or_says_what_to_do(open_notebook, jupyter):
     start = "slow = nbp.remote(lambda: time.sleep(600)).options(name='slow')\nref = slow.remote()"
     busy = "late = nbp.put('made in a busy cell')\nnbp.get(ref)"
-    deaf = "import ctypes\nref = slow.remote()\ninput()\nprint('deaf', flush=True)\nctypes.PyDLL(None).sleep(600)"
+    deaf = "import ctypes\nref = slow.remote()\ninput()\nopen('deaf', 'w').close()\nctypes.PyDLL(None).sleep(600)"
     tab = open_notebook([f"{SET_UP}{start}\ndisplay(nbp.panel())\n{busy}", deaf])
     tab.run(0)
     expect(tab.widget.get_by_role("region", name="Object store")).to_contain_text("late")
@@ -74,7 +74,7 @@ def test_a_widgets_click_acts_in_a_busy_cell_or_says_what_to_do(open_notebook, j
     tab.run(1)
     expect(tab.widget.get_by_role("button", name="Cancel slow")).to_be_visible()
     tab.page.locator(".jp-Stdin-input").press("Enter")
-    expect(tab.output(1)).to_contain_text("deaf")  # from here on it holds the GIL
+    eventually((jupyter.notebooks / "deaf").exists)  # from here on it holds the GIL, and a print might never be sent
     tab.widget.get_by_role("button", name="Cancel slow").click()
     expect(tab.widget.get_by_role("alert")).to_contain_text("Interrupt the running cell")
     tab.notebook("it.sessionContext.session.kernel.interrupt()")
