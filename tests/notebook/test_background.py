@@ -36,6 +36,16 @@ def test_two_fits_on_the_same_data_overlap_and_the_kernel_stays_free(book):
     assert book.value("left.total") == 3
 
 
+def test_importing_again_what_the_notebook_has_holds_nothing_up(book):
+    imports = "from fractions import Fraction\nimport os.path, json, colorsys as hues\n"
+    book.run(f"{imports}json = 'mine'")
+    book.run(f"%%remote\n{imports}gate.wait('imports')\nhalf = Fraction(1, 2), hues.__name__, os.path.sep")
+    book.reached("imports")
+    assert book.value("os.sep, hues.__name__, int(Fraction(2))") == ("/", "colorsys", 2)
+    book.open("imports")
+    assert book.value("str(half[0]), half[1:], json.__name__") == ("1/2", ("colorsys", "/"), "json")
+
+
 def test_a_chain_advances_while_the_kernel_is_busy(book):
     book.run("%%remote\ngate.wait('first')\na = 1")
     book.run("%%remote\nb = a + 1\ngate.wait(f'second{b}')")

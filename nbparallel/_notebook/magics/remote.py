@@ -11,7 +11,7 @@ from IPython.core.error import UsageError
 from .. import stop
 from ..analysis.syntax import facts_of, may_show_value
 from ..attachment import Notebook
-from ..cells import sweeps
+from ..cells import reimports, sweeps
 from ..cells.engines import EngineGroup
 from ..cells.guard import key_of
 from ..cells.interpreter import compile_cell, run_here
@@ -71,6 +71,9 @@ def magic(notebook: Notebook, line: str, body: str) -> None:
     dataflow, latest = session.dataflow, session.outputs.latest
     program, tree = compile_cell(session.shell, line, body)
     caching = keeping.caching_of(session, found, tree, variables)
+    if caching is None and not found.keys() & {"on", "out"} and session.shell.ast_node_interactivity != "all":
+        tree = reimports.without_rebinding(tree, dataflow)
+        program = program.of_tree(session.shell, tree)
     if "on" in found:
         place = _target(session, found["on"])
     else:
