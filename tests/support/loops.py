@@ -796,6 +796,38 @@ out = []
 for i in range(4):
     out.append(boxes[i].size())
     alias[i + 1] = Box()
+## the next item is stored over: xs
+xs = [1, 2, 3, 4]
+---
+for i, x in enumerate(xs, 1):
+    xs[i % 4] = f(x)
+## the tail changes the next item: turn
+records = [{'x': i} for i in range(9)]
+---
+total = 0
+for a, b in itertools.pairwise(records):
+    total += f(a['x'])
+    b['x'] = total
+## a source grows inside its holder: state
+state = {'queue': [1, 2]}
+---
+for x in state['queue']:
+    y = f(x)
+    if len(state['queue']) < 5:
+        state['queue'].append(y)
+## an item is used after it was stored over: row
+a = np.arange(6.0).reshape(3, 2)
+---
+out = []
+for i, row in enumerate(a):
+    a[i] = f(row)
+    out.append(f(row[0]))
+## an inner source is changed by another name: inner
+inner = alias = [1, 2]
+---
+for a in range(3):
+    for b in inner:
+        alias[0] = f(a + b)
 ## windows overlap: ndarray
 a = np.arange(12.0)
 ---

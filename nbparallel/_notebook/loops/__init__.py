@@ -13,6 +13,7 @@ items to *workers*. A worker runs the work, and notes in a *log* what the tail n
     sources.py    what a source must be to be read ahead
     parts.py      objects that items reach by index
     feeding.py    reading the source, and setting the changes to its items
+    turns.py      whether an item has changed since it was sent
     sharing.py    the values that all items read
     worker.py     running a batch
     replaying.py  running the tail on a batch's log

@@ -90,11 +90,12 @@ class Feed:
         self._error: Exception | None = None
         self.read = 0
         self.outputs: dict[int, list[tuple[str, str]]] = {}  # of the source, by the item that they come before
+        self.made_from: set[str] = set()  # names that inner loops took their items from, and which must not change
         self.kept: set[str] = set()  # names that work must not have
         self.private: set[str] = set()
         self._out: dict[int, list[Packing]] = {}  # by first item: those whose batches have not been replayed
         self._previous: Frozen | None = None
-        self._is_refilled = False
+        self.is_refilled = False
         self._numbers = itertools.count(1)
 
     def first(self) -> list[Any]:
@@ -171,9 +172,9 @@ class Feed:
         packing = self._pack([item], self._new_base())
         packed = packing.parcel.packed
         packed.buffers = [bytearray(buffer) for buffer in packed.buffers]  # the source may write there again
-        if (last := self._previous) is not None and not self._is_refilled and _may_share(last.packing, packing):
+        if (last := self._previous) is not None and not self.is_refilled and _may_share(last.packing, packing):
             again, before = self._pack([last.item], last.parcel.base).parcel.packed, last.parcel.packed
-            self._is_refilled = digest(again.stream, again.buffers) != digest(before.stream, before.buffers)
+            self.is_refilled = digest(again.stream, again.buffers) != digest(before.stream, before.buffers)
         self._previous, self._out[self.read] = Frozen(item, packing, packing.parcel), [packing]
         return self._previous
 
@@ -190,7 +191,7 @@ class Feed:
 
     def check_use(self, load: Load, used: frozenset[Token]) -> None:
         """`used` are the bases of the parcels whose objects a report names."""
-        if self._is_refilled and any(packing.parcel.base in used for packing in load.packings):
+        if self.is_refilled and any(packing.parcel.base in used for packing in load.packings):
             raise Refusal("its source gives one object again and again, and the loop keeps or changes that.")
 
     def set_changes(self, load: Load, known: parcels.Known, states: dict[Token, Any], memory: dict[Token, Any]) -> None:

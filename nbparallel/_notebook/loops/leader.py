@@ -28,7 +28,7 @@ from ..._refs import ObjectRef
 from ...exceptions import NbparallelError
 from ..transfer import parcels
 from ..transfer.parcels import Token, Unpacking
-from . import feeding, figures, files, names, reused, seats, sharing, slicing, sources
+from . import feeding, figures, files, names, reused, seats, sharing, slicing, sources, turns
 from .aftermath import Aftermath
 from .feeding import Feed, Load
 from .finding import Found
@@ -63,10 +63,11 @@ def run(pickled: bytes, source: Any) -> Any:
 def _run(found: Found, parts: Parts, namespace: dict[str, Any]) -> bool:
     seat = seats.chosen.get() or seats.InRemoteCell()
     loop, feed = sources.flattened(parts.loop, parts.source, namespace)
+    twin = turns.twin_of(parts.source) if loop is parts.loop else None
     if not (first := feed.first()):
         return True
     try:
-        leader = Leader(found, loop, feed, parts, first, namespace, seat)
+        leader = Leader(found, loop, feed, parts, first, twin, namespace, seat)
     except Refusal as refusal:
         if found.is_alone:
             raise
@@ -119,19 +120,20 @@ class Leader:
         feed: Feed,
         parts: Parts,
         first: list[Any],
+        twin: Iterator[Any] | None,
         namespace: dict[str, Any],
         seat: seats.Seat,
     ) -> None:
         self._found, self._feed, self._namespace, self._seat = found, feed, namespace, seat
         self._parts = parts
-        self._sight = sight = FullSight(loop, namespace, first)
+        self._sight = sight = FullSight(loop, namespace, first, parts.held)
         for model in sight.evaluated.values():
             model.eval()
         while True:
             sliced, self._reused = reused.sliced(sight)
             self._slice = sliced
             self._programs = Programs(sliced, found.filename)
-            reads = self._programs.work_reads | sight.reads_of_items(first) - sliced.ordered
+            reads = self._programs.work_reads | feed.made_from | sight.reads_of_items(first) - sliced.ordered
             try:
                 self._shared = sharing.Shared(reads - sight.assigned, sliced.ordered | sliced.private, namespace)
                 break
@@ -143,7 +145,9 @@ class Leader:
         sources.check(sliced, parts.source, parts.held)
         figures.check(sliced, sight)
         feed.shared, feed.kept, feed.private = self._shared, sliced.ordered, sliced.private
-        self._replay = Replay(self._programs, namespace, seat.show)
+        writers = sorted(set().union(*map(sliced.reaches_items, sliced.units.values())))
+        self._turns = turns.Turns(sliced, feed, twin, writers) if writers else None
+        self._replay = Replay(self._programs, namespace, seat.show, self._turns)
         self._aftermath = Aftermath(
             sliced, sight, seat, files.texts_of(self._programs.work, self._shared.values.values())
         )
@@ -169,6 +173,8 @@ class Leader:
             finally:
                 self._replay.clean_up()
         self._check_shared()
+        if has_ended and self._turns is not None:
+            self._turns.check_end()
         self._aftermath.ended(self._feed.read - batcher.next if not has_ended else 0)
         if self._replay.lost:
             seat.remark(f"could not return {_words.listed(self._replay.lost)}")
@@ -212,6 +218,8 @@ class Leader:
 
     def _submit(self, runtime: _runtime.Runtime, function: RemoteFunction, batch: Batch) -> ObjectRef:
         load = batch.kept = self._feed.load(batch.first, batch.items)
+        if self._turns is not None:
+            self._turns.sent(batch.first, batch.items)
         may_be_last = not self._feed.has_more_after(batch.first + len(batch.items))
         call = function._call(runtime, (Order(load.content, batch.first, batch.budget, may_be_last),), {})
         batch.size = call.arguments.size
@@ -279,9 +287,12 @@ class Leader:
         feed.check_use(load, report.content.bases)
         content: Content = Unpacking(report.content, self._namespace, known, copy=True).values[0]
         if content.states or report.memory:
-            feed.set_changes(load, known, content.states, report.memory)
+            with self._turns.changing(batch.first, batch.items) if self._turns else contextlib.nullcontext():
+                feed.set_changes(load, known, content.states, report.memory)
         feed.replayed(batch.first, len(batch.items))
         sources.insert_output(feed.outputs, batch.first, content.log, report.ends)
+        if self._turns is not None:
+            self._turns.mark(batch.first, batch.items, content.log, report.ends)
         return content
 
     def _show_source_output(self, first: int, count: int) -> None:

@@ -39,6 +39,7 @@ class Special(enum.IntEnum):
     CHECK = -4
     PAUSE = -5  # a unit that may break comes next: the index of the private values at that point
     DRAWS = -6  # a package, the state of its generator, and whether this item has sent one before
+    TURN = -7  # an item's entries come next: its number, and the item
 
 
 class Act(enum.Enum):

@@ -132,7 +132,8 @@ class Programs:
         may_change = any(isinstance(node, _MAY_CHANGE) for node in later)
         indices = [index for index, name in enumerate(handed) if name in looked_at and may_change]
         used = {name for node in later if isinstance(node, ast.Name) for name in self._sight.reads(node)}
-        watched = used & (self._slice.private if holders & self._slice.guessed else set(handed))
+        may_reach_any = holders & self._slice.guessed or self._slice.reaches_items(unit)
+        watched = used & (self._slice.private if may_reach_any else set(handed))
         labels = [*handed[: len(handed) - len(unit.hoisted)], *(f"`{ast.unparse(node)}`" for node in unit.hoisted)]
         handing = Handing(labels, indices, sorted(watched), breaks, may_draw, slicing.quoted(unit.statements[0]))
         return handing if indices or watched or breaks or may_draw else None

@@ -11,11 +11,14 @@ from ..._pickling.watch import fingerprint
 from . import draws
 from .messages import Content, Entry, Refusal, Special, Values, digest_of_guess
 from .programs import Programs
+from .turns import Turns
 
 
 class Replay:
-    def __init__(self, programs: Programs, namespace: dict[str, Any], show: Callable[[str, str], None]) -> None:
-        self._programs, self._namespace, self._show = programs, namespace, show
+    def __init__(
+        self, programs: Programs, namespace: dict[str, Any], show: Callable[[str, str], None], turns: Turns | None
+    ) -> None:
+        self._programs, self._namespace, self._show, self._turns = programs, namespace, show, turns
         self._watched: list[tuple[str, Any, object, str]] = []
         self._pause: int | None = None
         self._draws = draws.Receiver()
@@ -67,6 +70,8 @@ class Replay:
                         raise Refusal(f"{name} is changed in the loop's order, from {text} on, and then used again.")
             case (Special.DRAWS, package, state, is_of_same_item):
                 self._draws.take(package, state, is_of_same_item)
+            case (Special.TURN, number, item) if self._turns is not None:
+                self._turns.check(number, item)
             case (Special.PAUSE, index):
                 self._pause = index
         if entry[0] != Special.PAUSE:

@@ -72,6 +72,10 @@ class Sight:
         """The other names through which those changes can be seen."""
         return set()
 
+    def holds_items(self, name: str) -> bool:
+        """Its value leads to the source, or to a part of an item."""
+        return False
+
     def length(self, name: str) -> int | None:
         return None
 
@@ -95,11 +99,12 @@ class _Scope:
 
 
 class FullSight(Sight):
-    """The leader's, just before the loop. `first` is its first item, if there is one."""
+    """The leader's, just before the loop. `first` is its first item, and `held` what its items come from."""
 
-    def __init__(self, loop: ast.For, namespace: dict[str, Any], first: list[Any]) -> None:
+    def __init__(self, loop: ast.For, namespace: dict[str, Any], first: list[Any], held: Region) -> None:
         super().__init__(loop, (name for name, value in namespace.items() if isinstance(value, types.ModuleType)))
         self._namespace, self.world = namespace, _Scope(namespace, self.assigned)
+        self._held = reach(first, with_code=False).update(held)
         self._hidden_reads = functools.cache(self._find_hidden_reads)
         self._region = functools.cache(lambda name: reach(self._values([name]), False, self.world.rests))
         self.first = dict(names.unpacked(loop.target, first[0])) if first else {}
@@ -200,6 +205,9 @@ class FullSight(Sight):
         holders = {*map(names.root_of, augmented), *names.written_roots(self.body)}
         written = only(self._values(changed & {*holders, *self.changed, *self.suspected}))
         return {name for name in self.used.keys() - changed if written and self._region(name).overlaps(written)}
+
+    def holds_items(self, name: str) -> bool:
+        return name in self._namespace and self._region(name).overlaps(self._held)
 
     def others_reach(self, name: str, region: Region) -> bool:
         others = (other for other, value in self.used.items() if other != name and not isinstance(value, _CODE))

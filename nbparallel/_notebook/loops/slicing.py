@@ -118,10 +118,21 @@ class Slice:
         first, last = unit.statements[0], unit.statements[-1]
         loops = [node for node in names.in_scope(self.sight.body) if isinstance(node, names.Loop) and node is not first]
         around = next((set(ast.walk(loop)) for loop in loops if first in ast.walk(loop)), set())
+        return [node for node in self.work() if node in around or names.is_after(node, last)]
+
+    def work(self) -> list[ast.expr | ast.stmt]:
         tail = {node for each in self.units.values() for part in each.statements for node in ast.walk(part)}
         tail -= {node for each in self.units.values() for part in each.hoisted for node in ast.walk(part)}
-        work = (node for node in ast.walk(self.sight.body) if isinstance(node, ast.expr | ast.stmt))
-        return [node for node in work if node not in tail and (node in around or names.is_after(node, last))]
+        nodes = (node for node in ast.walk(self.sight.body) if isinstance(node, ast.expr | ast.stmt))
+        return [node for node in nodes if node not in tail]
+
+    def reaches_items(self, unit: Unit) -> set[str]:
+        """The names through which it may change an item, what the work has made of one, or the source."""
+        sight, inside = self.sight, {node for part in unit.statements for node in ast.walk(part)}
+        calls = [found.call for found in self.in_order if found.call in inside]
+        given = set().union(*map(sight.reads, calls)) & names.binds(self.loop.target) - self.ordered
+        outer = set().union(*map(self.needs, unit.statements)) & self.causes
+        return given | (names.written_roots(*unit.statements) & sight.assigned) | set(filter(sight.holds_items, outer))
 
     def needs(self, node: ast.AST) -> set[str]:
         """The ordered names that it reads or writes, and other reasons for which only the tail can run it."""

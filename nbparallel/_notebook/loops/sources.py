@@ -21,6 +21,7 @@ _FEW = 64  # items of an outer loop. It does not depend on the engines, as the r
 def flattened(loop: ast.For, source: Any, namespace: dict[str, Any]) -> tuple[ast.For, Feed]:
     """A short loop whose body is only another loop runs over all pairs."""
     total, is_settled, parts = feeding.count_of(source), feeding.is_settled(source), [source]
+    made_from: set[str] = set()
     while is_settled and total and total < _FEW and not hasattr(source, "__next__"):
         inner = _inner_source(loop, namespace)
         if inner is None or not all(feeding.are_fixed(list(part)) for part in parts):
@@ -30,8 +31,11 @@ def flattened(loop: ast.For, source: Any, namespace: dict[str, Any]) -> tuple[as
         target = ast.copy_location(ast.Tuple([*earlier, nested.target], ast.Store()), loop.target)
         loop = ast.copy_location(ast.For(target, loop.iter, nested.body, []), loop)
         parts.append(inner)
+        made_from |= names.free(nested.iter)
         total = math.prod(map(len, parts))
-    return loop, Feed(itertools.product(*parts) if len(parts) > 1 else source, namespace, total, is_settled)
+    feed = Feed(itertools.product(*parts) if len(parts) > 1 else source, namespace, total, is_settled)
+    feed.made_from = made_from
+    return loop, feed
 
 
 def _inner_source(loop: ast.For, namespace: dict[str, Any]) -> Any:
