@@ -224,6 +224,7 @@ def images(cell):
         "for i in range(3):\n    fig, ax = plt.subplots()\n    ax.plot([0, f(i)])\nax.set_title('the last');",
         "plt.plot([1, 0])\nfor i in range(2):\n    plt.figure()\n    plt.plot([0, f(i)])\n    plt.show()",
         "for i in range(2):\n    plt.plot([0, f(i)])\n    plt.show()",
+        "for i in range(2):\n    plt.plot([0, f(i)])\n    display(plt.gcf())\n    plt.clf()",
     ],
 )
 def test_the_items_own_figures_are_those_of_a_plain_run(book, source):

@@ -515,6 +515,50 @@ for i in range(20):
         file.write(f'{y}\\n')
 texts = open('a.txt').read(), open('b.txt').read()
 del file
+## a path that is put together, a checkpoint, and one name for two files
+import os, pathlib
+folder = pathlib.Path('.')
+for i in range(12):
+    (folder / f'in{i}').write_text(str(i))
+(folder / 'log.txt').write_text('')
+---
+out = []
+for i in range(12):
+    with open(f'in{i}') as file:
+        x = json.load(file)
+    out.append(f(x))
+    with open(os.path.join(folder, 'log.txt'), 'a') as file:
+        file.write(f'{i},')
+    with open(f'checkpoint{i}', 'w') as file:
+        json.dump(out, file)
+file, texts = None, [open(name).read() for name in ('log.txt', 'checkpoint5')]
+## the tail uses the error that is being handled
+import traceback
+---
+failures, out = 0, []
+try:
+    for i in range(9):
+        try:
+            out.append(risky(i))
+        except ZeroDivisionError:
+            failures += 1
+            if failures == 1:
+                out.append(traceback.format_exc().splitlines()[-1])
+            if failures > 1:
+                raise
+except ZeroDivisionError:
+    where = i
+## a grid sets parameters, and the tail does light arithmetic
+params = {'fixed': 2}
+def train(fixed, depth, rate): return f(fixed * depth + rate)
+---
+total, out = 0, []
+for depth in (1, 2):
+    for rate in (3, 4):
+        params['depth'] = depth
+        params.update({'rate': rate})
+        total += train(**params)
+        out.append(np.sqrt(total))
 ## a file that is open in the notebook
 file = open('c.txt', 'w')
 ---
@@ -710,6 +754,17 @@ for i in range(5):
     y = np.load(f'{i}.npy')
     if y > 3:
         break
+## the work reads a file that the tail has written: total
+---
+total = 0.5
+for i in range(5):
+    total *= 2
+    np.save(f'{i}.npy', total)
+    y = work(np.load(f'{i}.npy'))
+## a generator that reads what it extends: demand
+out = []
+---
+out.extend(work(len(out)) for i in range(5))
 ## a magic assigns it: timed
 ---
 for i in range(5):

@@ -10,6 +10,7 @@ from . import knowledge
 from .facts import FileUse
 
 ANY_FILE = ""
+_IMAGE_FORMATS = ("PNG", "JPEG", "TIFF", "GIF", "BMP", "WEBP", "PDF")  # as in `image.save(path, "PNG")`
 _PATH_KEYWORDS = ("file", "f", "fp", "path", "fname", "filename", "filepath", "filepath_or_buffer", "path_or_buf")
 
 
@@ -35,16 +36,11 @@ def file_use(call: ast.Call, handles: Collection[str], local: Collection[str]) -
         return FileUse(writes=True)
     if not (name == "open" or name in knowledge.FILE_WRITERS | knowledge.FILE_READERS or name.startswith("read_")):
         return None
-    arguments = list(call.args)
-    if receiver is not None and name in knowledge.PATH_METHODS and _may_be_path(receiver):
-        arguments.insert(0, receiver)
+    arguments, candidates = _arguments(call), path_arguments(call)
     writes = name in knowledge.FILE_WRITERS
     if name == "open":
         modes = [*arguments[1:2], *(keyword.value for keyword in call.keywords if keyword.arg == "mode")]
         writes = any(set(literal_text(mode) or "w") & set("wax+") for mode in modes)
-    # `dump(obj, path)` and `torch.save(obj, path)` have it second.
-    candidates = arguments[: 2 if name in ("save", "dump", "save_model", "save_file", "write_table") else 1]
-    candidates += [keyword.value for keyword in call.keywords if keyword.arg in _PATH_KEYWORDS]
     names = [node.id for node in candidates if isinstance(node, ast.Name)]
     if not candidates or any(called_name(node) == "open" for node in candidates) or set(names) & set(handles):
         return None
@@ -53,6 +49,21 @@ def file_use(call: ast.Call, handles: Collection[str], local: Collection[str]) -
     if paths := tuple(filter(None, map(literal_text, candidates))):
         return FileUse(writes, paths)
     return FileUse(writes, (), tuple(name for name in names if name not in local))
+
+
+def path_arguments(call: ast.Call) -> list[ast.expr]:
+    """Those that may name its file. `dump(obj, path)` and `torch.save(obj, path)` have it second."""
+    count = 2 if called_name(call) in ("save", "dump", "save_model", "save_file", "write_table") else 1
+    if called_name(call) == "save" and call.args[1:] and (literal_text(call.args[1]) or "").upper() in _IMAGE_FORMATS:
+        count = 1
+    return [*_arguments(call)[:count], *(keyword.value for keyword in call.keywords if keyword.arg in _PATH_KEYWORDS)]
+
+
+def _arguments(call: ast.Call) -> list[ast.expr]:
+    match call.func:
+        case ast.Attribute(value=receiver, attr=name) if name in knowledge.PATH_METHODS and _may_be_path(receiver):
+            return [receiver, *call.args]
+    return list(call.args)
 
 
 def _may_be_path(receiver: ast.expr) -> bool:

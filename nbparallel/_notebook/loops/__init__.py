@@ -4,6 +4,7 @@ The cell itself runs as a remote cell, and is then the loop's *leader*. It reads
 items to *workers*. A worker runs the work, and notes in a *log* what the tail needs. The leader replays the logs.
 
     finding.py    in the kernel: which loops of a cell are run this way
+    handles.py    files that it opens under one name
     names.py      what a piece of syntax reads, binds and calls
     sight.py      what the values of the loop's names add to that
     slicing.py    which statements are tail, and whether the loop is refused

@@ -76,12 +76,22 @@ def act_on_open_ones(acts: list[Act], item: int) -> None:
     """The leader's side, before the item's own figures are loaded."""
     if not (acts and open_ones()):
         return
-    if acts[0] is Act.REACH:
+    if acts[0] is Act.REACH and all(map(_is_as_new, open_ones())) and item:
+        close_all()  # as after `plt.clf()`: the item's own takes its place
+    elif acts[0] is Act.REACH:
         raise Refusal(f"item {item} draws on a figure that was open before it. Let each item open its own.")
-    if acts[0] is Act.SHOW:
+    elif acts[0] is Act.SHOW:
         sys.modules[_PYPLOT].show()
     else:
         close_all()
+
+
+def _is_as_new(figure: Any) -> bool:
+    def looks(each: Any) -> list[Any]:
+        layout = vars(each.subplotpars), type(each.get_layout_engine())
+        return [len(each.get_children()), *each.get_size_inches(), each.dpi, each.get_facecolor(), *layout]
+
+    return type(figure).__name__ == "Figure" and looks(figure) == looks(type(figure)())
 
 
 def check(sliced: slicing.Slice, sight: FullSight) -> None:

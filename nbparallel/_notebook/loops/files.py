@@ -33,10 +33,14 @@ class Meetings:
     def has_writes(self) -> bool:
         return bool(self._written or self._appended)
 
+    def _is_of_tail(self, path: str) -> bool:
+        """A library may add a suffix, or make a folder of it."""
+        return any(path == own or path.startswith((f"{own}.", own + os.sep)) for own in self._of_tail)
+
     def take(self, *opened: set[str]) -> None:
         """The files that a batch has read, written and appended to."""
         read, written, appended = (set(filter(_is_users, paths)) for paths in opened)
-        stale = {path for path in read if path.startswith(self._of_tail)}
+        stale = {path for path in read if self._is_of_tail(path)}
         for path in sorted((read | written | appended) & self._written | (written & self._read) | stale):
             raise Refusal(f"one item writes {os.path.relpath(path)}, and another uses it too. {_OWN_FILE}")
         for path in sorted((read | appended) & self._appended | (appended & self._read)):
@@ -48,7 +52,7 @@ class Meetings:
     def check_named(self) -> None:
         """At the end, when all that Python has opened is known."""
         for path in sorted(self._before.keys() - self._written - self._appended):
-            if _stamp(path) != self._before[path] and not path.startswith(self._of_tail):
+            if _stamp(path) != self._before[path] and not self._is_of_tail(path):
                 raise Refusal(f"all items name {os.path.relpath(path)}, which changed while they ran. {_OWN_FILE}")
 
 

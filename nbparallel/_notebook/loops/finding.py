@@ -16,7 +16,7 @@ from ..._execution.settings.changes import Watched
 from ..._values.rules import words
 from ..analysis.file_calls import called_name
 from ..cells.homes import Homes
-from . import names, reused, slicing
+from . import handles, names, reused, slicing
 from .messages import Refusal
 from .sight import Sight
 
@@ -25,7 +25,7 @@ _CONTEXTS = words("""
     open TemporaryDirectory tqdm ZipFile closing
     errstate catch_warnings localcontext option_context no_grad enable_grad set_grad_enabled inference_mode
 """)
-_CONSUMERS = words("list tuple set dict sum sorted min max join concat Counter DataFrame fromiter fsum mean extend")
+_CONSUMERS = words("list tuple set dict sum sorted min max join concat Counter DataFrame fromiter fsum mean")
 _BARS = words("tqdm tqdm_notebook track")
 _RUN = f"__import__({__package__ + '.leader'!r}, fromlist=['run']).run"
 Candidate = ast.For | names.Comprehension
@@ -97,13 +97,17 @@ def _why_none(tree: ast.Module) -> str:
             return f"a `while`, as in line {node.lineno}, has no items. It takes a `for` loop or a comprehension."
         if isinstance(node, ast.Await | ast.AsyncFor):
             return f"line {node.lineno} awaits something."
+        if isinstance(node, ast.GeneratorExp) or (isinstance(node, ast.Call) and ast.unparse(node.func) == "map"):
+            return f"the items in line {node.lineno} are made only on demand. Write a list comprehension there."
     return "the cell has no `for` loop or comprehension outside a function."
 
 
 def _as_loop(node: Candidate) -> ast.For:
     """A comprehension keeps its own scope: `for __each__ in xs: __gathered__.extend([... for x in (__each__,)])`."""
     if isinstance(node, ast.For):
-        return ast.copy_location(ast.For(node.target, _without_bars(node.iter), node.body, []), node)
+        return ast.copy_location(
+            ast.For(node.target, _without_bars(node.iter), handles.told_apart(node.body), []), node
+        )
     loop: Any = _at(node, "for __each__ in (__each__,): __gathered__.extend(0)")
     first, *rest = node.generators
     element = ast.Tuple([node.key, node.value], ast.Load()) if isinstance(node, ast.DictComp) else node.elt

@@ -28,7 +28,7 @@ from ..._refs import ObjectRef
 from ...exceptions import NbparallelError
 from ..transfer import parcels
 from ..transfer.parcels import Token, Unpacking
-from . import feeding, figures, files, names, reused, seats, sharing, slicing, sources, turns
+from . import feeding, figures, files, handles, names, reused, seats, sharing, slicing, sources, turns
 from .aftermath import Aftermath
 from .feeding import Feed, Load
 from .finding import Found
@@ -55,7 +55,7 @@ def run(pickled: bytes, source: Any) -> Any:
         raise Refusal(_in_users_words(refusal, found, parts)).for_user() from refusal.__cause__
     finally:
         parts.clean_up()
-        for name in ("__gathered__", "__each__"):
+        for name in ("__gathered__", "__each__", *filter(handles.STAND_IN.fullmatch, names.binds(found.loop))):
             namespace.pop(name, None)
     return gathered if found.is_comprehension else has_ended
 
@@ -80,7 +80,7 @@ def _run(found: Found, parts: Parts, namespace: dict[str, Any]) -> bool:
 def _in_users_words(refusal: Refusal, found: Found, parts: Parts) -> str:
     """Without the names that stand for a comprehension's item and list, or for a part."""
     text = re.sub(r"`[^`]*__gathered__[^`]*`|__gathered__", "the comprehension", parts.reworded(str(refusal)))
-    return text.replace("__each__", found.label)
+    return handles.STAND_IN.sub(r"\1", text.replace("__each__", found.label))
 
 
 def _run_in_order(loop: ast.For, items: Iterator[Any], filename: str, namespace: dict[str, Any]) -> bool:
@@ -176,8 +176,8 @@ class Leader:
         if has_ended and self._turns is not None:
             self._turns.check_end()
         self._aftermath.ended(self._feed.read - batcher.next if not has_ended else 0)
-        if self._replay.lost:
-            seat.remark(f"could not return {_words.listed(self._replay.lost)}")
+        if lost := [name for name in self._replay.lost if not handles.STAND_IN.fullmatch(name)]:
+            seat.remark(f"could not return {_words.listed(lost)}")
         if self._tail_seconds > max(_SLOW_TAIL, (time.monotonic() - start) / 2):
             culprits = "".join(f", such as {slicing.quoted(each.call)}" for each in self._slice.in_order[:1])
             seat.remark(f"most of its time went to what runs in order{culprits}")

@@ -15,6 +15,7 @@ from ..._execution.errors import PackedError
 from ..._execution.settings import changes
 from ..cells.homes import Homes
 from ..transfer.parcels import Parcel, Token
+from .handles import STAND_IN
 
 if TYPE_CHECKING:
     from ..._api.seeding import ItemSeeds
@@ -29,7 +30,8 @@ class Refusal(Exception):
     def for_user(self) -> Exception:
         from IPython.core.error import UsageError
 
-        return UsageError(f"%%parallel cannot run this loop: {self} With %%remote it runs in order, in the background.")
+        why = STAND_IN.sub(r"\1", str(self))
+        return UsageError(f"%%parallel cannot run this loop: {why} With %%remote it runs in order, in the background.")
 
 
 class Special(enum.IntEnum):
@@ -40,6 +42,7 @@ class Special(enum.IntEnum):
     PAUSE = -5  # a unit that may break comes next: the index of the private values at that point
     DRAWS = -6  # a package, the state of its generator, and whether this item has sent one before
     TURN = -7  # an item's entries come next: its number, and the item
+    HANDLED = -8  # within a unit's entry: the packed error that the work is handling
 
 
 class Act(enum.Enum):

@@ -28,6 +28,11 @@ _CHEAP_IN_MODULES = words("""
     append concat concatenate cat vstack hstack column_stack stack maximum minimum max min sum mean std median
     argmax argmin join copy deepcopy heappush heappop heappushpop heapreplace insort write flush
 """)
+# Real, but quick beside other work. So the tail may make them, as in `np.sqrt(total / n)`.
+_LIGHT_IN_MODULES = words("""
+    abs absolute round sqrt exp log log2 log10 floor ceil sign isnan isclose allclose norm array asarray var nanmean
+    nanstd nanmin nanmax average percentile quantile argsort cumsum count_nonzero DataFrame Series
+""")
 
 
 def in_scope(node: ast.AST) -> Iterator[ast.AST]:
@@ -113,6 +118,10 @@ def is_real(node: ast.AST, modules: Set[str], shadowed: Set[str] = frozenset()) 
         case ast.Call(func=ast.Attribute(attr=name)):
             return name not in (_CHEAP_IN_MODULES if root_of(node) in modules else _CHEAP_METHODS)
     return isinstance(node, ast.Call)
+
+
+def is_light(call: ast.Call, modules: Set[str]) -> bool:
+    return isinstance(call.func, ast.Attribute) and root_of(call) in modules and call.func.attr in _LIGHT_IN_MODULES
 
 
 def jumps(node: ast.AST) -> set[type[ast.stmt]]:

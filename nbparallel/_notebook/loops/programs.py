@@ -16,11 +16,13 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ..._values.rules import words
+from ..analysis.file_calls import called_name
 from . import names, slicing
 from .messages import Handing
 from .slicing import Slice, Unit
 
 _KEEPS = words("append appendleft add insert")
+_ASK_FOR_THE_ERROR = words("exc_info exception print_exc format_exc")
 _MAY_CHANGE = ast.Call | ast.AugAssign | ast.Assign | ast.Delete
 Replacements = dict[int, Any]  # by the id of a node
 
@@ -102,13 +104,26 @@ class Programs:
         handed = sorted(set().union(*map(self._sight.reads, tail)) & self._slice.private)
         slots = {f"__{index}__": self._for_work(node) for index, node in enumerate(unit.hoisted)}
         listed = "".join(f"{name}, " for name in (*handed, *slots))
-        self._branches.append([self._parse(f"__unit__, {listed} = __entry__", first), *tail])
+        taken, given, branch = listed, listed, tail
+        if self._uses_handled_error(first, tail):
+            taken, given = f"{listed}__error__", f"{listed}__handled__()"
+            branch = [self._parse("try: __special__(__error__)\nexcept BaseException: pass", first)]
+            branch[0].handlers[0].body = tail  # type: ignore[attr-defined]
+        self._branches.append([self._parse(f"__unit__, {taken} = __entry__", first), *branch])
         if any(first in ast.walk(part) for node in self._tries() for part in node.body):
             self.in_try[number] = slicing.quoted(first)
         if (handing := self._handing(unit, tail, [*handed, *slots])) is not None:
             self.handings[number] = handing
-        note: ast.stmt = self._parse(f"{'__hand__' if handing else '__note__'}(({number}, {listed}))", first, **slots)
+        note: ast.stmt = self._parse(f"{'__hand__' if handing else '__note__'}(({number}, {given}))", first, **slots)
         return note
+
+    def _uses_handled_error(self, first: ast.stmt, tail: list[ast.stmt]) -> bool:
+        """It is in a handler, and as a bare `raise` does, it takes the error from there."""
+        if not any(first in ast.walk(handler) for node in self._tries() for handler in node.handlers):
+            return False
+        nodes = [node for statement in tail for node in ast.walk(statement)]
+        calls = {called_name(node) for node in nodes if isinstance(node, ast.Call)}
+        return any(isinstance(node, ast.Raise) for node in nodes) or not calls.isdisjoint(_ASK_FOR_THE_ERROR)
 
     def _tries(self) -> list[ast.Try]:
         tries = (node for node in names.in_scope(self._sight.body) if isinstance(node, ast.Try))

@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from ..._execution import errors
 from ..._pickling.watch import fingerprint
 from . import draws
 from .messages import Content, Entry, Refusal, Special, Values, digest_of_guess
@@ -72,6 +73,8 @@ class Replay:
                 self._draws.take(package, state, is_of_same_item)
             case (Special.TURN, number, item) if self._turns is not None:
                 self._turns.check(number, item)
+            case (Special.HANDLED, error):
+                raise errors.unpack_error(error, remark=False)
             case (Special.PAUSE, index):
                 self._pause = index
         if entry[0] != Special.PAUSE:
@@ -88,6 +91,6 @@ class Replay:
             raise Refusal(f"{guess.text} reads a part of {guess.holder} that an earlier item has changed.")
 
     def clean_up(self) -> None:
-        ours = ("__special__", "__entry__", "__unit__")
+        ours = ("__special__", "__entry__", "__unit__", "__error__")
         for name in [name for name in self._namespace if name in ours or (name[:2] == "__" and name[2:-2].isdecimal())]:
             del self._namespace[name]

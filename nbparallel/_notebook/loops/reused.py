@@ -58,7 +58,10 @@ def sliced(sight: FullSight) -> tuple[Slice, dict[str, Reuse]]:
 
 def by_syntax(sight: Sight) -> set[str]:
     """Those that may turn out to be reused, once their values are known."""
-    return {name for name in sight.changed for each in sight.loop.body if _keys_set(each, name, True, sight)}
+    body = sight.loop.body
+    while len(body) == 1 and isinstance(body[0], ast.For):  # it may run over all pairs
+        body = body[0].body
+    return {name for name in sight.changed for each in body if _keys_set(each, name, True, sight)}
 
 
 def _find(sight: FullSight) -> dict[str, Reuse]:
@@ -134,7 +137,21 @@ def _keys_set(statement: ast.stmt, name: str, is_model: bool, sight: Sight) -> s
             if holder == name and is_model and all(given):
                 keys = {key.rpartition("__")[2] if isinstance(key, str) else key for part in given for key in part}
                 values = [each.value for each in call.keywords]
+        case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=holder), attr="update")) as call):
+            if holder == name and type(sight.used.get(name, {})) is dict:
+                keys, values = _keys_updated(call, sight), [*call.args, *(each.value for each in call.keywords)]
     return set() if any(name in sight.reads(value) for value in values) else keys
+
+
+def _keys_updated(call: ast.Call, sight: Sight) -> set[Any]:
+    """Of `update(a=x)`, `update({"a": x})` or `update(item)`. None, unless all are known."""
+    given: list[set[Any]] = [{each.arg} if each.arg else _starred(each.value, sight) for each in call.keywords]
+    for node in call.args:
+        if isinstance(node, ast.Dict):
+            given += [{key.value} if isinstance(key, ast.Constant) else set() for key in node.keys]
+        else:
+            given.append(_starred(node, sight))
+    return set().union(*given) if all(given) else set()
 
 
 def _starred(node: ast.expr, sight: Sight) -> set[Any]:

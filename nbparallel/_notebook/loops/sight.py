@@ -32,6 +32,7 @@ _ONE_STREAM = "which the items before it have drawn from. Give each item its own
 _ONE_FIGURE = "whose figure all items draw on. Compute first, and draw the result in a statement of its own"
 _COUNTS = "which counts the items before it. Take it from `enumerate`"
 _WRITERS = knowledge.FILE_WRITERS | {"open"}
+_MAKE_PATHS = words("join joinpath Path str format expanduser with_suffix with_name")
 _FIRST_PARTS = 4
 _CODE = types.ModuleType | types.FunctionType
 PLOT_METHODS = words("plot hist boxplot")
@@ -71,6 +72,10 @@ class Sight:
     def aliases(self, changed: set[str]) -> set[str]:
         """The other names through which those changes can be seen."""
         return set()
+
+    def path_of(self, node: ast.expr) -> str | None:
+        """If it puts together one path for all items, as `folder / "log.csv"` does."""
+        return None
 
     def holds_items(self, name: str) -> bool:
         """Its value leads to the source, or to a part of an item."""
@@ -208,6 +213,16 @@ class FullSight(Sight):
 
     def holds_items(self, name: str) -> bool:
         return name in self._namespace and self._region(name).overlaps(self._held)
+
+    def path_of(self, node: ast.expr) -> str | None:
+        calls = (called_name(part) for part in ast.walk(node) if isinstance(part, ast.Call))
+        if names.free(node) & (self.assigned | self.changed) or not _MAKE_PATHS.issuperset(calls):
+            return None
+        try:
+            value = eval(compile(ast.Expression(node), "<path>", "eval"), self._namespace)
+        except Exception:
+            return None
+        return os.fsdecode(value) if isinstance(value, str | os.PathLike) else None
 
     def others_reach(self, name: str, region: Region) -> bool:
         others = (other for other, value in self.used.items() if other != name and not isinstance(value, _CODE))

@@ -10,8 +10,8 @@ The rules are applied until nothing changes:
 - What a unit always evaluates, and which reads no ordered name, is *hoisted* into the work.
 
 A real call that stays in the tail runs in order. That is allowed for a fold, an effect, drawing, a look at what the
-item has just stored, or a step such as keeping the best model, if there is other work to do in parallel.
-Otherwise the loop is refused.
+item has just stored, light arithmetic, or a step such as keeping the best model, if there is other work to do in
+parallel. Otherwise the loop is refused.
 
 Before that, a read of `table[key]` may be *guessed* to give what it gave before the loop. The leader checks it.
 """
@@ -27,7 +27,7 @@ from typing import NamedTuple
 from ... import _words
 from ..._values.rules import words
 from ..analysis import knowledge
-from ..analysis.file_calls import called_name, file_use
+from ..analysis.file_calls import called_name, file_use, path_arguments
 from . import names
 from .messages import Refusal
 from .sight import PLOT_METHODS, Sight
@@ -37,6 +37,7 @@ _BINDING_CONTEXTS = words("localcontext workdps workprec redirect_stdout redirec
 _NAMESPACES = words("globals locals vars dir")
 _HOISTABLE = ast.Call | ast.BinOp | ast.Subscript | ast.Attribute | ast.JoinedStr | ast.IfExp | ast.BoolOp | ast.Compare
 _CHANGE_FILES = knowledge.FILE_WRITERS | words("open remove rename replace move")
+_WRITE_THEIR_PATH = (knowledge.FILE_WRITERS | {"open"}) - words("copyfile copytree urlretrieve extractall")
 _CLOCKS = words("time time_ns perf_counter perf_counter_ns monotonic process_time default_timer timer now utcnow")
 _FILE, _FIGURE = "a file", "a figure"  # what a statement may need, besides names
 _REASONS = {_FILE: "which must be used in the loop's order", _FIGURE: "which all items draw on"}
@@ -67,6 +68,7 @@ class Slice:
         carried = exposure.carried | (set() if lenient else exposure.unsure - walruses)
         self.causes = (carried | sight.changed | (set() if trusting else sight.suspected)) - sight.reused
         self.files: set[str] = set()  # the literal paths that the tail writes
+        self._made_paths: set[str] = set()  # the texts of the expressions that name the tail's other files
         self._writers = self._find_writers()
         self.guesses = {node for name in guessed for node in _guessable_reads(sight, name)}
         self.ordered = set(self.causes)
@@ -92,9 +94,28 @@ class Slice:
                 self.files.update(use.paths)
                 self.causes |= sight.paths.intersection(use.names)
                 found.add(node)
+            elif use.writes and not sight.changes_folder and (made := self._paths_made_by(node)):
+                self.files.update(made.values())
+                self._made_paths.update(made)
+                found.add(node)
             elif (has_break and called_name(node) in _CHANGE_FILES) if use.writes else is_held_back:
                 is_held_back = True
                 found.add(node)
+        return found
+
+    def _paths_made_by(self, call: ast.Call) -> dict[str, str]:
+        if called_name(call) not in _WRITE_THEIR_PATH:
+            return {}
+        return {ast.unparse(node): path for node in path_arguments(call) if (path := self.sight.path_of(node))}
+
+    def _readers_after_the_tail(self) -> set[ast.AST]:
+        """The calls that use a file which the tail has written earlier in the item, by the same spelling."""
+        found: set[ast.AST] = set()
+        for unit in self.units.values():
+            moved = {node for part in unit.hoisted for node in ast.walk(part)}
+            rest = (node for part in unit.statements for node in ast.walk(part) if node not in moved)
+            if written := {text for node in rest for text in _paths_in(node, writes=True)}:
+                found.update(node for node in self.work_after(unit) if written & _paths_in(node, writes=False))
         return found
 
     def _settle(self) -> None:
@@ -103,8 +124,10 @@ class Slice:
             self.units = {}
             self._take_body()
             written = {name for unit in self.units.values() for name in self._written_by(unit)}
-            if written <= self.ordered:
+            readers = self._readers_after_the_tail()
+            if written <= self.ordered and readers <= self._writers:
                 return
+            self._writers |= readers
             self.ordered |= written
 
     def _written_by(self, unit: Unit) -> set[str]:
@@ -149,11 +172,14 @@ class Slice:
                     found |= {repr(path) for path in self.files if path in text}
                 case ast.Call(func=ast.Name(id=name), args=[]) if name in _NAMESPACES:
                     found.add(f"{name}()")
-                case ast.Call() if part in self._writers:
+                case ast.Call() if part in self._writers or self._names_a_made_path(part):
                     found.add(_FILE)
                 case ast.Expr(value=ast.Call() as call) if self.sight.shares_figure and _is_plot_method(call):
                     found.add(_FIGURE)
         return found
+
+    def _names_a_made_path(self, call: ast.Call) -> bool:
+        return bool(self._made_paths) and not self._made_paths.isdisjoint(map(ast.unparse, path_arguments(call)))
 
     # Units
 
@@ -186,6 +212,11 @@ class Slice:
             case ast.For() | ast.While():
                 return any(map(names.jumps, inner))
             case ast.With():
+                handles = names.binds(*(item for item in statement.items if called_name(item.context_expr) == "open"))
+                work = {node for unit in self.units.values() for part in unit.hoisted for node in ast.walk(part)}
+                used = (node for part in inner for node in ast.walk(part) if node not in work)
+                if any(isinstance(node, ast.Name) and node.id in handles for node in used):
+                    return True  # an open file cannot be handed over
                 return any(called_name(item.context_expr) in _BINDING_CONTEXTS for item in statement.items)
             case ast.Try():
                 calls = (node for part in statement.body for node in names.in_scope(part) if isinstance(node, ast.Call))
@@ -199,6 +230,7 @@ class Slice:
         calls = [node for node in rest if isinstance(node, ast.Call) and self.is_real(node)]
         if all(map(self._reads_a_clock, calls)) and not any(isinstance(node, ast.While) for node in rest):
             hoisted += calls  # the tail runs later than its item
+        hoisted += [call for call in calls if called_name(call) == "format_exc" and not self.needs(call)]
         self.units[statements[0]] = Unit(statements, hoisted)
 
     def _reads_a_clock(self, call: ast.Call) -> bool:
@@ -265,7 +297,8 @@ class Slice:
                 return
             if isinstance(node, ast.Call) and self.is_real(node):
                 blamed = self._blamed(self.needs(node) or guards)
-                yield InOrder(node, blamed, allowed or self._is_about_its_item(node, set(blamed)))
+                is_light = names.is_light(node, self.sight.modules)
+                yield InOrder(node, blamed, allowed or is_light or self._is_about_its_item(node, set(blamed)))
             match node:
                 case ast.If(test=test) | ast.IfExp(test=test) | ast.BoolOp(values=[test, *_]) if self.needs(test):
                     yield from walk(test, allowed, guards)
@@ -345,6 +378,13 @@ def slice_of(sight: Sight) -> Slice:
 
 def quoted(node: ast.expr | ast.stmt) -> str:
     return f"`{textwrap.shorten(ast.unparse(node), 60, placeholder=' ...')}` in line {node.lineno}"
+
+
+def _paths_in(node: ast.AST, writes: bool) -> set[str]:
+    """The texts of the paths, if it is a call that writes a file, or else one that reads."""
+    if not isinstance(node, ast.Call) or (use := file_use(node, (), ())) is None or use.writes != writes:
+        return set()
+    return set(map(ast.unparse, path_arguments(node)))
 
 
 def _is_plot_method(call: ast.Call) -> bool:

@@ -125,7 +125,9 @@ class _Batch:
 
     def _prepare_namespace(self) -> None:
         ours = {"__note__": self._log.append, "__hand__": self._hand, "__guess__": self._guess}
-        self._namespace.update(runner.new_namespace(), **self._given, **ours, __caught__=self._caught)
+        self._namespace.update(
+            runner.new_namespace(), **self._given, **ours, __caught__=self._caught, __handled__=_handled
+        )
         self._namespace.update(dict.fromkeys(set(self._task.private).difference(self._task.unsure), _UNTOUCHED))
 
     @contextlib.contextmanager
@@ -304,6 +306,12 @@ class _Batch:
         token_of = (lambda key: own.get(key) or shared.get(key)) if own else shared.get if shared else None
         blocks = [*self._loaded.baseline.blocks, *self._baseline.blocks]
         return parcels.pack([value], _BASE, self._namespace, token_of, blocks).parcel
+
+
+def _handled() -> Entry:
+    error = sys.exc_info()[1]
+    assert error is not None
+    return Special.HANDLED, errors.pack_error(error, "%%parallel")
 
 
 def _digest(package: str) -> bytes:
