@@ -72,7 +72,7 @@ def map(
     if actors is not None:
         results = _on_actors(fn, work, checks.whole("actors", actors, least=1), progress, options)
     else:
-        if batch_size is not None and isinstance(fn, type):
+        if batch_size is not None and _makes_callables(fn):
             raise TypeError(f"{name} is a class, so map() needs `actors`, the number of instances to make.")
         results = on_tasks(fn, work, progress, options, arguments=len(iterables))
     return results if batch_size is None else list(itertools.chain.from_iterable(results))
@@ -210,6 +210,10 @@ class Mapper:
         return batches.run(self._instance, None, order, *resolved)
 
 
+def _makes_callables(cls: object) -> bool:
+    return isinstance(cls, type) and any("__call__" in vars(base) for base in cls.__mro__)
+
+
 def _on_actors(cls: Any, work: Work, count: int, progress: bool, options: dict[str, Any]) -> list[Any]:
     own: dict[str, Any] = {}
     if isinstance(cls, actor_api.ActorClass):
@@ -217,7 +221,7 @@ def _on_actors(cls: Any, work: Work, count: int, progress: bool, options: dict[s
     inner = cls.func if isinstance(cls, functools.partial) else cls
     if not isinstance(inner, type | types.FunctionType):
         raise TypeError(f"With `actors`, map() takes the class {name_of(cls)} itself, not an instance.")
-    if not isinstance(inner, type) or not any("__call__" in vars(base) for base in inner.__mro__):
+    if not _makes_callables(inner):
         raise TypeError(f"With `actors`, map() takes a class that has `__call__`, which {name_of(cls)} is not.")
     of_calls = {name: options.pop(name) for name in ("timeout", "retry_exceptions") if name in options}
     label = options.pop("name", name_of(cls))
