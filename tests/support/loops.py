@@ -197,6 +197,8 @@ whole = pd.DataFrame()
 for key, group in df.groupby('k'):
     group['z'] = f(group.x)
     whole = pd.concat([whole, group])
+for key, group in df.groupby('k'):
+    df.loc[group.index, 'y'] = f(group.x)
 ## an item is stored over itself
 xs, d, a = list(range(20)), dict(a=1, b=2, c=3), np.arange(9.0)
 ---
@@ -765,6 +767,22 @@ for i in range(5):
 out = []
 ---
 out.extend(work(len(out)) for i in range(5))
+## a generator gives the next index: xs
+xs = [1, 2, 3]
+def steps(values):
+    for i in range(2):
+        yield i + 1, values[i]
+---
+for i, x in steps(xs):
+    xs[i] = work(x)
+## a sum in a module: json.total
+---
+for i in range(5):
+    json.total += work(i)
+## a list in a module: json.results
+---
+for i in range(5):
+    json.results.append(work(i))
 ## a magic assigns it: timed
 ---
 for i in range(5):

@@ -23,7 +23,7 @@ from ..analysis.foresight import Analysis
 from ..analysis.syntax import facts_of
 from . import names, sharing
 
-_GATHERS = words("append appendleft extend add insert")
+GATHERS = words("append appendleft extend add insert")
 _PLOTTING = ("matplotlib.pyplot", "matplotlib.pylab", "pylab", "seaborn")
 OPENS_A_FIGURE = words("figure subplots subplot_mosaic")
 _ENDS_A_FIGURE = words("show close clf")
@@ -45,7 +45,7 @@ class Sight:
         self.loop, self.modules = loop, set(modules)
         self.assigned = names.binds(loop.target, *loop.body)
         self.body = ast.Module(loop.body, [])
-        gathers = (call for call in names.method_statements(self.body) if called_name(call) in _GATHERS)
+        gathers = (call for call in names.method_statements(self.body) if called_name(call) in GATHERS)
         # Outer names, other than those that the loop's own syntax assigns:
         self.changed = self.outer(map(names.root_of, [*gathers, *names.stores(self.body)]))
         self.used: dict[str, Any] = {}  # the values of those that it reads
@@ -212,7 +212,8 @@ class FullSight(Sight):
         return {name for name in self.used.keys() - changed if written and self._region(name).overlaps(written)}
 
     def holds_items(self, name: str) -> bool:
-        return name in self._namespace and self._region(name).overlaps(self._held)
+        is_in_source = name in names.free(self.loop.iter)  # a frame's memory is in no region
+        return name in self._namespace and (is_in_source or self._region(name).overlaps(self._held))
 
     def path_of(self, node: ast.expr) -> str | None:
         calls = (called_name(part) for part in ast.walk(node) if isinstance(part, ast.Call))

@@ -28,7 +28,7 @@ from ... import _words
 from ..._values.rules import words
 from ..analysis import knowledge
 from ..analysis.file_calls import called_name, file_use, path_arguments
-from . import names
+from . import modules, names
 from .messages import Refusal
 from .sight import PLOT_METHODS, Sight
 
@@ -358,6 +358,7 @@ class Slice:
 
 def slice_of(sight: Sight) -> Slice:
     """The slice that assumes least, among those that are not refused."""
+    modules.check(sight)
     strict = Slice(sight, lenient=False)
     if not strict.in_order:
         return strict

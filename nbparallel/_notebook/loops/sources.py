@@ -5,17 +5,21 @@ from __future__ import annotations
 import ast
 import itertools
 import math
+from collections.abc import Set
 from typing import Any
 
 from ..._api.items import is_array
 from ..._values.library import package_of
+from ..._values.rules import words
 from ..._values.walker import Region, only
+from ..analysis.file_calls import called_name
 from . import feeding, names
 from .feeding import Feed
 from .messages import Entry, Refusal, Special
 from .slicing import Slice
 
 _FEW = 64  # items of an outer loop. It does not depend on the engines, as the random streams would then.
+_WITH_KEYS = words("items iteritems iterrows itertuples keys ndenumerate nodes edges")
 
 
 def flattened(loop: ast.For, source: Any, namespace: dict[str, Any]) -> tuple[ast.For, Feed]:
@@ -76,8 +80,11 @@ def check(sliced: Slice, source: Any, held: Region) -> None:
         folders = ast.unparse(loop.target.elts[1])
         if folders in names.written_roots(sight.body):
             raise Refusal(f"it changes {folders}, which tells its source where to go next.")
+    if package_of(type(source)) == "pandas" and type(source).__name__.endswith("GroupBy"):
+        return  # its groups are cut from a copy, made for the first
+    can_tell = feeding.is_settled(source) or _gives_own_keys(loop.iter, sight.shadowed)  # see `turns.py` for the first
     for name in sorted(shared):
-        if not _stores_over_itself(sliced, name, values[name], source):
+        if not (can_tell and _stores_over_itself(sliced, name, values[name], source)):
             raise Refusal(f"it changes {name}, which it also takes its items from.")
 
 
@@ -87,6 +94,22 @@ def _read_later(node: ast.GeneratorExp | ast.Lambda) -> set[str]:
     first, *rest = node.generators
     emptied = ast.comprehension(first.target, ast.Tuple([], ast.Load()), first.ifs, 0)
     return names.free(ast.GeneratorExp(node.elt, [emptied, *rest]))
+
+
+def _gives_own_keys(source: ast.expr, own: Set[str]) -> bool:
+    """The first part of each item says where the item lies. `own` are the notebook's functions."""
+    match source:
+        case ast.Call(func=ast.Name(id="enumerate"), args=parts, keywords=[]) if len(parts) == 1:
+            pass
+        case ast.Call(func=ast.Name(id="zip"), args=[ast.Attribute() | ast.Name() | ast.Call(args=[] | [_]), *parts]):
+            pass
+        case ast.Call():
+            return called_name(source) in _WITH_KEYS
+        case _:
+            return True
+    nodes = [node for part in parts for node in ast.walk(part)]
+    calls = {called_name(node) for node in nodes if isinstance(node, ast.Call)}
+    return not (calls & {"reversed", "islice", *own} or any(isinstance(node, ast.Slice) for node in nodes))
 
 
 def _stores_over_itself(sliced: Slice, name: str, value: Any, source: Any) -> bool:
