@@ -83,6 +83,9 @@ def test_an_error_names_its_item_and_recover_keeps_those_before(book):
     assert cell.error == "ZeroDivisionError" and "item 4 failed: x = 6" in cell.text and "12 // (x % 3)" in cell.text
     book.run("%nbparallel recover")
     assert book.value("out, x") == ([12, 6, 12, 6], 6)
+    book.run("%%parallel --wait\nout = {x: risky(x) for x in [1, 2, 3, 4]}", fails=True)
+    book.run("%nbparallel recover")
+    assert book.value("out") == {1: 12, 2: 6}
 
 
 def test_an_error_in_the_tail_or_the_source_comes_in_its_turn(book):

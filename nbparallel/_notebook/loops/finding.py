@@ -38,6 +38,7 @@ class Found(NamedTuple):
     is_comprehension: bool
     label: str  # its target, as the user wrote it
     is_alone: bool  # or else it runs in order if it is refused
+    result: tuple[str, type] | None  # the name and the type that the cell's own statement gives a comprehension
     filename: str
     resources: dict[str, Any]
     watched: Watched
@@ -145,12 +146,22 @@ def rewritten(tree: ast.Module, loops: dict[Candidate, ast.For], **common: Any) 
     replacements: dict[int, Any] = {}
     for node, loop in loops.items():
         target = node.target if isinstance(node, ast.For) else node.generators[0].target
-        found = Found(loop, not isinstance(node, ast.For), ast.unparse(target), len(loops) == 1, **common)
+        result = _result_of(node, tree)
+        found = Found(loop, not isinstance(node, ast.For), ast.unparse(target), len(loops) == 1, result, **common)
         call: Any = _at(loop.iter, f"{_RUN}(0, 0)").value  # type: ignore[attr-defined]
         call.args = [ast.copy_location(ast.Constant(pickle.dumps(found)), loop.iter), loop.iter]
         replacements[id(node)] = _in_place_of(node, call)
     made: ast.Module = copy.deepcopy(tree, replacements)
     return made
+
+
+def _result_of(node: Candidate, tree: ast.Module) -> tuple[str, type] | None:
+    """Not for `xs = [f(x) for x in xs]`, where a part of the results would take the place of all the items."""
+    for statement in tree.body:
+        match statement:
+            case ast.Assign(targets=[ast.Name(id=name)], value=value) if value is node and name not in names.free(node):
+                return name, {ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}[type(node)]
+    return None
 
 
 def _in_place_of(node: Candidate, call: ast.expr) -> ast.AST:

@@ -53,6 +53,11 @@ def run(pickled: bytes, source: Any) -> Any:
         parts.check()
     except Refusal as refusal:
         raise Refusal(_in_users_words(refusal, found, parts)).for_user() from refusal.__cause__
+    except BaseException:
+        if found.result is not None and gathered and seats.chosen.get() is None:  # for `stop` and `recover`
+            name, kind = found.result
+            namespace[name] = kind(gathered)
+        raise
     finally:
         parts.clean_up()
         for name in ("__gathered__", "__each__", *filter(handles.STAND_IN.fullmatch, names.binds(found.loop))):
