@@ -41,7 +41,7 @@ class Work(NamedTuple):
     pack: Callable[[Sequence[Any]], Iterable[Any]] = item_api.for_sending  # what an engine iterates over
     describe: Callable[[int, Any], str] = _describe
     batch_size: int = 1  # of the user's items, in each of the source's
-    count: int | None = None  # of the user's items, if that is not the source's total
+    total: int | None = None  # of the user's items, if that is not the source's total
 
 
 def map(
@@ -68,7 +68,7 @@ def map(
         size = checks.whole("batch_size", batch_size, least=1)
         source = item_api.source_of([_Groups(each, size) for each in iterables], name)
         work = Work(source, bool(more), _one_result_for_each, describe=lambda n, _: f"the batch from item {n * size}")
-        work = work._replace(batch_size=size, count=item_api.length_of(items))
+        work = work._replace(batch_size=size, total=item_api.length_of(items))
     if actors is not None:
         results = _on_actors(fn, work, checks.whole("actors", actors, least=1), progress, options)
     else:
@@ -133,7 +133,7 @@ def _bar(name: str, work: Work, is_wanted: bool) -> Iterator[Callable[[int], Non
     """With no total, it cannot know that the last batch is short, and so counts the batches."""
     if not is_wanted:
         yield lambda done: None
-    elif (count := work.count) is None:
+    elif (count := work.total) is None:
         with frontend.active.progress(name if work.batch_size == 1 else f"{name}, batches", work.source.total) as show:
             yield show
     else:

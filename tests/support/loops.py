@@ -783,6 +783,9 @@ for i in range(5):
 ---
 for i in range(5):
     json.results.append(work(i))
+## lambdas share their variable: default
+---
+out = [(work(i), lambda: i) for i in range(3)]
 ## a magic assigns it: timed
 ---
 for i in range(5):

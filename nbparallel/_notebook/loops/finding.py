@@ -22,7 +22,7 @@ from .sight import Sight
 
 # A loop inside `with` is a candidate only if the context is of no concern to its work, or is a setting that travels.
 _CONTEXTS = words("""
-    open TemporaryDirectory tqdm ZipFile closing
+    open TemporaryDirectory tqdm ZipFile File closing
     errstate catch_warnings localcontext option_context no_grad enable_grad set_grad_enabled inference_mode
 """)
 _CONSUMERS = words("list tuple set dict sum sorted min max join concat Counter DataFrame fromiter fsum mean")
@@ -82,7 +82,7 @@ def choose(tree: ast.Module, modules: Set[str]) -> dict[Candidate, ast.For]:
         except Refusal as refusal:
             refusals.append(refusal)
     if len(refusals) == len(chosen):
-        raise refusals[0]
+        raise Refusal(str(refusals[0]).replace("__gathered__, ", ""))
     return chosen
 
 
@@ -112,10 +112,20 @@ def _as_loop(node: Candidate) -> ast.For:
     loop: Any = _at(node, "for __each__ in (__each__,): __gathered__.extend(0)")
     first, *rest = node.generators
     element = ast.Tuple([node.key, node.value], ast.Load()) if isinstance(node, ast.DictComp) else node.elt
+    if shared := sorted(names.binds(first.target) & _read_by_kept_lambdas(element)):
+        raise Refusal(f"the lambdas in line {node.lineno} would all see the last {shared[0]}. Give it as a default.")
     single = ast.ListComp(element, [ast.comprehension(first.target, loop.iter, first.ifs, 0), *rest])
     loop.iter, loop.body[0].value.args = _without_bars(first.iter), [ast.copy_location(single, node)]
     made: ast.For = ast.fix_missing_locations(loop)
     return made
+
+
+def _read_by_kept_lambdas(node: ast.AST) -> set[str]:
+    if isinstance(node, ast.Tuple | ast.List | ast.Dict):
+        return set().union(*map(_read_by_kept_lambdas, ast.iter_child_nodes(node)))
+    if not isinstance(node, ast.Lambda):
+        return set()
+    return names.free(node.body) - {arg.arg for arg in node.args.args + node.args.kwonlyargs}
 
 
 def _without_bars(source: ast.expr) -> ast.expr:
