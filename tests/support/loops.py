@@ -786,6 +786,16 @@ for i in range(5):
 ## lambdas share their variable: default
 ---
 out = [(work(i), lambda: i) for i in range(3)]
+## an imported function reads an imported list: SEEN
+import importlib
+with open('own_list.py', 'w') as file:
+    file.write('SEEN = []\\ndef count(): return len(SEEN)')
+importlib.invalidate_caches()
+from own_list import SEEN, count
+---
+for i in range(5):
+    SEEN.append(work(i))
+    n = count()
 ## a magic assigns it: timed
 ---
 for i in range(5):

@@ -8,6 +8,7 @@ import io
 import itertools
 import os
 import re
+import sys
 import types
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -186,10 +187,26 @@ class FullSight(Sight):
         return isinstance(value, types.ModuleType) and value.__name__ in _PLOTTING
 
     def _find_hidden_reads(self, name: str) -> set[str]:
-        if name in self.assigned or name in self.modules or name not in self._namespace:
+        if name in self.assigned or name not in self._namespace:
             return set()
+        if name in self.modules:
+            return self._imported_with(self._namespace[name])
         effects = effects_of([ast.Expr(ast.Name(name, ast.Load()))], self.world)
-        return effects.reads | effects.optional | effects.assigns
+        found = effects.reads | effects.optional | effects.assigns
+        return found.union(*map(self._imported_with, self._values(found)))
+
+    def _imported_with(self, value: object) -> set[str]:
+        """The changed names that its module holds too, as after `from config import PARAMS, train`."""
+        home = (
+            value if isinstance(value, types.ModuleType) else sys.modules.get(getattr(value, "__module__", None) or "")
+        )
+        if home is None or vars(home) is self._namespace:
+            return set()
+        held = set(map(id, vars(home).values()))
+        written = self.outer(names.written_roots(self.body)) & self._namespace.keys()
+        stored = set(map(names.root_of, names.stores(self.body)))  # a logger's method changes nothing that counts
+        changed = (name for name in written if name in stored or type(self._namespace[name]) in (list, dict, set))
+        return {name for name in changed if id(self._namespace[name]) in held}
 
     def reads(self, node: ast.AST) -> set[str]:
         found = names.free(node)
