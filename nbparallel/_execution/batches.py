@@ -9,6 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from .._pickling import Packed, loads
+from .._pickling.packed import from_bytes
+from .._pickling.pickler import ATOMS, to_bytes
+from .._values.walker import reach
 from . import errors
 
 Function = Callable[..., Any]
@@ -43,6 +46,30 @@ class Apart(list[Any]):
         return Apart, (self[:],)
 
 
+class _Reuse:
+    """Keeps results apart if the function fills one buffer again and again. The first two of a batch tell."""
+
+    def __init__(self, results: list[Any]) -> None:
+        self._results = results
+        self._first: bytes | None = None
+
+    def look(self) -> bool:
+        """Between two calls. False once there is no need to look again."""
+        results = self._results
+        try:
+            if len(results) == 1:
+                self._first = None if type(results[0]) in ATOMS else to_bytes(results[0])
+                return self._first is not None
+            if self._first is not None:
+                if not reach(results[:1], with_code=False).overlaps(reach(results[1:], with_code=False)):
+                    return False
+                results[0], self._first = from_bytes(self._first), None
+            results[-1] = from_bytes(to_bytes(results[-1]))
+        except Exception:  # it cannot be pickled, as the batch's end will say
+            return False
+        return True
+
+
 def run(function: Function, between: Callable[[], None] | None, order: Order, *resolved: Any) -> Done:
     """`between` undoes what a call has set. `resolved` are the arguments of a lone item that has refs among them."""
     items = iter([resolved] if resolved else order.items)
@@ -51,10 +78,12 @@ def run(function: Function, between: Callable[[], None] | None, order: Order, *r
     if between is not None or order.seed is not None:
         items = _prepared(items, order, between)
     has_tuples, results, clock = order.has_tuples or bool(resolved), list[Any](), time.perf_counter
-    start = clock()
+    reuse, is_wary, start = _Reuse(results), True, clock()
     deadline = start + order.budget
     try:
         for item in items:
+            if is_wary and results:
+                is_wary = reuse.look()
             result = function(*item) if has_tuples else function(item)
             results.append(result if type(result) is not types.CoroutineType else _awaited(result))
             if clock() > deadline:
@@ -63,6 +92,8 @@ def run(function: Function, between: Callable[[], None] | None, order: Order, *r
         with contextlib.suppress(TypeError):
             vars(error)[errors.KEEPSAKE] = order.first + len(results)
         raise
+    if is_wary and len(results) == 2:
+        reuse.look()
     return Done(len(results), clock() - start, results)
 
 

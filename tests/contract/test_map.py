@@ -166,3 +166,13 @@ def test_apply_runs_on_every_runtime(api):
     frame = pd.DataFrame({"k": list("abab"), "v": [1, 2, 3, 4]})
     assert api.apply(frame, lambda row: row.k * row.v, axis=1).tolist() == ["a", "bb", "aaa", "bbbb"]
     assert api.apply(frame.groupby("k").v, lambda group: group.sum()).to_dict() == {"a": 4, "b": 6}
+
+
+def test_results_that_reuse_one_buffer_stay_apart(api):
+    buffer = np.zeros(3)
+
+    def fill(n):
+        buffer[:] = n
+        return {"view": buffer[1:]}
+
+    assert [result["view"][0] for result in api.map(fill, range(300))] == list(range(300))
