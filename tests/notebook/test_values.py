@@ -203,3 +203,11 @@ def test_a_setting_that_nobody_foresaw_is_reported(book):
     book.open("a")
     book.run("%nbparallel wait\nnp.set_printoptions(precision=8)")
     book.shows(cell, "could not be foreseen", "already used the old value")
+
+
+@pytest.mark.parametrize("code", ["bucket('a')", "index = {word: n for n, word in enumerate(words)}"])
+def test_a_cell_that_depends_on_the_hashes_of_text_is_told(nb, code):
+    nb.run("words = {'a', 'b'}\ndef bucket(word): return hash(word) % 8")
+    harmless = "class Key:\n    def __hash__(self): return hash('k')\nfound = Key() in words, sorted(words)"
+    assert "PYTHONHASHSEED" not in nb.run(f"%%remote --wait\n{harmless}").text
+    assert "PYTHONHASHSEED" in nb.run(f"%%remote --wait\n{code}").text

@@ -41,7 +41,7 @@ from ..transfer import parcels
 from ..transfer.ledger import INPUTS, POINT, Ledger
 from ..transfer.lineage import Ancestor, Lineage, flat
 from ..transfer.parcels import KERNEL, Origin, Packing, Parcel
-from . import body, streams
+from . import body, hashing, streams
 from .course import Request
 from .dataflow import Dataflow, footprint_of
 from .drawing import Start
@@ -244,7 +244,7 @@ class _Submission:
             if not self._unfollowed(functions := functions + packing.functions):
                 break
         self._check_gpus(packing, values)
-        self._say_cautions()
+        self._say_cautions(values)
         lenders = self._ledger.lend(self._id, dataflow.touched, dataflow.namespace, self._store)
         self._inputs = self._ledger.send(packing, self._effects.read, len(dataflow.touched), self._store).stored
         if not _runtime.as_cluster(runtime := lifecycle.runtime()):
@@ -253,9 +253,10 @@ class _Submission:
         if data := [name for name, value in values.items() if body.is_data(name, value)]:
             self._sent = f"sent {_words.listed(data)} ({_words.size(packing.parcel.packed.size)})"
 
-    def _say_cautions(self) -> None:
+    def _say_cautions(self, values: dict[str, Any]) -> None:
         dataflow, job = self._dataflow, self._job
         texts = cautions(self._effects.called, job.facts.strings)
+        texts |= hashing.cautions(job.statements, self._functions, values)
         if self._effects.asks_is_nan:
             texts.add(TRAVELLED_NAN)
         effects = [self._effects, *(remote.effects for remote in dataflow.pending)] if job.foreseen.held_names else []
