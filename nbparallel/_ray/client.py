@@ -27,6 +27,7 @@ from ..exceptions import RuntimeDiedError
 from . import actors, faults, nodes, values, wire
 from .launcher import Entries, Launcher
 from .link import Link
+from .shortcut import Shortcut
 from .surroundings import Baseline
 from .table import Table, Waiter
 from .tasks import Task, Tasks
@@ -51,6 +52,7 @@ class Client(abc.ABC):
         self.link: Link = Link(relay, number, self)
         self.table: Table = Table(self, self.link.defer, shows_output=number == wire.KERNEL)
         self.tasks: Tasks = Tasks(self.table, self.link, self.new_id)
+        self._shortcut = Shortcut(self.tasks, self.table)
         self.launcher: Launcher = Launcher(description, entries)
         self._ended = ""
         self._next_holdings = 0.0
@@ -78,6 +80,7 @@ class Client(abc.ABC):
     def describe(self, call: Call, actor: ActorPlan | None = None) -> tuple[Task, list[Any]]:
         """Record a call, and give its arguments for Ray."""
         self._check()
+        self._shortcut.release()
         plan, parent = call.plan, context.current_call()
         slots = [Slot(self.new_id(), plan.name, index=index) for index in range(max(1, plan.returns))]
         for slot in slots:
@@ -128,7 +131,10 @@ class Client(abc.ABC):
         task.handle = receipt = returned[0]
         for slot, data in zip(slots, returned[1:], strict=True):
             slot.receipt, slot.data = receipt, data
-        self.tasks.follow(task, receipt)
+        if self.number == wire.KERNEL and not task.makes_actor:  # in an engine, `ray.get` gives up the CPU
+            self._shortcut.hold(task)
+        else:
+            self.tasks.follow(task, receipt)
 
     def warm(self, modules: Sequence[str], surroundings: ObjectRef) -> None:  # noqa: B027
         """Nothing: Ray does not say which worker a cell will get."""
@@ -158,6 +164,7 @@ class Client(abc.ABC):
 
     def cancel_tasks(self, order: wire.Cancel) -> None:
         if order.tasks:
+            self._shortcut.settle()
             self.link.order(order)
             self.tasks.cancel(order)
 
@@ -200,8 +207,13 @@ class Client(abc.ABC):
         meanwhile: Callable[[], None],
     ) -> list[ObjectRef]:
         self._check()
-        slots, waiter = [ref._state for ref in refs], Waiter(stop_at_error)
         deadline = math.inf if timeout is None else time.monotonic() + timeout
+        if len(refs) == 1:
+            self._shortcut.try_to_read(refs[0]._state, math.inf if timeout is None else timeout)
+            if refs[0]._state.outcome is not None:
+                return list(refs)
+        self._shortcut.release()
+        slots, waiter = [ref._state for ref in refs], Waiter(stop_at_error)
         for slot in slots:
             if not slot.watched:
                 self.table.watch(slot)
@@ -241,11 +253,13 @@ class Client(abc.ABC):
     def state(self, ref: ObjectRef) -> tuple[Literal["pending", "ready", "failed"], str]:
         outcome: wire.Outcome | None = ref._state.outcome
         if outcome is None:
+            self._shortcut.release()
             self.table.watch(ref._state)
             return "pending", ""
         return ("failed", outcome.summary.rpartition("\n")[2][:100]) if outcome.error else ("ready", outcome.summary)
 
     def on_ready(self, ref: ObjectRef, callback: Callable[[ObjectRef], None]) -> None:
+        self._shortcut.release()
         self.table.on_ready(ref._state, functools.partial(callback, ref))
 
     def adopt(self, object_id: int) -> ObjectRef:
@@ -263,10 +277,12 @@ class Client(abc.ABC):
         self.link.events.append(event)
 
     def query(self, topic: str, **arguments: Any) -> Any:
+        self._shortcut.settle()
         self.link.send(fresh=topic in ("status", "explain"))
         return self.link.ask("query", topic, arguments)
 
     def tick(self) -> bool:
+        self._shortcut.settle()
         self.tasks.press()
         return bool(self.tasks.pending)
 

@@ -11,7 +11,6 @@ import sys
 import tempfile
 from typing import Literal
 
-_LARGEST_READ = 1 << 20
 _LARGEST_FILE = 1 << 22
 
 
@@ -28,12 +27,12 @@ class Descriptor:
         self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
 
     def read(self) -> str:
-        data = b""
-        while piece := os.pread(self._file, _LARGEST_READ, self._position):
-            data, self._position = data + piece, self._position + len(piece)
-            if len(piece) < _LARGEST_READ:  # a child may write for ever
-                break
-        return self._decoder.decode(data) if data else ""
+        unread = os.lseek(self._file, 0, os.SEEK_END) - self._position
+        if unread <= 0:
+            return ""
+        data = os.pread(self._file, unread, self._position)
+        self._position += len(data)
+        return self._decoder.decode(data)
 
     def trim(self) -> None:
         """Between calls, when a write that slips in would belong to none."""

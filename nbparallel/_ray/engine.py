@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]  # `signal` would try to make an enum of each answer
 import asyncio
 import contextlib
 import functools
@@ -162,7 +163,7 @@ class Engine:
             return
         try:
             self._on_main_thread, work.interrupt = work, interrupts.signal_main_thread
-            if signal.getsignal(signal.SIGINT) is not _on_signal:  # frameworks put in handlers of their own
+            if _signal.getsignal(signal.SIGINT) is not _on_signal:  # frameworks put in handlers of their own
                 signal.signal(signal.SIGINT, _on_signal)
                 signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])  # Ray starts its processes deaf to it
             yield
