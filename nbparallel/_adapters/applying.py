@@ -196,8 +196,18 @@ class _Groups:
             yield group
 
 
+def _rows_by_group(grouper: Any, data: Any) -> tuple[Any, Any]:
+    """The rows' positions, group after group, and the edges of the groups among those."""
+    if _is_pandas_2():
+        numbers, order = grouper.group_info[0], grouper._get_splitter(data)._sort_idx
+    else:
+        numbers, order = grouper.ids, grouper.result_ilocs
+    # Rows of no group have the number -1. They come first, or are left out.
+    edges = sys.modules["numpy"].bincount(numbers + 1, minlength=grouper.ngroups + 1).cumsum()
+    return order, edges - (len(numbers) - len(order))
+
+
 def _on_groups(groups: Any, func: Function, run: Run, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    from pandas._libs import lib
     from pandas.core import common
 
     attribute = "_grouper" if "_grouper" in vars(groups) else "grouper"
@@ -208,14 +218,12 @@ def _on_groups(groups: Any, func: Function, run: Run, args: tuple[Any, ...], kwa
     given = _Given(args, {name: value for name, value in kwargs.items() if name != "include_groups"})
 
     def apply_groupwise(_: Function, data: Any, axis: int = 0) -> tuple[list[Any], bool]:
-        splitter = grouper._get_splitter(data)
-        starts, ends = lib.generate_slices(splitter._slabels, splitter.ngroups)
-        keys = list(grouper.group_keys_seq if _is_pandas_2() else grouper.result_index)
+        order, edges = _rows_by_group(grouper, data)
+        keys = list(grouper.group_keys_seq if _is_pandas_2() else grouper.result_index)[: grouper.ngroups]
 
         def pack(span: Any) -> _Groups:
-            parts = [splitter._sort_idx[starts[number] : ends[number]] for number in span]
-            rows = data.take(sys.modules["numpy"].concatenate(parts))
-            return _Groups(rows, keys[span.start : span.stop], [0, *itertools.accumulate(map(len, parts))])
+            own = edges[span.start : span.stop + 1]
+            return _Groups(data.take(order[own[0] : own[-1]]), keys[span.start : span.stop], (own - own[0]).tolist())
 
         work = mapping.Work(Slices(range(len(keys))), False, given.on_group, pack, lambda n, _: f"group {keys[n]!r}")
         pairs = run(work)

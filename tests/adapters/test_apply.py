@@ -131,3 +131,10 @@ def test_an_error_names_its_row_or_group(runtime):
         runtime.apply(MIXED.groupby("k").n, lambda group: 1 / int(group.min()))
     with pytest.raises(TypeError, match="use map"):
         runtime.apply([1], abs)
+
+
+def test_rows_that_are_in_no_group(runtime):
+    frame = pd.DataFrame({"k": [2, None, 1, 2], "x": [1.0, 2.0, 3.0, 4.0]})
+    frame["when"] = pd.to_datetime(["2020-01-03", "2020-01-01", None, "2020-01-01"])
+    for by in ("k", pd.Grouper(key="when", freq="D")):
+        check(runtime, frame.groupby(by)["x"], lambda part: part.sum())
