@@ -327,5 +327,12 @@ def test_a_refused_comprehension_is_told_of_in_the_users_words(book, source):
     assert cell.error == "UsageError" and "__" not in cell.message
 
 
+def test_what_c_code_writes_comes_with_its_item(book):
+    body = "time.sleep(0.002)\n    os.write(1, f'c{i} '.encode())\n    total += i\n    print(total, end=' ')"
+    cell = book.run(f"%%parallel --wait\nimport time\ntotal = 0\nfor i in range(40):\n    {body}")
+    words = cell.text.split()[-80:]
+    assert [set(words[n : n + 2]) for n in range(0, 80, 2)] == [{f"c{i}", str(i * (i + 1) // 2)} for i in range(40)]
+
+
 def test_maps_bar_counts_items_whatever_the_batch_size(book):
     assert "10/10" in book.run("nbp.map(list, range(10), batch_size=4);").text

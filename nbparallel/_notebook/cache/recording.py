@@ -69,9 +69,12 @@ class _Descriptor:
 
 
 @contextlib.contextmanager
-def recording(sink: Sink) -> Iterator[None]:
-    """The sink gets all of this process's output, in place of the runtime."""
-    lock, ended = threading.RLock(), threading.Event()
+def collecting(sink: Sink) -> Iterator[Callable[[], None]]:
+    """The sink gets all of this process's output, in place of the runtime.
+
+    What goes straight to a descriptor comes before the next print, at the end, and when the given function is called.
+    """
+    lock = threading.RLock()
 
     def catch_up() -> None:
         with lock:
@@ -84,20 +87,31 @@ def recording(sink: Sink) -> Iterator[None]:
             catch_up()
             sink(kind, text)
 
+    with contextlib.ExitStack() as stack:
+        descriptors = [_Descriptor(1, "stdout", stack), _Descriptor(2, "stderr", stack)]
+        try:
+            context.tap = tap
+            yield catch_up
+        finally:
+            context.tap = None
+            catch_up()
+
+
+@contextlib.contextmanager
+def recording(sink: Sink) -> Iterator[None]:
+    """As `collecting`, but a thread catches up all the while."""
+    ended = threading.Event()
+
     def follow() -> None:
         while not ended.wait(_PERIOD):
             catch_up()
 
-    with contextlib.ExitStack() as stack:
-        descriptors = [_Descriptor(1, "stdout", stack), _Descriptor(2, "stderr", stack)]
+    with collecting(sink) as catch_up, contextlib.ExitStack() as stack:
         thread = threading.Thread(target=follow, name="nbparallel-recording", daemon=True)
         stack.callback(ended.set)  # also if an interrupt lands in `start`
         thread.start()
         try:
-            context.tap = tap
             yield
         finally:
-            context.tap = None
             ended.set()
             thread.join()
-            catch_up()

@@ -33,6 +33,7 @@ from . import draws, figures, reused, sharing
 from .messages import Content, Entry, Order, Refusal, Report, Special, Task, Values, digest_of_guess
 
 _BASE = Origin(0, 1, 0).base
+_OUTPUT_PERIOD = 0.001  # seconds between looks at what C code has written, which are made as an item ends
 _UNTOUCHED = object()  # a private name's value until an item of this batch assigns it
 
 
@@ -133,7 +134,7 @@ class _Batch:
     @contextlib.contextmanager
     def _surroundings(self) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
-            stack.enter_context(recording.recording(lambda kind, text: self._log.append((Special.OUTPUT, kind, text))))
+            self._catch_up = stack.enter_context(recording.collecting(self._note_output))
             stack.enter_context(at_home(self._task.homes, self._namespace))
             stack.enter_context(figures.watching(self._report.acts, self._end_after_this_item))
             if self._task.uses_shell:
@@ -144,6 +145,9 @@ class _Batch:
                 self._report.files = watch_of_a_task()
                 stack.enter_context(self._report.files.watching())
             yield
+
+    def _note_output(self, kind: str, text: str) -> None:
+        self._log.append((Special.OUTPUT, kind, text))
 
     def _end_after_this_item(self) -> None:
         self._deadline = 0.0
@@ -169,13 +173,16 @@ class _Batch:
     def _loop(self, items: list[Any], listener: Listener) -> None:
         namespace, code, log, ends = self._namespace, self._loaded.code, self._log, self._report.ends
         is_plain, ended = not (self._task.unsure or self._task.seeds or self._task.handings), namespace["__note__"]
-        clock = time.perf_counter
+        clock, next_look = time.perf_counter, 0.0
         self._deadline = clock() + self._order.budget
         for item in items:
             if not is_plain:
                 self._begin_item()
             namespace["__item__"] = item
             exec(code, namespace)
+            if (now := clock()) > next_look:
+                next_look = now + _OUTPUT_PERIOD
+                self._catch_up()
             if listener.stops:  # it has caught the interrupt
                 return
             if is_plain:
@@ -185,7 +192,7 @@ class _Batch:
             if namespace["__item__"] is not ended:
                 self._report.has_broken = True
                 return
-            if clock() > self._deadline:
+            if now > self._deadline:
                 return
 
     def _begin_item(self) -> None:
