@@ -16,9 +16,9 @@ Row = dict[str, Any]
 _HISTORY = 20_000  # tasks, and spans
 _FAILURES = 100
 _LOG_CHARACTERS = 2_000_000
-_CELLS = 2_000
+_CELLS = 1_000
 _SEARCHES = 200
-_NAMES = 2_000  # distinct (function, cell) pairs that are counted
+_NAMES = 1_000  # distinct (function, cell) pairs that are counted
 _PLUMBING = "nbparallel:"  # begins the names of our own calls, which are not shown
 
 
