@@ -70,6 +70,9 @@ def test_a_widgets_click_acts_in_a_busy_cell_or_says_what_to_do(open_notebook, j
     assert tab.notebook("it.content.widgets.length") == 2
     tab.widget.get_by_role("button", name="Cancel slow").click()
     expect(tab.cell(0)).to_contain_text("TaskCancelledError")
+    # A request that comes before a failed one has ended is aborted.
+    eventually(lambda: tab.notebook("it.sessionContext.session.kernel.status") == "idle")
+    tab.page.mouse.move(900, 10)  # or the next button would slide under it, and take no click
 
     tab.run(1)
     expect(tab.widget.get_by_role("button", name="Cancel slow")).to_be_visible()
