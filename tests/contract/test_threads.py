@@ -76,20 +76,23 @@ def test_two_tasks_with_spare_threads_run_side_by_side(api, gate, runtime_kind):
     assert api.get(second) in one_thread(runtime_kind)
 
 
-@pytest.mark.parametrize("variable", ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"])
-def test_the_users_own_variable_wins(api, monkeypatch, variable):
+@pytest.mark.parametrize("pattern", ["OMP_NUM_THREADS", "{}_NUM_THREADS"])
+def test_the_users_own_variable_wins(api, monkeypatch, pattern):
     def blas_threads():
+        """numpy's wheels come with OpenBLAS, and conda's may have MKL."""
         import numpy  # noqa: F401
         import threadpoolctl
 
-        pools = threadpoolctl.threadpool_info()
-        return {pool["num_threads"] for pool in pools if pool["internal_api"] == "openblas"}, os.environ[variable]
+        pools = [pool for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas"]
+        kind = min(pool["internal_api"] for pool in pools)
+        variable = pattern.format(kind.upper())
+        return variable, {pool["num_threads"] for pool in pools if pool["internal_api"] == kind}, os.environ[variable]
 
     cell = spare(api, blas_threads)
     free_cpus(api, 2)
-    assert api.get(cell.remote())[0], "numpy's wheels come with OpenBLAS"
+    variable = api.get(cell.remote())[0]
     monkeypatch.setenv(variable, "1")
-    assert api.get(cell.remote()) == ({1}, "1")
+    assert api.get(cell.remote()) == (variable, {1}, "1")
     monkeypatch.delenv(variable)
     free_cpus(api, 2)
-    assert api.get(cell.remote()) == ({2}, "2")
+    assert api.get(cell.remote()) == (variable, {2}, "2")
