@@ -65,7 +65,8 @@ def names_of_refs(namespace: dict[str, Any]) -> dict[int, list[str]]:
         value = roots[name]
         is_direct = isinstance(value, ObjectRef | ActorHandle) or rules_of(value).is_block(value) or name == TRACEBACK
         for object_id in {ref._id for ref in _refs_in(value, namespace)}:
-            names.setdefault(object_id, []).append(name if is_direct else f"{name}[…]")
+            if name != TRACEBACK or object_id not in names:  # its frames can lead to the shell, and so to anything
+                names.setdefault(object_id, []).append(name if is_direct else f"{name}[…]")
     return names
 
 
