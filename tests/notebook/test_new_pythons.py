@@ -46,18 +46,23 @@ def test_a_parameter_specification_travels(book):
     assert book.value("seen == ((1,), P)")
 
 
-@pytest.mark.skipif(sys.version_info < (3, 12), reason="the syntax is newer")
 def test_aliases_and_type_parameters_travel(book):
-    book.run("type Tree = int | list[Tree]\ntype Pair[T] = tuple[T, T]\ndef f[U](x: Tree, y: Pair[U]): return x")
-    book.run("%%remote --wait\nseen = Tree.__value__, Pair, f.__type_params__\ntype Made = list[Tree]")
-    assert book.value("seen == (Tree.__value__, Pair, f.__type_params__) and Made.__value__ == list[Tree]")
+    if sys.version_info >= (3, 12):
+        book.run("type Tree = int | list[Tree]\ntype Pair[T] = tuple[T, T]\ndef f[U](x: Tree, y: Pair[U]): return x")
+        parts, make, made = "Tree.__value__, Pair, f.__type_params__", "type Made", "Made.__value__"
+    else:
+        book.run("import typing\nT = typing.TypeVar('T')\nTree, Pair = typing.Union[int, list['Tree']], tuple[T, T]")
+        book.run("def f(x: Tree, y: Pair[T]): return x")
+        parts, make, made = "Tree, Pair, f.__annotations__", "Made", "Made"
+    book.run(f"%%remote --wait\nseen = {parts}\n{make} = list[Tree]")
+    assert book.value(f"seen == ({parts}) and {made} == list[Tree]")
     assert book.value("nbp.get(nbp.remote(f).remote(1, 2))") == 1
 
 
-@pytest.mark.skipif(sys.version_info < (3, 15), reason="they are newer")
 def test_lazy_imports_and_sentinels_travel(book):
-    book.run("lazy import wave\nUNSET = sentinel('UNSET')\ndef f(x=UNSET): return wave.__name__, x")
-    book.run("%%remote --wait\nlazy import sched\nseen = f()")
+    lazy, sentinel = ("lazy ", "sentinel('UNSET')") if sys.version_info >= (3, 15) else ("", "object()")
+    book.run(f"{lazy}import wave\nUNSET = {sentinel}\ndef f(x=UNSET): return wave.__name__, x")
+    book.run(f"%%remote --wait\n{lazy}import sched\nseen = f()")
     assert book.value("seen == nbp.get(nbp.remote(f).remote()) == ('wave', UNSET) and sched.__name__ == 'sched'")
 
 
