@@ -17,7 +17,7 @@ from concurrent.futures import Future
 from typing import Any, Literal
 
 from .. import _runtime, exceptions
-from .._execution import context
+from .._execution import context, garbage
 from .._execution.errors import unpack_error
 from .._futures import running_future
 from .._monitor.events import Event, TaskEnded
@@ -62,7 +62,7 @@ class Client(abc.ABC):
         refilling.forget_old()
         if self._crowd.has_receded(len(self._claims.by_id)):
             self._claims.compact()
-            memory.trim()
+            garbage.trim()
 
     @property
     def ended(self) -> str:

@@ -1,8 +1,7 @@
-"""Giving memory back after a burst. Neither a dictionary nor the C allocator shrinks by itself."""
+"""Giving memory back after a burst, since a dictionary does not shrink by itself."""
 
 from __future__ import annotations
 
-import ctypes
 from typing import Any
 
 _WORTHWHILE = 20_000  # entries
@@ -28,8 +27,3 @@ def compact(*tables: dict[Any, Any]) -> None:
         items = list(table.items())
         table.clear()
         table.update(items)
-
-
-def trim() -> None:
-    if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc's
-        malloc_trim(0)

@@ -14,6 +14,7 @@ from typing import Any, get_args
 import msgspec
 import zmq
 
+from ..._execution import garbage
 from ..._hardware.limits import usable_cpus, usable_memory
 from ..._monitor.events import Display, Event, Output, TaskEnded
 from ..._monitor.lines import LineJoiner
@@ -195,7 +196,7 @@ class Server:
         gc.collect()
         history.extend(msgspec.msgpack.decode(packed, type=list[TaskEnded]))
         del packed
-        memory.trim()
+        garbage.trim()
 
     def _read_greetings(self) -> bool:
         """Each socket sends one when it connects. True if there was any."""
