@@ -14,6 +14,7 @@ from .dataflow import Dataflow
 
 
 def without_rebinding(tree: ast.Module, dataflow: Dataflow) -> ast.Module:
+    """The same tree, if it begins with no import."""
     body: list[ast.stmt] = []
     rest, bound = tree.body, set[str]()
     while rest[1:] and isinstance(node := rest[0], ast.Import | ast.ImportFrom) and node.names[0].name != "*":
@@ -30,7 +31,7 @@ def without_rebinding(tree: ast.Module, dataflow: Dataflow) -> ast.Module:
             for part in ast.walk(statement):
                 ast.copy_location(part, node)
             body.append(statement)
-    return ast.Module([*body, *rest], [])
+    return ast.Module([*body, *rest], []) if body else tree
 
 
 def _imported(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> object:

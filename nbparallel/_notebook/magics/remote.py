@@ -72,8 +72,8 @@ def magic(notebook: Notebook, line: str, body: str) -> None:
     program, tree = compile_cell(session.shell, line, body)
     caching = keeping.caching_of(session, found, tree, variables)
     if caching is None and not found.keys() & {"on", "out"} and session.shell.ast_node_interactivity != "all":
-        tree = reimports.without_rebinding(tree, dataflow)
-        program = program.of_tree(session.shell, tree)
+        as_written, tree = tree, reimports.without_rebinding(tree, dataflow)
+        program = program if tree is as_written else program.of_tree(session.shell, tree)
     if "on" in found:
         place = _target(session, found["on"])
     else:
