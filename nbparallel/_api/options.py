@@ -189,7 +189,7 @@ def demand(options: Mapping[str, Any], cpus: float) -> Demand:
     if get("memory"):
         custom = tuple(sorted({**dict(custom), "memory": get("memory")}.items()))
     amounts = get("num_cpus", cpus), get("num_gpus", 0), custom
-    spare_threads = get("spare_threads", False) and "num_cpus" not in options  # a count that is given stays exact
+    spare_threads = get("spare_threads", False) and not get("num_cpus")  # a count that is given stays exact
     where = strategy if isinstance(strategy, Where) else None
     return Demand(*amounts, get("runtime_env", ()), strategy == HERE, spare_threads, where)
 

@@ -336,3 +336,10 @@ def test_what_c_code_writes_comes_with_its_item(book):
 
 def test_maps_bar_counts_items_whatever_the_batch_size(book):
     assert "10/10" in book.run("nbp.map(list, range(10), batch_size=4);").text
+
+
+def test_the_engine_of_remote_cells_leads_the_loop(book):
+    """It has the notebook's imports. As one more plain engine, it would have a worker retired after each loop."""
+    book.run("%%remote --wait\nfirst = os.getpid()")
+    book.run("%%parallel --wait\nleader = os.getpid()\nworkers = [os.getpid() for _ in range(4)]")
+    assert book.value("leader == first and leader not in workers")

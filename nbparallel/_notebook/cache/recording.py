@@ -52,20 +52,20 @@ class _Descriptor:
     """What C code and child processes write. It goes to a file, since a full pipe could block one that has the GIL."""
 
     def __init__(self, number: int, stream: str, stack: contextlib.ExitStack) -> None:
-        self.stream, self._position = stream, 0
+        self._stream, self._position = stream, 0
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._file = stack.enter_context(tempfile.TemporaryFile("a+b"))  # noqa: SIM115
+        self._number = stack.enter_context(tempfile.TemporaryFile("a+b")).fileno()  # noqa: SIM115
         original = os.dup(number)
         stack.callback(os.close, original)
         stack.callback(os.dup2, original, number)
-        os.dup2(self._file.fileno(), number)
+        os.dup2(self._number, number)
 
-    def read(self) -> Iterator[str]:
-        end = os.fstat(self._file.fileno()).st_size
+    def pass_on(self, sink: Sink) -> None:
+        end = os.lseek(self._number, 0, os.SEEK_END)  # quicker than `fstat`, and where the writers are anyway
         while self._position < end:
-            data = os.pread(self._file.fileno(), 1 << 16, self._position)
+            data = os.pread(self._number, 1 << 16, self._position)
             self._position += len(data)
-            yield self._decoder.decode(data)
+            sink(self._stream, self._decoder.decode(data))
 
 
 @contextlib.contextmanager
@@ -79,8 +79,7 @@ def collecting(sink: Sink) -> Iterator[Callable[[], None]]:
     def catch_up() -> None:
         with lock:
             for descriptor in descriptors:
-                for text in descriptor.read():
-                    sink(descriptor.stream, text)
+                descriptor.pass_on(sink)
 
     def tap(kind: str, text: str) -> None:
         with lock:

@@ -44,7 +44,7 @@ class Place(abc.ABC):
 
 class AnyEngine(Place):
     def __init__(self, resources: dict[str, Any], spare_threads: bool, has_gpus: bool) -> None:
-        """With `spare_threads`, and no CPUs among the resources, a task uses the threads that nothing else holds."""
+        """With `spare_threads`, a task uses the threads that nothing else holds, unless it asks for some CPUs."""
         self._task = (_WIDE_TASK if spare_threads else _TASK).options(**resources)
         self.has_gpus = has_gpus
 

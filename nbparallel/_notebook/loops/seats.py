@@ -18,7 +18,7 @@ from ..live import progress_text
 if TYPE_CHECKING:
     from ..cache.files import FileWatch
 
-_PERIOD = 0.2  # seconds between updates of the bar
+_PERIOD = 0.5  # seconds between updates of the bar
 
 
 class Seat(Protocol):

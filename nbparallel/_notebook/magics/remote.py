@@ -77,7 +77,8 @@ def magic(notebook: Notebook, line: str, body: str) -> None:
     if "on" in found:
         place = _target(session, found["on"])
     else:
-        place = AnyEngine(keeping.resources_of(found, caching), loops is None, bool(found.get("gpus")))
+        resources = keeping.resources_of(found, caching)
+        place = AnyEngine(resources, loops is None and resources.get("num_cpus") != 0, bool(found.get("gpus")))
     if loops is None:
         spread = place.spread() if isinstance(place, EngineGroup) else Spread()
     elif isinstance(place, EngineGroup) and place.has_ranks:
