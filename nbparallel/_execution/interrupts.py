@@ -1,8 +1,9 @@
 """Interrupting an engine's call, from a signal's handler.
 
-Two moments will not do, and then the signal must come again:
+Three moments will not do, and then the signal must come again:
 
 - An import that is cut short leaves the library broken for every later task in the process.
+- So does a function of ours that is marked `uncut`, for what it sets up.
 - Python drops an exception that is raised in a destructor or a weak reference's callback, and the call goes on.
 """
 
@@ -12,14 +13,22 @@ import functools
 import signal
 import sys
 import threading
+import traceback
 import types
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from .._values.settings import is_imported
 from .modules import is_own_file
 
 _RETRY = 0.02  # seconds
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_uncut: set[types.CodeType] = set()
+
+
+def uncut(function: _Function) -> _Function:
+    _uncut.add(function.__code__)
+    return function
 
 
 def signal_main_thread() -> None:
@@ -37,7 +46,8 @@ class Interrupter:
         if task == self._struck:
             return
         imports = list(_imports_around(frame))
-        if not all(is_own_file(spec.origin) for spec in imports):
+        is_uncut = frame is not None and any(each.f_code in _uncut for each, _ in traceback.walk_stack(frame))
+        if is_uncut or not all(is_own_file(spec.origin) for spec in imports):
             _shortly(resend)
             return
         _forget_submodules(tuple(f"{spec.name}." for spec in imports))

@@ -17,7 +17,7 @@ from concurrent.futures import Future
 from typing import Any, Literal
 
 from .. import _runtime, exceptions
-from .._execution import context, garbage
+from .._execution import context, garbage, interrupts
 from .._execution.errors import unpack_error
 from .._futures import running_future
 from .._monitor.events import Event, TaskEnded
@@ -77,11 +77,15 @@ class Client(abc.ABC):
     @property
     def mailbox(self) -> Mailbox:
         """Made on first use, since most engines never need one."""
-        if self._mailbox is None:
-            with self._sending:
-                if self._mailbox is None:
-                    self._mailbox = Mailbox(self, self._claims, self._open_inlet(), self._tick)
-        return self._mailbox
+        return self._mailbox or self._open_mailbox()
+
+    @interrupts.uncut
+    def _open_mailbox(self) -> Mailbox:
+        """The hub talks only to an engine's first socket, so there is no second try."""
+        with self._sending:
+            if self._mailbox is None:
+                self._mailbox = Mailbox(self, self._claims, self._open_inlet(), self._tick)
+            return self._mailbox
 
     def send(self, message: wire.ToHub | None) -> None:
         self._check()

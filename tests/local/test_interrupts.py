@@ -1,5 +1,6 @@
 """Stop can land between any two steps of the kernel's client. Here it is made to land on each in turn."""
 
+import contextlib
 import gc
 import itertools
 import sys
@@ -9,6 +10,8 @@ from support import eventually
 from support.work import Tally, echo
 
 import nbparallel as nbp
+from nbparallel._execution import interrupts
+from nbparallel._local.mailbox import Mailbox
 
 pytestmark = [
     pytest.mark.usefixtures("runtime"),
@@ -80,3 +83,24 @@ def test_a_finalizer_may_submit_in_the_middle_of_a_submission(runtime, monkeypat
     assert nbp.get([outer, inner.pop()]) == ["outer", "inner"]
     del outer
     eventually(lambda: not nbp.status()["objects"])
+
+
+def test_a_cancel_as_an_engine_opens_its_mailbox_leaves_it_able_to_get():
+    """The hub would not talk to a second one."""
+
+    @nbp.remote
+    def read_after_a_cancel(value):
+        def cancel(frame, event, argument):
+            if event == "return" and frame.f_code is Mailbox.__init__.__code__:
+                strikes.append(frame.f_code.co_name)
+                interrupts.interrupter().strike("this task", frame, resend=lambda: None)
+
+        strikes = []
+        with contextlib.suppress(KeyboardInterrupt):
+            sys.setprofile(cancel)
+            nbp.available_resources()
+        sys.setprofile(None)
+        return strikes, nbp.get(nbp.remote(echo).remote(value))
+
+    fresh = read_after_a_cancel.options(runtime_env={"env_vars": {"AN_ENGINE": "of its own"}})
+    assert nbp.get(fresh.remote(1), timeout=30) == (["__init__"], 1)
