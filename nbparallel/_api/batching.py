@@ -1,4 +1,4 @@
-"""Working through items in batches, for `map`, `apply` and `%%parallel`.
+"""Working through items in batches, for `map`, `apply`, `%%parallel` and long sweeps.
 
 The batcher reads its source only as far as the engines need, keeps two batches in flight for each engine, and
 gives the results in the order of the items. `pace.py` sizes the batches. What an item is, and what a batch's task
@@ -86,6 +86,7 @@ class Batcher:
         self.demand: Demand | None = None  # if set, more is sent while such resources lie idle
         self.fails_fast = False  # an error comes out at once, ahead of the items before it
         self.splits_crashes = False  # the items of a batch whose engine died are sent again, one by one
+        self.outlives_errors = False  # the other batches go on, for a caller of `take_ended`
         self._window = 2 * engines
         self.flying: dict[ObjectRef, Batch] = {}
         self._ended: dict[int, Batch] = {}  # by first item, until their turn
@@ -124,6 +125,25 @@ class Batcher:
                 return
             self.next += len(batch.items)
             yield batch
+
+    def has_more(self) -> bool:
+        return bool(self.flying or self._ended or self._returned) or self._read < self._limit
+
+    def take_ended(self) -> list[Batch]:
+        """In place of iterating, where order does not matter: those that have ended, after a short wait at most."""
+        self._fill()
+        if self.flying and not self._ended:
+            if ready := self._runtime.wait(list(self.flying), 1, waiting.SLICE, False, lambda: None):
+                self._arrive(ready[0])
+            else:
+                self._widen()
+        ended, self._ended = list(self._ended.values()), {}
+        self._ahead -= sum(map(_weight, ended))
+        return ended
+
+    def send_again(self, batch: Batch, start: int) -> None:
+        """The items of a failed batch, from that index on."""
+        self._split(batch, start)
 
     def _cut(self, limit: int) -> None:
         """Cancel the batches that begin at this item or later, and send none."""
@@ -180,8 +200,7 @@ class Batcher:
         with waiting.Wait(self._runtime, refs) as meanwhile:
             while not (ready := self._runtime.wait(refs, 1, self._patience(start), False, meanwhile)):
                 meanwhile()
-                if self._has_idle_resources():
-                    self._window = min(2 * self._window, _MOST_IN_FLIGHT)
+                if self._widen():
                     return
         self._arrive(ready[0])
 
@@ -190,13 +209,15 @@ class Batcher:
         may_widen = self.demand is not None and self._read < self._limit and time.monotonic() < start + 5
         return waiting.SLICE if may_widen else None
 
-    def _has_idle_resources(self) -> bool:
-        """As when items wait for other tasks, and lend their CPUs meanwhile."""
+    def _widen(self) -> bool:
+        """If resources lie idle, as when items wait for other tasks, and lend their CPUs meanwhile."""
         assert self.demand is not None
         if len(self.flying) < self._window or self._window == _MOST_IN_FLIGHT:
             return False
         free = self._runtime.query("resources")["available"]
-        return all(free.get(name, 0) >= amount for name, amount in self.demand.amounts().items())
+        if is_idle := all(free.get(name, 0) >= amount for name, amount in self.demand.amounts().items()):
+            self._window = min(2 * self._window, _MOST_IN_FLIGHT)
+        return is_idle
 
     def _arrive(self, ref: ObjectRef) -> None:
         """Take in a batch whose ref is ready."""
@@ -223,7 +244,8 @@ class Batcher:
     def _fail(self, batch: Batch, error: Exception) -> None:
         batch.error = error
         self._ended[batch.first] = batch
-        self._cut(0 if self.fails_fast else batch.first)
+        if not self.outlives_errors:
+            self._cut(0 if self.fails_fast else batch.first)
         if self.fails_fast:
             self.next = batch.first
 

@@ -6,7 +6,7 @@ import inspect
 import itertools
 import sys
 import types
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Generator, Iterator
 from typing import Any, NamedTuple, NoReturn
 
 from .. import _runtime
@@ -30,12 +30,17 @@ def run_to_end(value: Any) -> Any:
     return value
 
 
-def items_of(value: Any, plan: Plan) -> Iterator[Any]:
+class Final(NamedTuple):
+    """A generator of ours returns this to give its `completed()` a value. Only the local runtime passes it on."""
+
+    value: Any
+
+
+def items_of(value: Any, plan: Plan) -> Generator[Any, None, Any]:
     if not inspect.isasyncgen(value):
         if not hasattr(value, "__iter__"):
             raise TypeError(f"{plan.name} is to stream its values, but returned {type(value).__name__}.")
-        yield from value
-        return
+        return (yield from value)
     import asyncio
 
     loop = asyncio.new_event_loop()
@@ -43,7 +48,7 @@ def items_of(value: Any, plan: Plan) -> Iterator[Any]:
         while True:
             yield loop.run_until_complete(anext(value))
     except StopAsyncIteration:
-        return
+        return None
     finally:
         loop.close()
 
@@ -72,7 +77,7 @@ def pack_results(value: Any, plan: Plan) -> list[Packed]:
     if plan.returns == 1:
         return [pack_value(value, plan)]
     if plan.returns in (0, STREAM):
-        return [dumps(None)]
+        return [dumps(value.value if type(value) is Final else None)]
     values = list(value) if hasattr(value, "__iter__") else None
     if values is None or len(values) != plan.returns:
         found = f"one {type(value).__name__}" if values is None else f"{len(values)} values"

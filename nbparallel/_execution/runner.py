@@ -132,6 +132,7 @@ class Runner:
     def prepare(self, plan: Plan, code: int, surroundings: int) -> Any:
         """Take on the submitter's surroundings, and return what to call. Calls must come here in order."""
         Clock.waits += 1
+        self._prepared = plan, code, surroundings
         if self.place.actor is None:
             classes.forget()
             self._capture.reset()
@@ -163,6 +164,10 @@ class Runner:
         if plan.is_batch:
             return functools.partial(batches.run, known.value, self._between_items(plan, code, surroundings))
         return known.value
+
+    def prepare_again(self) -> None:
+        """After `end_call`, for the next part of a call that stands for several."""
+        self.prepare(*self._prepared)
 
     def _between_items(self, plan: Plan, code: int, surroundings: int) -> Callable[[], None] | None:
         """What an item of a batch sets ends with it, as with a task. That is skipped where a burst would skip it."""

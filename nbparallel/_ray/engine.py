@@ -204,8 +204,8 @@ class Engine:
             try:
                 try:
                     with self._interruptible(work):
-                        items = runner.items_of(runner.run_to_end(self._invoke(work)), work.job.plan)
-                    items = itertools.islice(items, sent, None)
+                        all_items = runner.items_of(runner.run_to_end(self._invoke(work)), work.job.plan)
+                    items = itertools.islice(all_items, sent, None)
                     while parts := self._next_item(work, items):
                         sent += 1
                         yield parts[0]  # not `yield from`, since Ray sends values in

@@ -2,6 +2,17 @@
 
 import pytest
 
+BATCHED = "__import__('nbparallel._notebook.cells.batched', fromlist=['*'])"
+
+
+@pytest.fixture(autouse=True, params=["a task for each point", "batches"])
+def either_way(request, book):
+    """Short sweeps take the way of long ones too."""
+    usual = book.value(f"{BATCHED}.FEWEST_POINTS")
+    book.run(f"{BATCHED}.FEWEST_POINTS = {2 if request.param == 'batches' else usual}")
+    yield
+    book.run(f"{BATCHED}.FEWEST_POINTS = {usual}")
+
 
 @pytest.mark.colab
 def test_each_name_comes_back_as_a_list_in_order(book):

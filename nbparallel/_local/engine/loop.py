@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import itertools
 import operator
 import os
 import pickle
@@ -184,7 +185,7 @@ class Loop:
             else:
                 value = runner.run_to_end(function(*args, **kwargs))
             if run.plan.returns == STREAM:
-                self.stream(run, runner.items_of(value, run.plan))
+                value = self.stream(run, runner.items_of(value, run.plan))
             return self.store_results(run, value)
         finally:
             self.runner.end_call()
@@ -204,8 +205,13 @@ class Loop:
         inputs = [payloads.fetch(self._recent[i] if isinstance(i, int) else i) for i in run.inputs]
         return runner.load_arguments(payloads.fetch(run.arguments), inputs, run.plan)
 
-    def stream(self, run: wire.Run, items: Iterator[Any], first: int = 0) -> None:
-        for index, item in enumerate(items, first):
+    def stream(self, run: wire.Run, items: Iterator[Any], first: int = 0) -> Any:
+        """Returns what the generator does."""
+        for index in itertools.count(first):
+            try:
+                item = next(items)
+            except StopIteration as end:
+                return end.value
             payload, _lease = self.client.store(runner.pack_value(item, run.plan))
             self._await_output()
             self.client.send(wire.Yielded(run.task, index, next(self.client.ids), payload))

@@ -201,8 +201,8 @@ class Execution:
                 importlib.import_module(name)
         inheritance = Inheritance(inputs, request.lineage, nearest, namespace)
         namespace.update(inheritance.values(request.needs, with_tokens=request.in_place))
-        if request.point is not None:
-            self._point = named(Unpacking(request.point, namespace, {}).values)
+        if (point := request.point) is not None:
+            self._point = point if isinstance(point, dict) else named(Unpacking(point, namespace, {}).values)
             namespace.update(self._point)
         changes.apply(earlier)
         return inheritance

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from ..cache.files import FileWatch
     from ..cache.policy import Caching
 
+Variables = Parcel | dict[str, Any]  # the loop variables of a sweep's point; as they are, if all are plain
+
 
 @dataclass
 class Request:
@@ -52,7 +54,7 @@ class Request:
     has_timeout: bool
     caching: Caching | None
     task: int = 1
-    point: Parcel | None = None  # a sweep's loop variables
+    point: Variables | None = None
 
 
 class Course:
@@ -66,7 +68,7 @@ class Course:
         self.replaced: list[tuple[Any, Any]] = []  # inputs, and the objects that have taken their places
         self.remarks: list[str] = []
         self.files: FileWatch | None = None  # what a cached cell has opened
-        self.listener = Listener(request.line, lambda question: questions.answer(question, namespace))
+        self.listener = Listener(request.line, lambda question: questions.answer(question, namespace, request.task))
         if not request.can_stop:
             self.listener.on_stop = lambda: output.emit("stderr", f"nbparallel: {questions.RANKS_CANNOT_STOP}\n")
 

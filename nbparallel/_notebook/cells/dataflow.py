@@ -237,7 +237,7 @@ class Dataflow:
             self.collect()
             work, claims = remote.work, set(self.graph.cells[remote.id].claims)
             stored = next(ref for ref in remote.remains if ref is not None)
-            work.refs = [ref or stored for ref in remote.remains]
+            work.stored = {n: ref or stored for n, ref in enumerate(remote.remains)}
             try:
                 with stop.allowed():
                     work.results = {n: objects.get(ref) if ref else Outcome() for n, ref in enumerate(remote.remains)}

@@ -46,7 +46,7 @@ class AnyEngine(Place):
     def __init__(self, resources: dict[str, Any], spare_threads: bool, has_gpus: bool) -> None:
         """With `spare_threads`, a task uses the threads that nothing else holds, unless it asks for some CPUs."""
         self._task = (_WIDE_TASK if spare_threads else _TASK).options(**resources)
-        self.has_gpus = has_gpus
+        self.resources, self.has_gpus = resources, has_gpus
 
     def launcher(self, options: dict[str, Any]) -> Launcher:
         function = self._task.options(**options)

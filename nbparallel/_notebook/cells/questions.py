@@ -25,7 +25,7 @@ class Question(NamedTuple):
     timeout: float
 
 
-def answer(encoded: bytes, namespace: dict[str, Any]) -> bytes:
+def answer(encoded: bytes, namespace: dict[str, Any], task: int) -> bytes:
     """It runs in the middle of the cell, so nothing may come of it there: no name, no output and no error."""
     question: Question = from_bytes(encoded)
     try:
@@ -33,12 +33,12 @@ def answer(encoded: bytes, namespace: dict[str, Any]) -> bytes:
             spare = {name: from_bytes(data) for name, data in question.spare.items() if name not in namespace}
             value = eval(compile(question.expression, "<peek>", "eval"), {**spare, **_locals(namespace), **namespace})
         try:
-            return to_bytes((value, None))
+            return to_bytes((task, value, None))
         except Exception as error:
             raise diagnose.explain(error, "The value to peek at", [(question.expression, value)]) from None
     except (Exception, SystemExit) as error:
         error.__context__ = None  # the cell's own, if it is in a handler
-        return to_bytes((None, errors.pack_error(error, "peek")))
+        return to_bytes((task, None, errors.pack_error(error, "peek")))
 
 
 def _locals(namespace: dict[str, Any]) -> dict[str, Any]:
@@ -47,10 +47,11 @@ def _locals(namespace: dict[str, Any]) -> dict[str, Any]:
     return {name: value for frame in reversed(frames) for name, value in frame.f_locals.items()}
 
 
-def value_of(encoded: bytes) -> Any:
+def read(encoded: bytes) -> tuple[int, Any]:
+    """The number of the task that has answered, and the value."""
     if not encoded:
         raise ObjectStoreFullError("The disk has no room for the value to peek at. Ask for a part of it.")
-    value, error = from_bytes(encoded)
+    task, value, error = from_bytes(encoded)
     if error is not None:
         raise errors.unpack_error(error, remark=False)
-    return value
+    return task, value

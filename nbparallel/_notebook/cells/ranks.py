@@ -160,7 +160,7 @@ class RankGroup(EngineGroup):
         work = turn.work
         _ended(turn.before, None)
         if not work.ended.wait(_GRACE):
-            work.cancel_tasks()
+            work.give_up()
         came_out = _ended(turn.after, _RECOVERY[self._framework])
         if self._closed or turn not in self._turns:
             return

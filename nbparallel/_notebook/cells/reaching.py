@@ -30,25 +30,12 @@ def _line_to(remote: RemoteCell, what: str) -> Line:
     return remote.work.line
 
 
-def _processes(remote: RemoteCell) -> dict[int, int]:
-    """Of its running tasks, by their numbers."""
-    work = remote.work
-    refs = {index: ref for index, ref in enumerate(work.refs) if index not in work.results}
-    if not refs or work.ending is not None:
-        return {}
-    runtime = work.refs[0]._runtime
-    pids = {row["id"]: row["pid"] for row in runtime.query("engines")}
-    rows = runtime.query("explain", ids=[ref._id for ref in refs.values()])
-    running = {row["object"]: pids.get(row["engine"]) for row in rows if row["state"] == "running"}
-    return {index: pid for index, ref in refs.items() if (pid := running.get(ref._id))}
-
-
 def stop(dataflow: Dataflow, cells: list[RemoteCell]) -> list[RemoteCell]:
     """Returns those that have not ended in time. One that has not begun is as if it had never been run."""
     lines = [_line_to(remote, "Stopping a cell") for remote in cells]
     if not all(remote.can_stop for remote in cells):
         raise NbparallelError(questions.RANKS_CANNOT_STOP)
-    processes = [_processes(remote) for remote in cells]
+    processes = [remote.work.processes() for remote in cells]
     idle = [remote for remote, found in zip(cells, processes, strict=True) if not (found or _has_results(remote))]
     dataflow.withdraw(idle, "it was stopped before it began")
     for line, found in zip(lines, processes, strict=True):
@@ -61,7 +48,7 @@ def stop(dataflow: Dataflow, cells: list[RemoteCell]) -> list[RemoteCell]:
 
 def _has_results(remote: RemoteCell) -> bool:
     """Also if that news has not reached its own thread yet."""
-    return any(ref._runtime.state(ref)[0] != "pending" for ref in remote.work.refs)
+    return bool(remote.work.results) or any(ref._runtime.state(ref)[0] != "pending" for ref in remote.work.refs)
 
 
 def peek(dataflow: Dataflow, expression: str, count: int | None, timeout: float) -> Any:
@@ -109,8 +96,9 @@ def _spare(dataflow: Dataflow, facts: Facts, remote: RemoteCell) -> dict[str, by
 
 def _ask(remote: RemoteCell, line: Line, question: questions.Question) -> dict[str, Any]:
     """By the label of each running task."""
-    answers, work = {}, remote.work
-    for index, pid in _processes(remote).items():
+    answers, work, spread = {}, remote.work, remote.status.spread
+    places = {spread.number(place): place for place in range(spread.count)}
+    for index, pid in work.processes().items():
         try:
             answer = line.ask(pid, to_bytes(question), question.timeout, lambda: work.is_running(index))  # noqa: B023
         except TimeoutError:
@@ -121,5 +109,6 @@ def _ask(remote: RemoteCell, line: Line, question: questions.Question) -> dict[s
                 "call, where Python cannot look. It goes on undisturbed. Peek again, or give a longer `timeout`."
             )
         if answer is not None and answer != questions.ENDED:
-            answers[remote.status.spread.label(index)] = questions.value_of(answer)
+            number, value = questions.read(answer)
+            answers[spread.label(places[number])] = value
     return answers

@@ -33,7 +33,7 @@ def load(remote: RemoteCell, namespace: dict[str, Any]) -> Arrival:
         if "." in module and remote.facts.imports.get(module.partition(".")[0]):
             with contextlib.suppress(ImportError):
                 importlib.import_module(module)
-    parts = list(zip(remote.work.outcomes, remote.work.refs, strict=True))
+    parts = list(zip(remote.work.outcomes, (ref for _, ref in sorted(remote.work.stored.items())), strict=True))
     if remote.shared is None:
         return Arrival(*parts[0], remote.ledger, namespace)
     gathering = Gathering(remote.id, parts, remote.shared, remote.ledger, namespace)
@@ -169,10 +169,10 @@ def keep_remains(remote: RemoteCell) -> None:
     work, remote.has_run = remote.work, bool(remote.work.refs)
     for remains in work.remains.values():
         remote.why_no_remains = remains.why_not or remote.why_no_remains
-    finished = {task: work.refs[task] for task, result in work.results.items() if isinstance(result, Outcome)}
+    finished = {task: work.stored[task] for task, result in work.results.items() if isinstance(result, Outcome)}
     refs = {**{task: remains.outcome for task, remains in work.remains.items()}, **finished}
     if remote.can_recover and any(refs.values()):
-        remote.remains = [refs.get(task) for task in range(len(work.refs))]
+        remote.remains = [refs.get(task) for task in range(remote.status.spread.count)]
 
 
 def warn_of_name(remote: RemoteCell, name: str, users: list[str]) -> None:

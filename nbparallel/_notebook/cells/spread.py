@@ -99,7 +99,7 @@ class Sweep(_Many):
     def heard(self, work: Work) -> None:
         if work.first_error is not None and not self._has_cancelled:
             self._has_cancelled = True
-            work.cancel_tasks()
+            work.give_up()
 
 
 class Table(Sweep):

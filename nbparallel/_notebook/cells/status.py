@@ -100,7 +100,7 @@ class StatusLine:
 
     def _find_activity(self) -> str:
         work = self._work
-        pending = [ref for index, ref in enumerate(work.refs) if index not in work.results][:_MOST_EXPLAINED]
+        pending = list(work.unfinished().values())[:_MOST_EXPLAINED]
         rows = pending[0]._runtime.query("explain", ids=[ref._id for ref in pending]) if pending else []
         if not rows or any(row["state"] != "waiting" for row in rows):
             return "running"

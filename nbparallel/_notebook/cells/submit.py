@@ -21,9 +21,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ... import _runtime, _words
-from ..._api import frontend, lifecycle, seeding
+from ..._api import code, frontend, lifecycle, seeding
 from ..._execution.asking import Line
 from ..._pickling import diagnose, dumps
+from ..._pickling.pickler import is_plain
 from ..._refs import ObjectRef
 from ..._values.library import generators, library_of, rules_of
 from ..._values.rules import Nature
@@ -39,10 +40,10 @@ from ..outputs import Cell
 from ..routing import Router
 from ..transfer import parcels
 from ..transfer.ledger import INPUTS, POINT, Ledger
-from ..transfer.lineage import Ancestor, Lineage, flat
+from ..transfer.lineage import LEADER, Ancestor, Lineage, flat
 from ..transfer.parcels import KERNEL, Origin, Packing, Parcel
-from . import body, hashing, streams
-from .course import Request
+from . import batched, body, hashing, leading, streams
+from .course import Request, Variables
 from .dataflow import Dataflow, footprint_of
 from .drawing import Start
 from .interpreter import Program
@@ -106,6 +107,10 @@ def submit(dataflow: Dataflow, router: Router, job: Job) -> RemoteCell:
     return remote
 
 
+def _as_ancestor(remote: RemoteCell) -> Ancestor:
+    return Ancestor(dict(enumerate(remote.work.refs, LEADER if remote.work.is_batched else 1)), remote.shared)
+
+
 class _WithPoints:
     """The notebook, in which each loop variable has all its values at once."""
 
@@ -131,7 +136,7 @@ class _Submission:
         self._dataflow, self._router, self._job = dataflow, router, job
         self._id, self._cell = next(dataflow.ids), dataflow.outputs.fork()
         self._ledger = Ledger()
-        self._points: list[Parcel] = []
+        self._points: list[Variables] = []
         self._line: Line | None = None
         self._sent, self._remarks = "", list[str]()
         self._changed_variables = self._find_changed_variables()
@@ -231,9 +236,7 @@ class _Submission:
 
     def pack(self) -> None:
         job, dataflow = self._job, self._dataflow
-        points = [self._pack(point, POINT) for point in job.spread.points or ()]
-        self._points = [packing.parcel for packing in points]
-        functions = [function for packing in points for function in packing.functions]
+        functions = self._pack_points()
         while True:
             self._follow(functions)
             dataflow.check_failures(self._effects, job.facts)
@@ -252,6 +255,15 @@ class _Submission:
         self._request = self._make_request(values, self._lineage(lenders))
         if data := [name for name, value in values.items() if body.is_data(name, value)]:
             self._sent = f"sent {_words.listed(data)} ({_words.size(packing.parcel.packed.size)})"
+
+    def _pack_points(self) -> list[types.FunctionType]:
+        """Returns the functions among them."""
+        functions: list[types.FunctionType] = []
+        for point in self._job.spread.points or ():
+            packing = None if all(map(is_plain, point.values())) else self._pack(point, POINT)
+            self._points.append(packing.parcel if packing else point)
+            functions += packing.functions if packing else ()
+        return functions
 
     def _say_cautions(self, values: dict[str, Any]) -> None:
         dataflow, job = self._dataflow, self._job
@@ -331,8 +343,10 @@ class _Submission:
         }
         nearest = graph.nearest(self._edges.needs)
         named = set(nearest).union(*suppliers.values())
-        ancestors = {cell: Ancestor(cells[cell].work.refs, cells[cell].shared) for cell in named}
-        return Lineage(graph.ancestors(self._edges.needs), tuple(nearest), ancestors, suppliers, lenders)
+        ancestors = {cell: _as_ancestor(cells[cell]) for cell in named}
+        pending = graph.ancestors(self._edges.needs)
+        counts = {cell: cells[cell].status.spread.count for cell in pending if cells[cell].shared is not None}
+        return Lineage(pending, tuple(nearest), ancestors, suppliers, lenders, counts)
 
     def _make_request(self, values: dict[str, Any], lineage: Lineage) -> Request:
         job, facts, effects = self._job, self._job.facts, self._effects
@@ -355,7 +369,7 @@ class _Submission:
             absent=(effects.reads | effects.optional) - values.keys(),
             modules=sorted(name for name in effects.modules - facts.modules if "." in name),
             homes={name: home for name, home in job.foreseen.homes.items() if name in values},
-            uses_shell=any(code.uses_shell for code in effects.code),
+            uses_shell=any(each.uses_shell for each in effects.code),
             out=job.out,
             in_place=not yields_lists,
             count=self._cell.count if job.waited and not yields_lists else None,
@@ -379,11 +393,19 @@ class _Submission:
 
     # 3. Launch
 
+    def _goes_in_batches(self) -> bool:
+        """A timeout, and a retry after a lost node, are for one task."""
+        job = self._job
+        is_long = len(self._points) >= batched.FEWEST_POINTS
+        return is_long and isinstance(job.place, AnyEngine) and job.timeout is None and self._line is not None
+
     def enter(self) -> RemoteCell:
         job, dataflow = self._job, self._dataflow
         needs = [dataflow.cells[cell].work for cell in dataflow.graph.nearest(self._edges.needs)]
         after = [dataflow.cells[cell].work for cell in sorted(self._edges.after)]
-        work = Work(f"cell [{self._cell.count}]", needs, after, self._line)
+        work = (batched.BatchedWork if self._goes_in_batches() else Work)(
+            f"cell [{self._cell.count}]", needs, after, self._line
+        )
         work.listeners.append(job.spread.heard)
         status = StatusLine(self._cell, work, job.spread, raises=job.waited)
         status.sent, status.remarks = self._sent, self._remarks
@@ -393,7 +415,7 @@ class _Submission:
         remote.local_names = {
             name for f in self._functions for name in (*f.__code__.co_varnames, *f.__code__.co_cellvars)
         }
-        remote.local_names.update(*(code.own for code in (*job.facts.latent, *self._effects.code)))
+        remote.local_names.update(*(each.own for each in (*job.facts.latent, *self._effects.code)))
         if why := self._why_no_remains():
             remote.can_recover, remote.why_no_remains = False, why
         status.is_detached = job.caching is not None and job.caching.detaches
@@ -421,6 +443,10 @@ class _Submission:
                 gather = job.place.launcher({"name": name})
                 work.helpers.append(gather(0, (body.Gather(request), *arguments), after))
             request, arguments, after = dataclasses.replace(request, lineage=Lineage()), list(work.helpers), []
+        if isinstance(work, batched.BatchedWork):
+            with self._on_behalf_of(self._cell):
+                work.launch(self._orders(request, work.helpers, name), work.helpers)
+            return
         launch = job.place.launcher({"name": name, "timeout": job.timeout})
         muted = self._dataflow.outputs.fork(is_muted=True) if job.spread.is_muted(1) else self._cell
         for task in range(job.spread.count):
@@ -429,6 +455,21 @@ class _Submission:
                 own.point = self._points[task] if self._points else None
             with self._on_behalf_of(muted if job.spread.is_muted(task) else self._cell):
                 work.refs.append(launch(task, (own, *arguments), after))
+
+    def _orders(self, request: Request, gathered: list[ObjectRef], name: str) -> leading.Orders:
+        place, spread, runtime = self._job.place, self._job.spread, lifecycle.runtime()
+        assert isinstance(place, AnyEngine) and self._inputs is not None
+        packed = dumps(request)
+        packed.summary = f"code of cell [{self._cell.count}]"
+        return leading.Orders(
+            cell=self._id,
+            request=runtime.put(packed, frontend.origin(runtime), internal=True),
+            inputs=gathered[0] if gathered else self._inputs,
+            surroundings=code.surroundings(runtime),
+            options={**place.resources, "name": name},
+            points=[(spread.number(task), point) for task, point in enumerate(self._points)],
+            outlives_failures=spread.outlives_failures,
+        )
 
     @contextlib.contextmanager
     def _on_behalf_of(self, cell: Cell) -> Iterator[None]:

@@ -53,11 +53,14 @@ def read_outcome(ref: ObjectRef) -> Outcome | Exception:
 
 
 class Work:
+    is_batched = False
+
     def __init__(self, label: str, needs: list[Work], after: list[Work], line: Line | None) -> None:
         self.label, self.needs, self.after, self.line = label, needs, after, line
-        self.refs: list[ObjectRef] = []
+        self.refs: list[ObjectRef] = []  # of the tasks, which later cells wait for
         self.helpers: list[ObjectRef] = []  # tasks that only prepare for those
         self.results: dict[int, Outcome | Exception] = {}  # by task, in the order of their arrival
+        self.stored: dict[int, ObjectRef] = {}  # where each of those is
         self.remains: dict[int, Remains] = {}  # of those that failed
         self.first_error: Exception | None = None
         self.ending: Ending | None = None
@@ -81,16 +84,37 @@ class Work:
         with self.lock:
             if self.ending is not None:
                 return
-            result = self.results[index] = read_outcome(self.refs[index])
-            if isinstance(result, Exception):
-                self.first_error = result if self.first_error is None else self.first_error
-                if (remains := vars(result).pop(errors.KEEPSAKE, None)) is not None:
-                    self.remains[index] = remains
+            self._record(index, self.refs[index])
             if len(self.results) == len(self.refs):
-                self._cancel_orphans()
-                self.end(self._verdict())
+                self._conclude()
             else:
                 self._tell()
+
+    def _record(self, index: int, ref: ObjectRef) -> None:
+        self.stored[index] = ref
+        result = self.results[index] = read_outcome(ref)
+        if isinstance(result, Exception):
+            self.first_error = result if self.first_error is None else self.first_error
+            if (remains := vars(result).pop(errors.KEEPSAKE, None)) is not None:
+                self.remains[index] = remains
+
+    def _conclude(self) -> None:
+        self._cancel_orphans()
+        self.end(self._verdict())
+
+    def unfinished(self) -> dict[int, ObjectRef]:
+        return {index: ref for index, ref in enumerate(self.refs) if index not in self.results}
+
+    def processes(self) -> dict[int, int]:
+        """Of its running tasks, by what `is_running` takes."""
+        refs = self.unfinished()
+        if not refs or self.ending is not None:
+            return {}
+        runtime = self.refs[0]._runtime
+        pids = {row["id"]: row["pid"] for row in runtime.query("engines")}
+        rows = runtime.query("explain", ids=[ref._id for ref in refs.values()])
+        running = {row["object"]: pids.get(row["engine"]) for row in rows if row["state"] == "running"}
+        return {index: pid for index, ref in refs.items() if (pid := running.get(ref._id))}
 
     def is_running(self, task: int) -> bool:
         return self.ending is None and task not in self.results
@@ -133,13 +157,17 @@ class Work:
         with self.lock:
             self.ending = ending
             try:
-                self.cancel_tasks()
+                self._cancel_tasks()
                 self._tell()
             finally:
                 self.ended.set()
 
-    def cancel_tasks(self) -> None:
-        unfinished = [ref for index, ref in enumerate(self.refs) if index not in self.results]
+    def give_up(self) -> None:
+        """One task has failed, and the others are not wanted."""
+        self._cancel_tasks()
+
+    def _cancel_tasks(self) -> None:
+        unfinished = list(self.unfinished().values())
         with contextlib.suppress(NbparallelError):
             for ref in [*reversed(unfinished), *self.helpers] if unfinished else ():
                 ref._runtime.cancel(ref, "escalate", recursive=True)
@@ -152,4 +180,4 @@ class Work:
         """Keep only the ending, for later error messages."""
         with self.lock:
             self.refs, self.helpers, self.results, self.needs, self.after, self.listeners = [], [], {}, [], [], []
-            self.remains = {}
+            self.stored, self.remains = {}, {}

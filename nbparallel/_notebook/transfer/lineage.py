@@ -32,11 +32,12 @@ from . import arrays, outcomes, parcels
 from .outcomes import Outcome, Update
 from .parcels import GATHERED, KERNEL, Objects, Origin, Parcel, Token, Unpacking, base_of, origin_of
 
+LEADER = 0  # as a task's number: the leader of a sweep, whose outcome has the refs of the points
 _MOST_SOURCES = 8
 
 
 class Ancestor(NamedTuple):
-    refs: list[ObjectRef]  # of its tasks' outcomes
+    refs: dict[int, ObjectRef]  # of its tasks' outcomes, by their numbers
     shared: frozenset[str] | None  # if it yields lists: the names that are not lists
 
 
@@ -49,6 +50,7 @@ class Lineage:
     ancestors: dict[int, Ancestor] = field(default_factory=dict)  # the nearest, and the suppliers
     suppliers: dict[str, list[int]] = field(default_factory=dict)  # those that may assign each name, newest first
     lenders: dict[Token, list[ObjectRef]] = field(default_factory=dict)  # by base: where lent objects are stored
+    counts: dict[int, int] = field(default_factory=dict)  # of the points or ranks of those that yield lists
 
 
 def flat(values: dict[str, Any], also: Iterable[Any] = ()) -> list[Any]:
@@ -79,9 +81,9 @@ class Inheritance:
         self.synonyms = dict(inputs.synonyms)
         self._values: dict[Token, Any] = {}  # of the parcels that are loaded, by base
         self._loans: dict[ObjectRef | Token, _Loan] = {}
-        self._refs = {(c, n): ref for c, a in lineage.ancestors.items() for n, ref in enumerate(a.refs, 1)}
+        self._refs = {(c, n): ref for c, a in lineage.ancestors.items() for n, ref in a.refs.items()}
         self._outcomes: dict[tuple[int, int], Outcome] = {}
-        tasks = [(cell, n) for cell in lineage.nearest for n in range(1, len(lineage.ancestors[cell].refs) + 1)]
+        tasks = [(cell, n) for cell in lineage.nearest for n in lineage.ancestors[cell].refs]
         for task, outcome in zip(tasks, nearest, strict=True):
             self._take_in(task, outcome)
         found = (u for outcome in self._outcomes.values() for u in (*outcome.inherited, *outcome.updates))
@@ -136,13 +138,17 @@ class Inheritance:
     def _find(self, cell: int, task: int) -> None:
         """Open outcomes, newest first, until one has the ref."""
         while (cell, task) not in self._refs:
-            self._outcome(*max(self._refs.keys() - self._outcomes.keys()))
+            unopened = self._refs.keys() - self._outcomes.keys()
+            self._outcome(*(cell, LEADER) if (cell, LEADER) in unopened else max(unopened))
 
     def _all_outcomes(self, cell: int) -> list[Outcome]:
-        if cell not in self._lineage.ancestors:
-            self._find(cell, 1)
-        tasks = itertools.takewhile(lambda task: (cell, task) in self._refs, itertools.count(1))
-        return [self._outcome(cell, task) for task in tasks]
+        tasks = [(cell, task) for task in range(1, self._lineage.counts.get(cell, 1) + 1)]
+        for task in tasks:
+            self._find(*task)
+        unopened = [task for task in tasks if task not in self._outcomes]
+        for task, outcome in zip(unopened, objects.get([self._refs[task] for task in unopened]), strict=True):
+            self._take_in(task, outcome)
+        return [self._outcomes[task] for task in tasks]
 
     # Names
 
