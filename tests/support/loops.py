@@ -30,6 +30,44 @@ for test in np.arange(6).reshape(3, 2):
     oof[test] = np.sqrt(y[test])
     error = np.linalg.norm(y[test] - oof[test])
     scores.append(round(math.exp(error), 3))
+## a counter as an argument, before and after its step
+def named(): return f'fold {fold}'
+---
+out, fold = [], 5
+for i in range(300):
+    before = f(fold)
+    fold += 1
+    print(fold)
+    if i % 3:
+        continue
+    out.append((before, f(fold), named(), fold))
+## an offset that moves by a size, until a break
+xs, size = np.arange(100), 7
+---
+start, left, sums = 0, 10, {}
+for _ in itertools.count():
+    sums[start] = f(int(xs[start : start + size].sum()) + left)
+    start = start + size
+    if start > 50:
+        break
+    left -= 1
+## a counter in nested loops, and an error that is caught outside
+---
+n, out = 0, []
+try:
+    for a in range(3):
+        for b in range(4):
+            n += 1
+            out.append(risky(n if n > 7 else 1))
+except ZeroDivisionError:
+    pass
+del a, b
+## an annotation assigns nothing
+---
+total = 0
+for i in range(9):
+    total: float
+    total += f(i)
 ## sums, counters and dict order
 counts, seen, groups = collections.Counter(), set(), collections.defaultdict(list)
 ---
@@ -734,12 +772,31 @@ import os
 for root, folders, files in os.walk('.'):
     folders[:] = [name for name in folders if name != 'skip']
     work(len(files))
-## a counter as an argument: enumerate
+## a counter that some items skip: fold
+---
+fold = 0
+for i in range(5):
+    if i == 2:
+        continue
+    fold += 1
+    y = work(fold)
+## a counter of floats: t
+---
+t = 0.0
+for i in range(5):
+    t += 1
+    y = work(t)
+## a counter that a helper resets: fold
+def reset():
+    global fold
+    fold = 0
 ---
 fold = 0
 for i in range(5):
     fold += 1
     y = work(fold)
+    if y > 2:
+        reset()
 ## files are removed up to a break: file
 import os
 ---
@@ -822,6 +879,15 @@ with contextlib.redirect_stdout(None):
 """)
 
 REFUSED_WHEN_SEEN = _cases("""
+## a counter that is moved out of sight: fold
+def g(x):
+    g.__globals__['fo' + 'ld'] += x % 2
+    return f(x)
+---
+out, fold = [], 0
+for i in range(9):
+    fold += 1
+    out.append(g(fold))
 ## a parameter that only an earlier item sets on model
 from sklearn.linear_model import Ridge
 model = Ridge()

@@ -9,6 +9,7 @@ items to *workers*. A worker runs the work, and notes in a *log* what the tail n
     sight.py      what the values of the loop's names add to that
     slicing.py    which statements are tail, and whether the loop is refused
     own_parts.py  reads of a table in which each item stores its own part
+    counting.py   counters whose values follow from the item's number
     modules.py    whether it builds on a module's variable
     reused.py     outer objects that each item overwrites
     programs.py   the code of the work, and of the tail

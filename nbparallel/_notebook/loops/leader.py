@@ -28,7 +28,7 @@ from ..._refs import ObjectRef
 from ...exceptions import NbparallelError
 from ..transfer import parcels
 from ..transfer.parcels import Token, Unpacking
-from . import feeding, figures, files, handles, names, reused, seats, sharing, slicing, sources, turns
+from . import counting, feeding, figures, files, handles, names, reused, seats, sharing, slicing, sources, turns
 from .aftermath import Aftermath
 from .feeding import Feed, Load
 from .finding import Found
@@ -156,6 +156,8 @@ class Leader:
         self._aftermath = Aftermath(
             sliced, sight, seat, files.texts_of(self._programs.work, self._shared.values.values())
         )
+        counts = {name: step.counted(name, namespace) for name, step in sliced.foreseen.items()}
+        self._counts = {name: count for name, count in counts.items() if count is not None}
         self._tail_seconds = 0.0
 
     def run(self) -> bool:
@@ -204,6 +206,7 @@ class Leader:
             unsure=sorted(sliced.unsure),
             spared=sorted(sliced.private & names.always_bound(sliced.loop)) if not sliced.may_break else [],
             ordered=sorted(sliced.ordered),
+            counts=self._counts,
             reused={name: reuse.keys for name, reuse in self._reused.items()},
             handings=self._programs.handings,
             seeds=seeding.streams.loop_seeds(),
@@ -281,7 +284,11 @@ class Leader:
             self._name_item(batch, len(report.ends) - 1)
             self._aftermath.failed(self._feed.read - batch.first - len(report.ends))
             raise errors.unpack_error(report.error, remark=False)
-        return has_broken or report.has_broken or report.was_stopped
+        if has_broken or report.has_broken or report.was_stopped:
+            return True
+        if reason := counting.off_course(self._counts, batch.first + len(report.ends), self._namespace):
+            raise Refusal(reason)
+        return False
 
     def _load(self, batch: Batch, report: Report) -> Content:
         """Its items are changed first, since the tail may read them."""

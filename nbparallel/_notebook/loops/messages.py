@@ -15,6 +15,7 @@ from ..._execution.errors import PackedError
 from ..._execution.settings import changes
 from ..cells.homes import Homes
 from ..transfer.parcels import Parcel, Token
+from .counting import Count
 from .handles import STAND_IN
 
 if TYPE_CHECKING:
@@ -76,6 +77,7 @@ class Task(NamedTuple):
     unsure: list[str]
     spared: list[str]  # private names that every item assigns, so only the last batch need send them
     ordered: list[str]
+    counts: dict[str, Count]  # of those that the work has too
     reused: dict[str, set[Any]]  # with the keys that each item sets
     handings: dict[int, Handing]
     seeds: ItemSeeds | None

@@ -49,6 +49,7 @@ def binds(*nodes: ast.AST) -> set[str]:
     for node in nodes:
         parts = list(in_scope(node))
         inner = {name for part in parts if isinstance(part, ast.comprehension) for name in ast.walk(part.target)}
+        inner |= {part.target for part in parts if isinstance(part, ast.AnnAssign) and part.value is None}
         for part in parts:
             match part:
                 case ast.Name(id=name, ctx=ast.Store() | ast.Del()) if part not in inner:

@@ -92,7 +92,9 @@ class Programs:
         for first, unit in self._slice.units.items():
             replacements.update((id(rest), ast.copy_location(ast.Pass(), rest)) for rest in unit.statements)
             replacements[id(first)] = self._note_of(unit)
-        body: list[ast.stmt] = [*start, *_replaced(loop.body, replacements)]
+        body, steps = start, [step.statement for step in self._slice.foreseen.values()]
+        for statement, made in zip(loop.body, _replaced(loop.body, replacements), strict=True):
+            body += [made, statement] if statement in steps else [made]
         handlers = [node for part in body for node in names.in_scope(part) if isinstance(node, ast.ExceptHandler)]
         for handler in handlers if self._slice.unsure else ():
             handler.body.insert(0, self._parse("__caught__()", handler.body[0]))

@@ -22,7 +22,7 @@ from ..analysis.effects import Effects, Found, Promise, World
 from ..analysis.file_calls import called_name
 from ..analysis.foresight import Analysis
 from ..analysis.syntax import facts_of
-from . import names, sharing
+from . import counting, names, sharing
 
 GATHERS = words("append appendleft extend add insert")
 _PLOTTING = ("matplotlib.pyplot", "matplotlib.pylab", "pylab", "seaborn")
@@ -84,6 +84,10 @@ class Sight:
 
     def length(self, name: str) -> int | None:
         return None
+
+    def steps(self) -> dict[str, counting.Step]:
+        """Of the counters that can be foreseen."""
+        return counting.steps(self.loop)
 
 
 class _Scope:
@@ -249,6 +253,14 @@ class FullSight(Sight):
     def length(self, name: str) -> int | None:
         value = self.used.get(name)
         return len(value) if type(value) in (list, tuple, dict) else None  # type: ignore[arg-type]
+
+    def steps(self) -> dict[str, counting.Step]:
+        def is_steady(name: str, step: counting.Step) -> bool:
+            others = effects_of([each for each in self.loop.body if each is not step.statement], self.world)
+            is_fixed = name not in others.assigns and not names.free(step.size) & self.changed
+            return is_fixed and step.counted(name, self._namespace) is not None
+
+        return {name: step for name, step in super().steps().items() if is_steady(name, step)}
 
 
 def effects_of(statements: list[ast.stmt], world: World) -> Effects:

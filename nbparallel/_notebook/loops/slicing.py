@@ -14,6 +14,7 @@ item has just stored, light arithmetic, or a step such as keeping the best model
 parallel. Otherwise the loop is refused.
 
 Before that, a read of `table[key]` may be *guessed* to give what it gave before the loop. The leader checks it.
+And a counter may be *foreseen* (`counting.py`): it is ordered, but the work can read it too.
 """
 
 from __future__ import annotations
@@ -29,6 +30,7 @@ from ..._values.rules import words
 from ..analysis import knowledge
 from ..analysis.file_calls import called_name, file_use, path_arguments
 from . import modules, names, own_parts
+from .counting import Step
 from .messages import Refusal
 from .sight import PLOT_METHODS, Sight
 
@@ -61,8 +63,15 @@ class InOrder(NamedTuple):
 class Slice:
     """`lenient` takes a name for private if the item may have assigned it. `trusting` suspects no outer object."""
 
-    def __init__(self, sight: Sight, lenient: bool, trusting: bool = False, guessed: frozenset[str] = frozenset()):
-        self.sight, self.loop, self.guessed = sight, sight.loop, guessed
+    def __init__(
+        self,
+        sight: Sight,
+        foreseen: dict[str, Step],
+        lenient: bool,
+        trusting: bool = False,
+        guessed: frozenset[str] = frozenset(),
+    ) -> None:
+        self.sight, self.loop, self.foreseen, self.guessed = sight, sight.loop, foreseen, guessed
         exposure = names.Exposure(self.loop, sight.reads)
         walruses = {node.target.id for node in names.in_scope(sight.body) if isinstance(node, ast.NamedExpr)}
         carried = exposure.carried | (set() if lenient else exposure.unsure - walruses)
@@ -159,12 +168,13 @@ class Slice:
 
     def needs(self, node: ast.AST) -> set[str]:
         """The ordered names that it reads or writes, and other reasons for which only the tail can run it."""
-        if node in self.guesses and not self.sight.reads(node) & self.ordered - self.guessed:
+        unknown = self.ordered - self.foreseen.keys()
+        if node in self.guesses and not self.sight.reads(node) & unknown - self.guessed:
             return set()
         if self.guesses and any(part in self.guesses for part in ast.walk(node) if part is not node):
             found = set().union(*map(self.needs, ast.iter_child_nodes(node)))
         else:
-            found = self.sight.reads(node) & self.ordered
+            found = self.sight.reads(node) & unknown
         found |= names.binds(node) & self.ordered
         for part in names.in_scope(node):
             match part:
@@ -359,15 +369,24 @@ class Slice:
 def slice_of(sight: Sight) -> Slice:
     """The slice that assumes least, among those that are not refused."""
     modules.check(sight)
-    strict = Slice(sight, lenient=False)
+    try:
+        return _slice_with(sight, {})
+    except Refusal:
+        if not (steps := sight.steps()):
+            raise
+    return _slice_with(sight, steps)
+
+
+def _slice_with(sight: Sight, foreseen: dict[str, Step]) -> Slice:
+    strict = Slice(sight, foreseen, lenient=False)
     if not strict.in_order:
         return strict
-    lenient = Slice(sight, lenient=True)
+    lenient = Slice(sight, foreseen, lenient=True)
     if fits := [each for each in (strict, lenient) if each.objection is None]:
         return min(fits, key=lambda each: len(each.in_order))
     blamed = frozenset(name for found in lenient.in_order for name in found.needs) & sight.changed
     for trusting, guessed in ((False, blamed), (True, frozenset[str]()), (True, blamed)):
-        if (bolder := Slice(sight, True, trusting, guessed)).objection is None:
+        if (bolder := Slice(sight, foreseen, True, trusting, guessed)).objection is None:
             return bolder
     assert lenient.objection is not None
     call, needs, _ = lenient.objection

@@ -29,7 +29,7 @@ from ..cells.interpreter import shell_on
 from ..transfer import arrays, parcels
 from ..transfer.baseline import Baseline, rules_for
 from ..transfer.parcels import Origin, Parcel, Token, Unpacking
-from . import draws, figures, reused, sharing
+from . import counting, draws, figures, reused, sharing
 from .messages import Content, Entry, Order, Refusal, Report, Special, Task, Values, digest_of_guess
 
 _BASE = Origin(0, 1, 0).base
@@ -172,7 +172,8 @@ class _Batch:
 
     def _loop(self, items: list[Any], listener: Listener) -> None:
         namespace, code, log, ends = self._namespace, self._loaded.code, self._log, self._report.ends
-        is_plain, ended = not (self._task.unsure or self._task.seeds or self._task.handings), namespace["__note__"]
+        task, ended = self._task, namespace["__note__"]
+        is_plain = not (task.unsure or task.seeds or task.handings or task.counts)
         clock, next_look = time.perf_counter, 0.0
         self._deadline = clock() + self._order.budget
         for item in items:
@@ -192,13 +193,17 @@ class _Batch:
             if namespace["__item__"] is not ended:
                 self._report.has_broken = True
                 return
+            if task.counts:
+                self._refuse(counting.off_course(task.counts, self._order.first + len(ends), namespace))
             if now > self._deadline:
                 return
 
     def _begin_item(self) -> None:
         self._earlier.update((name, self._namespace.pop(name)) for name in self._task.unsure if name in self._namespace)
+        number = self._order.first + len(self._report.ends)
+        self._namespace.update((name, count.after(number)) for name, count in self._task.counts.items())
         if (seeds := self._task.seeds) is not None:
-            seeds.plant(self._order.first + len(self._report.ends))
+            seeds.plant(number)
             unknown = (package for package in seeds.roots if package not in self._report.drew)
             self._seeded = {package: _digest(package) for package in unknown}
 
@@ -257,7 +262,7 @@ class _Batch:
 
     def _check_shared(self) -> None:
         namespace, given = self._namespace, self._given
-        own = {*self._task.private, *self._task.targets, "_exit_code"}
+        own = {*self._task.private, *self._task.targets, *self._task.counts, "_exit_code"}
         candidates = (name for name in {*namespace, *given} - own if not name[:2] == name[-2:] == "__")
         names = sorted(name for name in candidates if namespace.get(name, MISSING) is not given.get(name, MISSING))
         copies = self._loaded.copies if self._report.ends else {}
