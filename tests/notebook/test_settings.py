@@ -528,3 +528,23 @@ def test_a_cluster_worker_follows_settings_and_setups(tmp_path):
             "    np.set_printoptions(precision=5)\n    return found, json.SHADE"
         )
         assert notebook.value("set(nbp.get([spoil.remote() for _ in range(12)]))", timeout=120) == {(3, 1)}
+
+
+def test_a_cancel_while_an_engine_takes_on_settings_leaves_it_none_short(book):
+    (book.cwd / "slow_format.py").write_text(
+        "import gate, os\nclass Format:\n    def __call__(self, x): return str(x)\n"
+        "    def __reduce__(self): return load, (os.getpid(),)\n"
+        "def load(kernel):\n    if kernel != os.getpid(): gate.wait('load')\n    return Format()\n"
+    )
+    book.run("import slow_format\nbefore = np.get_printoptions()")
+    book.run("%%remote --wait\nnp.ones(1), slow_format;")
+    book.run("np.set_printoptions(precision=2, threshold=5, formatter={'complexfloat': slow_format.Format()})")
+    book.run("%%remote\nx = np.ones(1)")
+    book.reached("load")
+    book.run("%nbparallel cancel")
+    book.open("load")
+    book.until(lambda: book.value("nbp.available_resources() == nbp.cluster_resources()"))
+    book.run("%%remote --wait\nshown = str(np.arange(9) / 7)")
+    is_same = book.value("shown == str(np.arange(9) / 7)")
+    book.run("np.set_printoptions(**before)")
+    assert is_same

@@ -27,7 +27,7 @@ import xxhash
 
 from ..._values.library import PACKAGES
 from ..._values.settings import ABSENT, Items, differences
-from .. import imports
+from .. import imports, interrupts
 from . import attributes, process, registrars, setups
 from .attributes import Place
 from .catalogue import Catalogue
@@ -241,22 +241,29 @@ class Keeper:
     def follow(self, wanted: Snapshot, keeps_own: bool) -> bool:
         """Take on the submitter's settings, or with `keeps_own` only its changes. True if anything was set."""
         with self._lock:
-            last, self._followed = self._followed, wanted
-            if last is None:
-                self._start_following()
-            if last is not wanted:
-                self._receive(wanted, last, keeps_own)
-            if not keeps_own:
-                self._forget_changes()
-            self._discover()
-            is_changed = self._welcome()
-            if not keeps_own and self._conform():
-                is_changed = True
+            last = self._followed
+            is_changed = self._take_on(wanted, keeps_own)
             if new := [setup for setup in wanted.setups.values() if setup.serial not in self._setups_run]:
                 self._run_setups(new)
             if is_changed or last is not wanted:
                 self._say_notes()
             return is_changed
+
+    @interrupts.uncut
+    def _take_on(self, wanted: Snapshot, keeps_own: bool) -> bool:
+        """It records what is in force as it goes, so nothing would finish a half that a cancel had left."""
+        last, self._followed = self._followed, wanted
+        if last is None:
+            self._start_following()
+        if last is not wanted:
+            self._receive(wanted, last, keeps_own)
+        if not keeps_own:
+            self._forget_changes()
+        self._discover()
+        is_changed = self._welcome()
+        if not keeps_own and self._conform():
+            is_changed = True
+        return is_changed
 
     def given(self) -> dict[str, Parcels]:
         """What the submitter sent, by group."""
