@@ -141,8 +141,8 @@ class Batcher:
         self._ahead -= sum(map(_weight, ended))
         return ended
 
-    def send_again(self, batch: Batch, start: int) -> None:
-        """The items of a failed batch, from that index on."""
+    def take_back(self, batch: Batch, start: int) -> None:
+        """The items of a batch from that index on, which it is never going to begin. They are sent again."""
         self._split(batch, start)
 
     def _cut(self, limit: int) -> None:

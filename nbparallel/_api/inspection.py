@@ -64,7 +64,7 @@ class RuntimeContext:
 
     def get_task_id(self) -> str | None:
         call = context.current_call()
-        return f"{call.task:x}" if call else None
+        return f"{call.part << 64 | call.task:x}" if call else None
 
     def get_task_name(self) -> str | None:
         call = context.current_call()

@@ -32,6 +32,7 @@ class Running(Struct, gc=False):
     task: int
     name: str
     origin: int
+    part: int = 0  # in a generator that stands for several tasks: the number of the one that runs
 
 
 place: Place | None = None  # None in the kernel

@@ -34,6 +34,7 @@ class Final(NamedTuple):
     """A generator of ours returns this to give its `completed()` a value. Only the local runtime passes it on."""
 
     value: Any
+    error: StopIteration | None = None  # to fail with, which a generator cannot raise
 
 
 def items_of(value: Any, plan: Plan) -> Generator[Any, None, Any]:
@@ -76,8 +77,12 @@ def pack_results(value: Any, plan: Plan) -> list[Packed]:
         return [_pack_dynamic(value, plan)] if plan.yields == "dynamic" else _pack_fixed(value, plan)
     if plan.returns == 1:
         return [pack_value(value, plan)]
+    if plan.returns == STREAM and type(value) is Final:
+        if value.error is not None:
+            raise value.error
+        return [dumps(value.value)]
     if plan.returns in (0, STREAM):
-        return [dumps(value.value if type(value) is Final else None)]
+        return [dumps(None)]
     values = list(value) if hasattr(value, "__iter__") else None
     if values is None or len(values) != plan.returns:
         found = f"one {type(value).__name__}" if values is None else f"{len(values)} values"

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import functools
 import inspect
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, NoReturn
 
 from .. import _runtime
@@ -165,9 +166,15 @@ class Runner:
             return functools.partial(batches.run, known.value, self._between_items(plan, code, surroundings))
         return known.value
 
-    def prepare_again(self) -> None:
-        """After `end_call`, for the next part of a call that stands for several."""
-        self.prepare(*self._prepared)
+    @contextlib.contextmanager
+    def part(self, number: int) -> Iterator[None]:
+        """In a generator that stands for several tasks, and yields once for each: one of those."""
+        assert context.latest is not None
+        if context.latest.part:
+            self.prepare(*self._prepared)
+        context.latest.part = number
+        yield
+        self.end_call()
 
     def _between_items(self, plan: Plan, code: int, surroundings: int) -> Callable[[], None] | None:
         """What an item of a batch sets ends with it, as with a task. That is skipped where a burst would skip it."""

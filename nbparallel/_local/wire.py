@@ -180,6 +180,7 @@ class Yielded(_Message):
     index: int
     id: int
     payload: Payload
+    ends_part: bool = False  # as a task of its own, whose children go on whatever becomes of the rest
 
 
 class Blocked(_Message):

@@ -65,18 +65,63 @@ def test_a_failure_names_its_point_skips_what_needs_it_and_keeps_the_points_befo
     assert book.value("len(q), q[0], q[150], q[-1]") == (5000, 1 / -150, None, None)
 
 
-def test_a_slow_point_hides_none_before_it_and_can_be_peeked_at_and_stopped(book):
-    cell = book.run("%%remote for k in range(300)\ny = 2 * k\nif k == 299: gate.wait('never')")
+def test_a_slow_point_holds_up_no_other_and_can_be_peeked_at_and_stopped(book):
+    cell = book.run("%%remote for k in range(300)\ny = 2 * k\nif k == 150: gate.wait('never')")
     book.shows(cell, "299/300")
-    assert book.value("nbp.peek('y')") == {"k=299": 598}
+    assert book.value("nbp.peek('y')") == {"k=150": 300}
     book.run("%nbparallel stop")
     book.shows(cell, "299 of 300 points finished")
-    assert book.value("y") == [*range(0, 598, 2), None]
+    assert book.value("y") == [None if k == 150 else 2 * k for k in range(300)]
 
 
 def test_a_cancel_ends_the_batches_and_keeps_the_finished_rows(book):
-    cell = book.run("%%remote --into runs for k in range(300)\ny = 2 * k\nif k == 299: gate.wait('never')")
+    cell = book.run("%%remote --into runs for k in range(300)\ny = 2 * k\nif k == 150: gate.wait('never')")
     book.shows(cell, "299/300")
     book.run("%nbparallel cancel")
     assert book.value("runs.df.status.value_counts().to_dict()") == {"done": 299, "cancelled": 1}
-    book.until(lambda: book.value("nbp.available_resources() == nbp.cluster_resources()"))
+    assert book.until(lambda: book.value("nbp.available_resources() == nbp.cluster_resources()"))
+
+
+def test_a_failure_cancels_no_task_of_a_finished_point(book):
+    book.run("slow = nbp.remote(num_cpus=0)(lambda k: gate.wait('child') or k)")
+    cell = book.run(
+        "%%remote for k in range(200)\nif k == 150: gate.wait('never')\nif k == 199: gate.wait('a'); 1 / 0\n"
+        "ref, own = slow.remote(k) if k == 149 else None, nbp.get_runtime_context().get_task_id()"
+    )
+    book.shows(cell, "198/200")
+    book.open("a")
+    book.run("%nbparallel wait", fails=True)
+    book.run("%nbparallel recover")
+    book.open("child")
+    assert book.value("nbp.get(ref[149]), len(set(own) - {None})") == (149, 198)
+
+
+def test_each_error_is_its_own_points_with_its_own_class(book):
+    book.run(
+        "def clear(seen):\n    assert seen != [60]\n    return []\nnbp.env.seen = nbp.EnvironmentVariable(list, clear)"
+    )
+    book.run(
+        "%%remote --wait --into runs for k in range(120)\nnbp.env.seen.append(k)\ny = next(x for x in [k] if k != 90)",
+        fails=True,
+    )
+    failed = book.value("{point.k: point.error.split(':')[0] for point in runs if point.status != 'done'}")
+    book.run("del nbp.env.seen")
+    assert failed == {60: "AssertionError", 90: "StopIteration"}
+
+
+def test_a_sweep_that_cannot_start_says_why(book):
+    assert book.run("%%remote --gpus 5 --into runs for k in range(120)\ny = k", fails=True).error == "ResourceError"
+    book.run("class Holder: pass")
+    book.run("%actor --gpus 2 holder = Holder()")
+    cell = book.run("%%remote --gpus 1 for k in range(120)\ny = k")
+    book.shows(cell, "waiting for 1 GPU, held by actor holder")
+    book.run("%actor --kill holder")
+    assert book.value("sum(y)") == 7140
+
+
+def test_batches_end_with_their_leader(book):
+    cell = book.run("%%remote --into runs for k in range(300)\nif k >= 200: gate.wait('never')")
+    book.reached("never")
+    book.run("os.kill(next(e['pid'] for e in nbp.status()['engines'] if e['task'] and not e['resources']), 9)")
+    book.shows(cell, "EngineCrashedError")
+    assert book.until(lambda: book.value("nbp.available_resources() == nbp.cluster_resources()"), 30)

@@ -543,7 +543,7 @@ def test_a_cancel_while_an_engine_takes_on_settings_leaves_it_none_short(book):
     book.reached("load")
     book.run("%nbparallel cancel")
     book.open("load")
-    book.until(lambda: book.value("nbp.available_resources() == nbp.cluster_resources()"))
+    assert book.until(lambda: book.value("nbp.available_resources() == nbp.cluster_resources()"))
     book.run("%%remote --wait\nshown = str(np.arange(9) / 7)")
     is_same = book.value("shown == str(np.arange(9) / 7)")
     book.run("np.set_printoptions(**before)")

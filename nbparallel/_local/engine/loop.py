@@ -214,7 +214,8 @@ class Loop:
                 return end.value
             payload, _lease = self.client.store(runner.pack_value(item, run.plan))
             self._await_output()
-            self.client.send(wire.Yielded(run.task, index, next(self.client.ids), payload))
+            ends_part = bool(context.latest and context.latest.part)
+            self.client.send(wire.Yielded(run.task, index, next(self.client.ids), payload, ends_part))
 
     def store_results(self, run: wire.Run, value: object) -> list[tuple[wire.Payload, object]]:
         """Each payload, with what must live until the hub has it."""

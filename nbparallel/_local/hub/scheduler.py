@@ -149,8 +149,10 @@ class Scheduler:
         self._warming.finished(self.board.engines[engine_id])
 
     def yielded(self, engine_id: int, message: wire.Yielded) -> None:
-        if message.task in self.board.engines[engine_id].queue:
+        if task := self.board.engines[engine_id].queue.get(message.task):
             self.board.objects.add_item(message)
+            if message.ends_part:
+                self._tasks.disown_children(task)
 
     def blocked(self, engine_id: int, message: wire.Blocked) -> None:
         engine = self.board.engines[engine_id]

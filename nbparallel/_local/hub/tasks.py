@@ -131,6 +131,11 @@ class Tasks:
             self._attach(child, task.parent)
         task.parent = task.children = None
 
+    def disown_children(self, task: Task) -> None:
+        for child in task.children or ():
+            child.parent = None
+        task.children = None
+
     def _report(
         self, task: Task, outcome: wire.Payload, engine: Engine | None, ran: tuple[float, float] | None
     ) -> None:

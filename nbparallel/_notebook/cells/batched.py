@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Sequence
 
+from ..._api import lifecycle, options
 from ..._api.functions import RemoteFunction
 from ..._refs import ObjectRef
 from ..._threads import run_soon
@@ -23,8 +25,14 @@ class BatchedWork(Work):
     is_batched = True
     _count, _outlives_failures = 0, False
 
+    @functools.cached_property
+    def awaited(self) -> list[ObjectRef]:
+        """The leader until it has begun, and then the batches that it has last told of."""
+        return list(self.refs)
+
     def launch(self, orders: leading.Orders, awaited: Sequence[ObjectRef]) -> None:
         self._count, self._outlives_failures = len(orders.points), orders.outlives_failures
+        options.check_feasible(lifecycle.runtime(), orders.batch_task()._plan)
         stream = _LEADER.options(name=orders.options["name"])._submit((orders, *awaited), {})
         self.refs.append(stream.completed())
 
@@ -45,10 +53,11 @@ class BatchedWork(Work):
                 self._conclude_with(leader)
 
     def _take(self, news: leading.News) -> None:
-        _ready(list(news.values()))
+        _ready(list(news.ended.values()))
         with self.lock:
             if self.ending is None:
-                for place, ref in news.items():
+                self.awaited[:] = news.batches
+                for place, ref in news.ended.items():
                     self._record(place, ref)
                 self._tell()
 
@@ -58,12 +67,24 @@ class BatchedWork(Work):
             assert isinstance(error, Exception)
             if self.first_error is not None and not self._outlives_failures:
                 error = TaskCancelledError("The point was cancelled, since another had failed.")
+            else:
+                self._cancel_batches()
             self.first_error = self.first_error or error
             self.results.update(dict.fromkeys(unfinished, error))
         self._conclude()
 
-    def unfinished(self) -> dict[int, ObjectRef]:
+    def _cancel_batches(self) -> None:
+        """Their leader has died, so their points count as failed."""
+        assert self.line is not None
+        with contextlib.suppress(NbparallelError):
+            self.refs[0]._runtime.cancel_origin(self.line.origin)
+
+    def _unfinished(self) -> dict[int, ObjectRef]:
         return dict(enumerate(self.refs))
+
+    def release(self) -> None:
+        self.awaited.clear()
+        super().release()
 
     def give_up(self) -> None:
         """The leader does that itself, once it has told of the points that had finished."""
@@ -85,4 +106,4 @@ class BatchedWork(Work):
 
 
 def _ready(refs: list[ObjectRef]) -> list[ObjectRef]:
-    return refs[0]._runtime.wait(refs, len(refs), None, False, lambda: None)
+    return refs and refs[0]._runtime.wait(refs, len(refs), None, False, lambda: None)

@@ -174,7 +174,7 @@ class Dataflow:
         try:
             for remote in cells:
                 refs = remote.work.refs
-                wait = waiting.Wait(refs[0]._runtime, refs, cancels=False) if refs else None
+                wait = waiting.Wait(refs[0]._runtime, remote.work.awaited, cancels=False) if refs else None
                 while self._is_pending(remote):
                     with stop.allowed():
                         self._has_news.wait(waiting.SLICE if shown else _QUIET_WAIT)

@@ -110,5 +110,5 @@ def _ask(remote: RemoteCell, line: Line, question: questions.Question) -> dict[s
             )
         if answer is not None and answer != questions.ENDED:
             number, value = questions.read(answer)
-            answers[spread.label(places[number])] = value
-    return answers
+            answers[places[number]] = value
+    return {spread.label(place): answers[place] for place in sorted(answers)}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import time
 
@@ -100,7 +101,8 @@ class StatusLine:
 
     def _find_activity(self) -> str:
         work = self._work
-        pending = list(work.unfinished().values())[:_MOST_EXPLAINED]
+        unfinished = (ref for ref in list(work.awaited) if ref._runtime.state(ref)[0] == "pending")
+        pending = list(itertools.islice(unfinished, _MOST_EXPLAINED))
         rows = pending[0]._runtime.query("explain", ids=[ref._id for ref in pending]) if pending else []
         if not rows or any(row["state"] != "waiting" for row in rows):
             return "running"

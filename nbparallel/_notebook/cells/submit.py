@@ -458,11 +458,12 @@ class _Submission:
 
     def _orders(self, request: Request, gathered: list[ObjectRef], name: str) -> leading.Orders:
         place, spread, runtime = self._job.place, self._job.spread, lifecycle.runtime()
-        assert isinstance(place, AnyEngine) and self._inputs is not None
+        assert isinstance(place, AnyEngine) and self._inputs is not None and self._line is not None
         packed = dumps(request)
         packed.summary = f"code of cell [{self._cell.count}]"
         return leading.Orders(
             cell=self._id,
+            line=self._line,
             request=runtime.put(packed, frontend.origin(runtime), internal=True),
             inputs=gathered[0] if gathered else self._inputs,
             surroundings=code.surroundings(runtime),

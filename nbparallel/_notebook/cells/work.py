@@ -102,12 +102,17 @@ class Work:
         self._cancel_orphans()
         self.end(self._verdict())
 
-    def unfinished(self) -> dict[int, ObjectRef]:
+    @property
+    def awaited(self) -> list[ObjectRef]:
+        """The tasks whose state tells why it has not ended. The list stays current."""
+        return self.refs
+
+    def _unfinished(self) -> dict[int, ObjectRef]:
         return {index: ref for index, ref in enumerate(self.refs) if index not in self.results}
 
     def processes(self) -> dict[int, int]:
         """Of its running tasks, by what `is_running` takes."""
-        refs = self.unfinished()
+        refs = self._unfinished()
         if not refs or self.ending is not None:
             return {}
         runtime = self.refs[0]._runtime
@@ -167,7 +172,7 @@ class Work:
         self._cancel_tasks()
 
     def _cancel_tasks(self) -> None:
-        unfinished = list(self.unfinished().values())
+        unfinished = list(self._unfinished().values())
         with contextlib.suppress(NbparallelError):
             for ref in [*reversed(unfinished), *self.helpers] if unfinished else ():
                 ref._runtime.cancel(ref, "escalate", recursive=True)
