@@ -1,17 +1,19 @@
 """`%%parallel`, `map` and `apply` in a real kernel, beside the tools that people use for them.
 
-The contenders take turns, and each figure is the best of its rounds. Every result is checked against the serial
-one. "By hand" is slices of the frame on a forked pool. Run some alone with `python -m benchmarks.loops RACE...`.
+The contenders take turns, and each time is the median of its rounds. The ratio to the best peer is taken within each
+round, since a machine's speed drifts. Every result is checked against the serial one. "By hand" is slices of the
+frame on a forked pool. Run some alone with `python -m benchmarks.loops RACE...`.
 """
 
 from __future__ import annotations
 
+import statistics
 import sys
 from typing import NamedTuple
 
 from .cell_cost import Run, kernel
 
-_ROUNDS = 5
+_ROUNDS = 15
 _SET_UP = """
 import multiprocessing, joblib, mpire, pandas as pd, nbparallel as nbp
 def tiny(x): return x * x
@@ -66,18 +68,21 @@ RACES = {
 def _race(run: Run, race: Race) -> str:
     run(f"{race.serial}\nexpected = list(out)")
     cells = {"serial": race.serial, **race.peers, "ours": race.ours}
-    best = dict.fromkeys(cells, float("inf"))
+    times: dict[str, list[float]] = {name: [] for name in cells}
     for _ in range(_ROUNDS):
         for name, cell in cells.items():
             run("out = None")
-            best[name] = min(best[name], run(cell)[0])
+            times[name].append(run(cell)[0])
             run("assert list(out) == expected")
-    ratio = best["ours"] / min(best[peer] for peer in race.peers)
-    return ", ".join(f"{name} {seconds:.3f} s" for name, seconds in best.items()) + f"; {ratio:.2f} of the best peer"
+    medians = {name: statistics.median(seconds) for name, seconds in times.items()}
+    best = min(race.peers, key=medians.__getitem__)
+    low, ratio, high = statistics.quantiles(ours / peer for ours, peer in zip(times["ours"], times[best], strict=True))
+    listed = ", ".join(f"{name} {seconds:.3f} s" for name, seconds in medians.items())
+    return f"{listed}; {ratio:.2f} of the best peer (quartiles {low:.2f} and {high:.2f})"
 
 
 def main(*names: str) -> None:
-    print(f"Loops on 2 engines. Figures are the best of {_ROUNDS}.")
+    print(f"Loops on 2 engines. Figures are medians of {_ROUNDS} rounds.")
     with kernel() as run:
         run(_SET_UP)
         for name in names or RACES:
