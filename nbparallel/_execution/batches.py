@@ -8,9 +8,10 @@ import types
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from .._pickling import Packed, loads
+from .._pickling import Packed, custom, loads
 from .._pickling.packed import from_bytes
 from .._pickling.pickler import ATOMS, to_bytes
+from .._values.library import rules_of_type
 from .._values.walker import reach
 from . import errors
 
@@ -94,7 +95,14 @@ def run(function: Function, between: Callable[[], None] | None, order: Order, *r
         raise
     if is_wary and len(results) == 2:
         reuse.look()
-    return Done(len(results), clock() - start, results)
+    return Done(len(results), clock() - start, _together(results))
+
+
+def _together(results: list[Any]) -> object:
+    kind = type(results[0]) if len(results) > 1 else type(None)
+    if kind in ATOMS or custom.covers(kind) or set(map(type, results)) != {kind}:
+        return results
+    return rules_of_type(kind).together(results)
 
 
 def _prepared(items: Iterator[Any], order: Order, between: Callable[[], None] | None) -> Iterator[Any]:

@@ -50,6 +50,8 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def __init__(self, home: dict[str, Any] | None = None, omit: Container[str] = ()) -> None:
         self.sink = _Sink()
+        own, registered = cloudpickle.Pickler.dispatch_table.maps
+        self.dispatch_table = {**registered, **own}  # its `ChainMap` would run Python code for each object
         super().__init__(self.sink, protocol=5, buffer_callback=self.sink.take_buffer)
         self.home = home
         self.omit = omit

@@ -149,6 +149,10 @@ class Rules:
 
     # How it travels
 
+    def together(self, values: list[Any]) -> object:
+        """For a list of values of one type: something that is unpickled as an equal list, and may be quicker."""
+        return values
+
     def reduce(self, value: Any) -> Any:
         """As `__reduce__`, or NotImplemented to leave it to pickle."""
         return NotImplemented

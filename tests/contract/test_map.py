@@ -22,6 +22,15 @@ def test_results_are_in_order_whatever_the_source(api):
         api.map(add, range(3), range(2))
 
 
+def test_numpys_scalars_keep_their_types_and_bits(api):
+    kinds = [np.float64, np.float16, np.uint64, np.int8, np.complex64, np.bool_, np.str_]
+    columns = [[kind(n % 100) for n in range(500)] for kind in kinds]
+    columns += [[np.timedelta64(n, "sD"[n % 2]) for n in range(500)], [np.float32("-0"), np.float32("nan")] * 250]
+    for values in [*columns, [np.int8(1), np.float64(2)] * 250]:
+        found = api.map(lambda n, values=values: values[n], range(500))
+        assert [(type(x), x.dtype, x.tobytes()) for x in found] == [(type(x), x.dtype, x.tobytes()) for x in values]
+
+
 def test_small_items_share_tasks_unless_an_option_is_of_one_call(api):
     def task_id(_):
         return api.get_runtime_context().get_task_id()
@@ -33,7 +42,7 @@ def test_small_items_share_tasks_unless_an_option_is_of_one_call(api):
 def test_a_batch_hands_back_the_items_that_turn_out_slow(api):
     def work(n):
         if n == 5000:
-            time.sleep(0.3)
+            time.sleep(1)  # longer than any batch's budget
         return api.get_runtime_context().get_task_id()
 
     tasks = api.map(work, range(10_000))

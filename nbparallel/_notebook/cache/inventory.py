@@ -25,13 +25,13 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
+import cloudpickle
 import xxhash
 from cloudpickle.cloudpickle import _should_pickle_by_reference
 
 from ..._api import objects as store
 from ..._api.actors import ActorClass, ActorHandle
 from ..._api.functions import RemoteFunction
-from ..._pickling import Pickler
 from ..._pickling.functions import global_reads
 from ..._refs import ObjectRef
 from ..._values import objects
@@ -215,7 +215,7 @@ class _Walk:
         core, shared = rules.split(value) if rules.travels_apart else (value, [])
         reduced = rules.essence(core)
         if reduced is NotImplemented:
-            reducer = Pickler.dispatch_table.get(type(core))
+            reducer = cloudpickle.Pickler.dispatch_table.get(type(core))
             reduced = reducer(core) if reducer else core.__reduce_ex__(5)
         if isinstance(reduced, str):
             module = str(getattr(value, "__module__", None) or type(value).__module__)

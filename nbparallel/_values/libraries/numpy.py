@@ -109,6 +109,19 @@ def array_identity(value: Any, each: Each) -> object:
 class Scalar(Fixed):
     covers_subclasses = True
 
+    def together(self, values: list[Any]) -> object:
+        numpy, kind = sys.modules["numpy"], type(values[0])
+        is_number = kind in numpy.sctypeDict.values() and numpy.dtype(kind).kind in "biufc"
+        return _Listed(numpy.array(values, kind)) if is_number else values
+
+
+class _Listed:
+    def __init__(self, array: Any) -> None:
+        self._array = array
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (self._array,)
+
 
 class PrintOptions(Settings):
     per_thread = True
