@@ -22,7 +22,6 @@ _LEADER = RemoteFunction(leading.lead, {"max_retries": 0, "own_streams": True, "
 class BatchedWork(Work):
     """Its one ref is the leader's. Its results are those of the points, as with a task for each."""
 
-    is_batched = True
     _count, _outlives_failures = 0, False
 
     @functools.cached_property
@@ -68,16 +67,10 @@ class BatchedWork(Work):
             if self.first_error is not None and not self._outlives_failures:
                 error = TaskCancelledError("The point was cancelled, since another had failed.")
             else:
-                self._cancel_batches()
+                self._cancel_orphans()  # batches whose leader has died, and whose points count as failed
             self.first_error = self.first_error or error
             self.results.update(dict.fromkeys(unfinished, error))
         self._conclude()
-
-    def _cancel_batches(self) -> None:
-        """Their leader has died, so their points count as failed."""
-        assert self.line is not None
-        with contextlib.suppress(NbparallelError):
-            self.refs[0]._runtime.cancel_origin(self.line.origin)
 
     def _unfinished(self) -> dict[int, ObjectRef]:
         return dict(enumerate(self.refs))

@@ -62,7 +62,7 @@ class News(NamedTuple):
 
 
 class Claims(NamedTuple):
-    """A file to which a batch appends a byte before each further point. Any byte of the leader's closes it."""
+    """A file to which a batch appends a byte before each point. Any byte of the leader's closes it."""
 
     path: str
 
@@ -161,7 +161,6 @@ class _Leader:
         pace = Pace(engines, _MOST_POINTS)
         self._batcher = Batcher(self._runtime, Slices(orders.points), self._submit, engines, pace, lambda done: None)
         self._batcher.demand, self._batcher.outlives_errors = demand, True
-        self._sent: dict[Batch, _Sent] = {}
         self.ended: Ended = {}
         self.error: Exception | None = None
 
@@ -172,7 +171,7 @@ class _Leader:
         call = self._task._call(self._runtime, arguments, {})
         call.surroundings, batch.size = orders.surroundings, call.arguments.size
         stream: ObjectRefGenerator = calls.submit(self._runtime, call)
-        self._sent[batch] = _Sent(stream, batch.first, claims)
+        batch.kept = _Sent(stream, batch.first, claims)
         return stream.completed()
 
     def run(self) -> Iterator[News]:
@@ -182,7 +181,7 @@ class _Leader:
                 ended = {place: ref for batch in batcher.take_ended() for place, ref in self._close(batch).items()}
                 if time.monotonic() > next_look or self._must_end():
                     next_look = time.monotonic() + waiting.SLICE
-                    for batch in self._sent:
+                    for batch in batcher.flying.values():
                         ended.update(self._look_at(batch))
                 self.ended.update(ended)
                 if ended or list(batcher.flying) != last.batches:
@@ -193,7 +192,7 @@ class _Leader:
 
     def _look_at(self, batch: Batch) -> Ended:
         """A slow point must neither hide those before it, nor hold up those behind it."""
-        sent = self._sent[batch]
+        sent: _Sent = batch.kept
         if sent.is_stuck() and sent.claims.size() < len(batch.items):
             self._batcher.take_back(batch, sent.claims.close())
         return sent.take_outcomes(has_ended=False)
@@ -202,7 +201,7 @@ class _Leader:
         if batch.ref is None:  # it could not be submitted
             assert batch.error is not None
             raise batch.error
-        sent = self._sent.pop(batch)
+        sent: _Sent = batch.kept
         ended = sent.take_outcomes(has_ended=True)
         sent.claims.remove()
         if batch.error is not None:

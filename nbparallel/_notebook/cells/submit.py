@@ -108,7 +108,8 @@ def submit(dataflow: Dataflow, router: Router, job: Job) -> RemoteCell:
 
 
 def _as_ancestor(remote: RemoteCell) -> Ancestor:
-    return Ancestor(dict(enumerate(remote.work.refs, LEADER if remote.work.is_batched else 1)), remote.shared)
+    first = LEADER if isinstance(remote.work, batched.BatchedWork) else 1
+    return Ancestor(dict(enumerate(remote.work.refs, first)), remote.shared)
 
 
 class _WithPoints:

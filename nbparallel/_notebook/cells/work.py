@@ -53,8 +53,6 @@ def read_outcome(ref: ObjectRef) -> Outcome | Exception:
 
 
 class Work:
-    is_batched = False
-
     def __init__(self, label: str, needs: list[Work], after: list[Work], line: Line | None) -> None:
         self.label, self.needs, self.after, self.line = label, needs, after, line
         self.refs: list[ObjectRef] = []  # of the tasks, which later cells wait for
@@ -99,7 +97,8 @@ class Work:
                 self.remains[index] = remains
 
     def _conclude(self) -> None:
-        self._cancel_orphans()
+        if self.was_stopped:  # as Stop does to the tasks of a local cell
+            self._cancel_orphans()
         self.end(self._verdict())
 
     @property
@@ -129,8 +128,8 @@ class Work:
         return any(outcome.stop is Stop.RAISED for outcome in self.outcomes)
 
     def _cancel_orphans(self) -> None:
-        """As Stop does to the tasks of a local cell."""
-        if self.line is not None and self.was_stopped:
+        """All that still runs on the cell's behalf."""
+        if self.line is not None:
             with contextlib.suppress(NbparallelError):
                 self.refs[0]._runtime.cancel_origin(self.line.origin)
 
