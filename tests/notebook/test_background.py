@@ -271,7 +271,7 @@ def stop_at(number, line, body):
 
     def count(frame, event, _):
         if event == "call" and frame.f_globals.get("__name__", "").startswith("nbparallel._notebook"):
-            if names or frame.f_code.co_name == "_launch":
+            if names or frame.f_code.co_name == "launch":
                 names.append(frame.f_code.co_name)
             if len(names) > number:
                 sys.setprofile(None)

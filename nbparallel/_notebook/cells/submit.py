@@ -2,7 +2,7 @@
 
 1. *Foresee* what it reads and writes. That gives its footprint, and the graph gives its edges.
 2. *Pack* the values that the notebook has now. Those that pending cells have yet to make are left to its lineage.
-3. *Launch* its tasks. They wait in the runtime, so a chain advances while the kernel is busy.
+3. *Launch* its tasks (`launching.py`). They wait in the runtime, so a chain advances while the kernel is busy.
 
 The first two change nothing, and Stop may end them. However they end, the cell then enters the graph, so that
 the names which it should have assigned do not look done.
@@ -16,12 +16,12 @@ import dataclasses
 import functools
 import sys
 import types
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ... import _runtime, _words
-from ..._api import code, frontend, lifecycle, seeding
+from ..._api import lifecycle, seeding
 from ..._execution.asking import Line
 from ..._pickling import diagnose, dumps
 from ..._pickling.pickler import is_plain
@@ -36,17 +36,17 @@ from ..analysis.facts import Facts
 from ..analysis.foresight import Analysis
 from ..analysis.library_calls import TRAVELLED_NAN, cautions
 from ..configuration.follower import Foreseen
-from ..outputs import Cell
 from ..routing import Router
 from ..transfer import parcels
 from ..transfer.ledger import INPUTS, POINT, Ledger
 from ..transfer.lineage import LEADER, Ancestor, Lineage, flat
 from ..transfer.parcels import KERNEL, Origin, Packing, Parcel
-from . import batched, body, hashing, leading, streams
+from . import batched, body, hashing, streams
 from .course import Request, Variables
 from .dataflow import Dataflow, footprint_of
 from .drawing import Start
 from .interpreter import Program
+from .launching import Launch
 from .outside import EVERY_CALL, LAST_VALUES, Outside, topics_read
 from .places import AnyEngine, Place
 from .remote_cell import RemoteCell
@@ -426,57 +426,13 @@ class _Submission:
         return remote
 
     def launch(self, remote: RemoteCell) -> None:
+        job, name = self._job, f"%%{self._job.magic} [{self._cell.count}]"
+        assert self._inputs is not None
+        launch = Launch(self._router, self._cell, name, job.place, job.spread, job.timeout, self._points)
         try:
-            self._launch(remote.work)
+            launch.start(remote.work, self._request, self._inputs)
         finally:
             if remote.work.refs:
-                self._job.place.submitted(remote)
+                job.place.submitted(remote)
         remote.status.begin()
         remote.work.watch()
-
-    def _launch(self, work: Work) -> None:
-        job, request, name = self._job, self._request, f"%%{self._job.magic} [{self._cell.count}]"
-        arguments = [self._inputs, *(ref for need in work.needs for ref in need.refs)]
-        after = [ref for other in work.after for ref in other.refs]
-        if len(self._points) > 1 and (work.needs or work.after):
-            # One task does the waiting and the gathering, or each point would for each earlier point.
-            with self._on_behalf_of(self._cell):
-                gather = job.place.launcher({"name": name})
-                work.helpers.append(gather(0, (body.Gather(request), *arguments), after))
-            request, arguments, after = dataclasses.replace(request, lineage=Lineage()), list(work.helpers), []
-        if isinstance(work, batched.BatchedWork):
-            with self._on_behalf_of(self._cell):
-                work.launch(self._orders(request, work.helpers, name), work.helpers)
-            return
-        launch = job.place.launcher({"name": name, "timeout": job.timeout})
-        muted = self._dataflow.outputs.fork(is_muted=True) if job.spread.is_muted(1) else self._cell
-        for task in range(job.spread.count):
-            with stop.allowed():  # between two tasks, since a sweep may have very many
-                own = dataclasses.replace(request, task=job.spread.number(task))
-                own.point = self._points[task] if self._points else None
-            with self._on_behalf_of(muted if job.spread.is_muted(task) else self._cell):
-                work.refs.append(launch(task, (own, *arguments), after))
-
-    def _orders(self, request: Request, gathered: list[ObjectRef], name: str) -> leading.Orders:
-        place, spread, runtime = self._job.place, self._job.spread, lifecycle.runtime()
-        assert isinstance(place, AnyEngine) and self._inputs is not None and self._line is not None
-        packed = dumps(request)
-        packed.summary = f"code of cell [{self._cell.count}]"
-        return leading.Orders(
-            cell=self._id,
-            line=self._line,
-            request=runtime.put(packed, frontend.origin(runtime), internal=True),
-            inputs=gathered[0] if gathered else self._inputs,
-            surroundings=code.surroundings(runtime),
-            options={**place.resources, "name": name},
-            points=[(spread.number(task), point) for task, point in enumerate(self._points)],
-            outlives_failures=spread.outlives_failures,
-        )
-
-    @contextlib.contextmanager
-    def _on_behalf_of(self, cell: Cell) -> Iterator[None]:
-        token = frontend.chosen_origin.set(self._router.announce(cell, lifecycle.runtime()))
-        try:
-            yield
-        finally:
-            frontend.chosen_origin.reset(token)
