@@ -57,7 +57,7 @@ class Demand(Struct, frozen=True, array_like=True, gc=False, cache_hash=True):
         return {name: float(amount) for name, amount in named.items() if amount}
 
 
-class Plan(Struct, frozen=True, array_like=True, gc=False):
+class Plan(Struct, frozen=True, array_like=True, gc=False, cache_hash=True):
     """What all calls made with one set of options share."""
 
     name: str

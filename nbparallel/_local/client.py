@@ -90,7 +90,7 @@ class Client(abc.ABC):
     def send(self, message: wire.ToHub | None) -> None:
         self._check()
         with self._sending:
-            position, changes = self._claims.unsent() if self._claims.log else (0, [])
+            position, changes = self._claims.unsent() if self._claims.log else (0, ())
             try:
                 self._journal.write(wire.encode(wire.Envelope(position, changes, message)))
             except OSError as error:
@@ -122,17 +122,18 @@ class Client(abc.ABC):
 
     def _describe(self, call: Call) -> tuple[wire.Submit, list[ObjectRef], object]:
         arguments, lease = payloads.store(call.arguments, self._allocate, share=True)
-        plan, ids = call.plan, [next(self.ids)]
+        plan = call.plan
+        ids: tuple[int, ...] = (next(self.ids),)
         refs = [self._claims.new(self, ids[0], plan.name)]
-        while len(refs) < plan.returns:
-            refs.append(self._new_ref(plan.name))
-            ids.append(refs[-1]._id)
+        if plan.returns > 1:
+            refs += [self._new_ref(plan.name) for _ in range(1, plan.returns)]
+            ids = _ids(refs)
         parent = context.current_call()
         message = wire.Submit(
             ids,
-            plan,
+            wire.packed(plan),
             arguments,
-            [ref._id for ref in call.dependencies] if call.dependencies else [],
+            _ids(call.dependencies) if call.dependencies else (),
             call.code._id if call.code else 0,
             call.surroundings._id if call.surroundings else 0,
             call.origin,
@@ -140,7 +141,7 @@ class Client(abc.ABC):
             call.actor._id if call.actor else 0,
         )
         if call.after:
-            message.after = tuple(ref._id for ref in call.after)
+            message.after = _ids(call.after)
         return message, refs, lease
 
     def submit(self, call: Call) -> list[ObjectRef]:
@@ -282,6 +283,10 @@ class Client(abc.ABC):
 
     def query(self, topic: str, **arguments: Any) -> Any:
         return self._ask(lambda request: wire.Query(request, topic, arguments)).result()[0]
+
+
+def _ids(refs: Sequence[ObjectRef]) -> tuple[int, ...]:
+    return tuple([ref._id for ref in refs])
 
 
 def _pick_ready(refs: Sequence[ObjectRef], count: int, stop_at_error: bool) -> tuple[list[ObjectRef], bool]:

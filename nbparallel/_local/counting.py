@@ -21,13 +21,14 @@ class Claims:
         # A dropped ref appends its claim here through a callback written in C, which neither Stop nor
         # a lock can get in the way of. Ints are changes as the hub reads them.
         self.log: list[Claim | int] = []
+        self._on_drop = self.log.append  # one for all claims, since each would weigh on the collector
         self._position = 0
         self._lock = threading.RLock()
 
     def new(self, runtime: Runtime, object_id: int, name: str = "") -> ObjectRef:
         """The ref for an object of this client's making, which the hub counts without being told."""
         ref = ObjectRef(runtime, object_id, name)
-        claim = Claim(ref, self.log.append)
+        claim = Claim(ref, self._on_drop)
         claim.id, claim.watched = object_id, True
         self.by_id[object_id] = claim
         return ref
@@ -42,7 +43,7 @@ class Claims:
             ref = self.find(object_id)
             if ref is None:
                 ref = ObjectRef(runtime, object_id)
-                claim = Claim(ref, self.log.append)
+                claim = Claim(ref, self._on_drop)
                 # No call from here on, so Stop cannot come between the claim and its count.
                 claim.id, claim.watched, self.by_id[object_id] = object_id, False, claim
                 self.log += () if counted else (object_id,)
@@ -50,7 +51,7 @@ class Claims:
                 self.log.append(-object_id)
             return ref
 
-    def unsent(self) -> tuple[int, list[int]]:
+    def unsent(self) -> tuple[int, tuple[int, ...]]:
         """The changes so far, and how many came before them. They stay until `mark_sent`."""
         changes: list[int] = []
         with self._lock:
@@ -62,7 +63,7 @@ class Claims:
                 changes.append(-entry.id)
                 if self.by_id.get(entry.id) is entry:
                     del self.by_id[entry.id]
-        return position, changes
+        return position, tuple(changes)
 
     def compact(self) -> None:
         with self._lock:

@@ -12,7 +12,7 @@ import os
 import select
 import struct
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
 _T = TypeVar("_T")
@@ -99,20 +99,24 @@ class Reader(Generic[_T]):
         self.closed = False  # nothing more can come
         self._unparsed = bytearray()
 
-    def read(self, most: int | None = None) -> list[_T]:
-        """All that was in the pipe at the call, since one read empties it, or else what is in `most` bytes."""
+    def read(self, most: int | None = None) -> Iterator[_T]:
+        """All that was in the pipe at the call, since one read empties it, or else what is in `most` bytes.
+
+        Each is decoded once the last has been dealt with, and so in memory that is still in the processor's cache.
+        Take them all before the next call.
+        """
         try:
             data = os.read(self.descriptor, most or _CAPACITY)
         except BlockingIOError:
-            return []
+            return
         self.closed = not data
-        buffer, start, messages = self._unparsed, 0, []
+        buffer, start = self._unparsed, 0
         buffer += data
-        while (body := start + _LENGTH.size) <= len(buffer):
-            end = body + _LENGTH.unpack_from(buffer, start)[0]
-            if end > len(buffer):
+        size, header, length_at, decode = len(buffer), _LENGTH.size, _LENGTH.unpack_from, self._decode
+        while (body := start + header) <= size:
+            end = body + length_at(buffer, start)[0]
+            if end > size:
                 break
-            messages.append(self._decode(buffer[body:end]))
+            yield decode(buffer[body:end])
             start = end
         del buffer[:start]
-        return messages

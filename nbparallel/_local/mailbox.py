@@ -91,14 +91,14 @@ class Mailbox:
                     self._tick()
 
     def _sort(self, mail: list[wire.ToClient]) -> None:
-        shown = [letter for letter in mail if isinstance(letter, Output | Display)]
+        shown = [letter for letter in mail if type(letter) is Output or type(letter) is Display]
         if shown:
             _guarded(output.show, shown)  # first, so that output is complete before `get` returns
-        due = []
+        due: list[tuple[Any, Any]] = []  # callbacks, each with its argument
         with self._lock:
             for letter in mail:
                 if type(letter) is wire.Resolved:
-                    due += self._resolve(letter)
+                    self._resolve(letter, due)
                 elif type(letter) is wire.Reply:
                     refs = [self._claims.adopt(self._runtime, i, counted=True) for i in letter.refs]
                     due.append((self._answer, (letter, refs)))
@@ -110,15 +110,16 @@ class Mailbox:
         if type(mail[-1]) is wire.Goodbye:
             self.end("The runtime was shut down.")
 
-    def _resolve(self, letter: wire.Resolved) -> list[tuple[Any, Any]]:
+    def _resolve(self, letter: wire.Resolved, due: list[tuple[Any, Any]]) -> None:
         ref = self._claims.find(letter.id)
         if ref is None or ref._state is not None:
-            return []
+            return
         ref._state = letter.outcome
         for waiter in self._waiters:
             if letter.id in waiter.pending:
                 waiter.needed = 0 if waiter.stop_at_error and letter.outcome.error else waiter.needed - 1
-        return [(callback, ref) for ref, callback in self._callbacks.pop(letter.id, ())]
+        for ref, callback in self._callbacks.pop(letter.id, ()):
+            due.append((callback, ref))
 
     def _answer(self, answer: tuple[wire.Reply, list[ObjectRef]]) -> None:
         reply, refs = answer

@@ -5,7 +5,9 @@ The kernel is client 0, and an engine's client number is its id.
 
 from __future__ import annotations
 
-from typing import Any
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, cast
 
 import msgspec
 from msgspec import Struct
@@ -16,6 +18,24 @@ from .._runtime import ActorPlan, CancelMode, Plan
 
 KERNEL = 0
 CLIENT_SHIFT = 40  # an object's id is its maker's client number, shifted, plus a count
+_MOST_PLANS = 1000
+
+# A plan takes longer to encode and decode than all the rest of a message, and the calls of a burst have the same one.
+# So its sender puts `packed(plan)` in its place, and its receiver finds the `Plan` there, one for all that are equal.
+if TYPE_CHECKING:
+    SharedPlan = Plan
+else:
+    SharedPlan = object  # msgspec leaves this type to `_unpacked`
+
+
+@functools.lru_cache(_MOST_PLANS)
+def packed(plan: Plan) -> SharedPlan:
+    return cast(SharedPlan, encode(plan))
+
+
+@functools.lru_cache(_MOST_PLANS)
+def _unpacked(kind: type, data: bytes) -> Plan:
+    return msgspec.msgpack.decode(data, type=Plan)
 
 
 class Settings(Struct):
@@ -64,10 +84,10 @@ class _Message(Struct, array_like=True, tag=True, gc=False):
 
 
 class Submit(_Message):
-    ids: list[int]  # of its results; the first is also the task's
-    plan: Plan
+    ids: tuple[int, ...]  # of its results; the first is also the task's
+    plan: SharedPlan
     arguments: Payload
-    dependencies: list[int]
+    dependencies: tuple[int, ...]
     code: int
     surroundings: int
     origin: int
@@ -208,7 +228,7 @@ class Envelope(Struct, array_like=True, gc=False):
     """
 
     position: int
-    changes: list[int]
+    changes: tuple[int, ...]
     message: ToHub | None
 
 
@@ -240,9 +260,9 @@ ToClient = Resolved | Reply | Output | Display | Goodbye
 class Run(_Message):
     ticket: int  # must be claimed before the task runs; 0 if it needs none
     task: int
-    plan: Plan
+    plan: SharedPlan
     arguments: Payload
-    inputs: list[Payload | int]  # an id stands for an earlier result of this engine
+    inputs: tuple[Payload | int, ...]  # an id stands for an earlier result of this engine
     code: int
     surroundings: int
     origin: int
@@ -289,6 +309,7 @@ def mail_identity(client: int) -> bytes:
 
 
 encode = msgspec.msgpack.Encoder().encode
-decode_envelope = msgspec.msgpack.Decoder(Envelope).decode
+_hook = cast("Callable[[type, Any], Plan]", _unpacked)
+decode_envelope = msgspec.msgpack.Decoder(Envelope, dec_hook=_hook).decode
 decode_mail = msgspec.msgpack.Decoder(list[ToClient]).decode
-decode_work = msgspec.msgpack.Decoder(list[ToEngine]).decode
+decode_work = msgspec.msgpack.Decoder(list[ToEngine], dec_hook=_hook).decode

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import itertools
+import operator
 import sys
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, Protocol
+
+import msgspec
 
 from .events import CellRun, Event, Output, Search, Span, TaskEnded
 
@@ -19,6 +22,7 @@ _LOG_CHARACTERS = 2_000_000
 _CELLS = 1_000
 _SEARCHES = 200
 _NAMES = 1_000  # distinct (function, cell) pairs that are counted
+_COUNTED_BY = operator.attrgetter("name", "origin", "state")
 _PLUMBING = "nbparallel:"  # begins the names of our own calls, which are not shown
 
 
@@ -67,8 +71,8 @@ class Monitor:
 
     def record(self, event: Event) -> None:
         if isinstance(event, TaskEnded):
-            if not is_plumbing(event.name):
-                self._count(event)
+            event.name = sys.intern(event.name)  # or the history holds a copy for each task
+            self.record_ended([event])
         elif isinstance(event, Output):
             self.outputs_seen += 1
             self.logs.append((time.time(), event))
@@ -88,17 +92,21 @@ class Monitor:
             if len(self.searches) > _SEARCHES:
                 del self.searches[next(iter(self.searches))]
 
-    def _count(self, event: TaskEnded) -> None:
-        if event.state == "failed":
-            self.failures.append(event)
-            event = TaskEnded(event.task, event.name, event.origin, "failed", event.engine, event.start, event.end, "")
-        event.name = sys.intern(event.name)  # or the history holds a copy for each task
-        self.ended.append(event)
-        self.tasks_ended += 1
-        self.counts[event.name, event.origin, event.state] += 1
+    def record_ended(self, events: Iterable[TaskEnded]) -> None:
+        for key, alike in itertools.groupby(events, _COUNTED_BY):
+            if not is_plumbing(key[0]):
+                self._count(key, list(alike))
+
+    def _count(self, key: tuple[str, int, str], events: list[TaskEnded]) -> None:
+        if key[2] == "failed":
+            self.failures += events
+            events = [msgspec.structs.replace(event, error="") for event in events]
+        self.ended += events
+        self.tasks_ended += len(events)
+        self.counts[key] += len(events)
         if len(self.counts) > _NAMES:
-            for key in list(itertools.islice(self.counts, _NAMES // 4)):
-                self.counts["(earlier)", 0, key[2]] += self.counts.pop(key)
+            for old in list(itertools.islice(self.counts, _NAMES // 4)):
+                self.counts["(earlier)", 0, old[2]] += self.counts.pop(old)
 
     def answer(self, topic: str, arguments: dict[str, Any]) -> Any:
         """The topics are "status", "timeline", "log_lines", "resources", "engines" and "explain"."""

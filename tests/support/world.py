@@ -103,7 +103,7 @@ class World:
             engine.killed = True
         else:
             assert engine.up
-            engine.inbox.append(order)
+            engine.inbox += wire.decode_work(wire.encode([order]))
             if isinstance(order, wire.Run) and order.ticket:
                 engine.tickets.append(order.ticket)
 

@@ -145,9 +145,16 @@ class Engines:
             task.ticket = engine.tickets = engine.tickets % 0xFFFFFFFF + 1
         if not sequential or len(engine.queue) == 1:
             task.started = board.now
-        inputs = [entries[i].outcome or i for i in spec.dependencies] if spec.dependencies else []
+        inputs = tuple([entries[i].outcome or i for i in spec.dependencies]) if spec.dependencies else ()
         run = wire.Run(
-            task.ticket, task.id, spec.plan, spec.arguments, inputs, spec.code, spec.surroundings, spec.origin
+            task.ticket,
+            task.id,
+            wire.packed(spec.plan),
+            spec.arguments,
+            inputs,
+            spec.code,
+            spec.surroundings,
+            spec.origin,
         )
         board.orders.append((engine.id, run))
 

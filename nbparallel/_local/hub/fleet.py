@@ -53,7 +53,10 @@ class Fleet:
         loaded = {}
         for engine_id, order in orders:
             process = self.processes.get(engine_id)
-            if isinstance(order, wire.EngineSetup):
+            if process is not None and type(order) is wire.Run:  # nearly all are
+                process.outbox.append(order)
+                loaded[engine_id] = process
+            elif isinstance(order, wire.EngineSetup):
                 self._start(order)
             elif process is None:
                 continue
@@ -131,7 +134,7 @@ class Fleet:
             task, origin = (head.id, head.spec.origin) if head else (0, process.origin)
             process.origin = origin
             stream: Literal["stdout", "stderr"] = "stdout" if descriptor == process.ends.out else "stderr"
-            self._receive(process.id, wire.Envelope(0, [], Output(origin, task, stream, text, process.id)))
+            self._receive(process.id, wire.Envelope(0, (), Output(origin, task, stream, text, process.id)))
 
     def hold_back(self, process: EngineProcess) -> None:
         """Stop reading what it writes, so that it waits as it would for a slow terminal."""

@@ -10,6 +10,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
+from msgspec import Struct
+
 from ...exceptions import ObjectLostError
 from .. import wire
 
@@ -30,8 +32,7 @@ class Stream:
     reader: tuple[int, wire.NextItems] | None = None
 
 
-@dataclass(slots=True)
-class Entry(Generic[_Task]):
+class Entry(Struct, Generic[_Task], gc=False):
     owner: int  # the client that hears of its outcome without asking
     origin: int
     name: str  # of its task; "" for a `put`

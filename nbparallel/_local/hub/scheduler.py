@@ -6,7 +6,7 @@ happen in the world is left in the board's `orders`, `mail` and `ended`.
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from ...exceptions import EngineCrashedError, OutOfMemoryError, TaskTimeoutError
 from .. import wire
@@ -39,7 +39,7 @@ class Scheduler:
 
     # Events from any client
 
-    def count_refs(self, client: int, changes: list[int]) -> None:
+    def count_refs(self, client: int, changes: Sequence[int]) -> None:
         objects = self.board.objects
         for change in changes:
             if change > 0:

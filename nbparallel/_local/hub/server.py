@@ -212,9 +212,8 @@ class Server:
         return greeted
 
     def _read_kernel(self) -> None:
-        envelopes = self._kernel.read(self._pacer.intake())
-        self._from_kernel = len(envelopes)
-        for envelope in envelopes:
+        for envelope in self._kernel.read(self._pacer.intake()):
+            self._from_kernel += 1
             self._receive(wire.KERNEL, envelope)
         if self._kernel.closed:  # `_tick` will see that the kernel has died
             self._selector.unregister(self._kernel.descriptor)
@@ -242,10 +241,9 @@ class Server:
         while board.orders:
             orders, board.orders = board.orders, []
             self._fleet.carry_out(orders)
-            if any(type(order) is not wire.Run for _, order in orders):  # those may have led to events
+            if {type(order) for _, order in orders} != {wire.Run}:  # those may have led to events
                 self._scheduler.schedule()
-        for event in board.ended:
-            self.monitor.record(event)
+        self.monitor.record_ended(board.ended)
         self._pacer.tasks_ended(len(board.ended))
         board.ended.clear()
 

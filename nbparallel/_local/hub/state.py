@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import enum
 import heapq
-from collections import defaultdict, deque
+from collections import OrderedDict, defaultdict, deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -93,7 +93,7 @@ class Engine:
     actor: Actor | None = None
     state: EngineState = HELD
     lease: Lease | None = None
-    queue: dict[int, Task] = field(default_factory=dict)
+    queue: OrderedDict[int, Task] = field(default_factory=OrderedDict)  # a dict is slow to find its first
     load: float = 0  # the summed cost of the queue
     tickets: int = 0
     recalling: bool = False
@@ -103,14 +103,14 @@ class Engine:
     calls: dict[str, int] = field(default_factory=dict)  # for `max_calls`
     warming: str = ""  # the library that it is importing while idle
     warmed: dict[str, int] = field(default_factory=dict)  # how many of each library's modules it has been sent
+    sequential: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.sequential = self.actor is None or self.actor.plan.sequential
 
     @property
     def head(self) -> Task | None:
         return next(iter(self.queue.values()), None)
-
-    @property
-    def sequential(self) -> bool:
-        return self.actor is None or self.actor.plan.sequential
 
 
 @dataclass(slots=True, eq=False)

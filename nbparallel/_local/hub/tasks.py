@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from ..._monitor.events import TaskEnded
-from ..._runtime import STREAM, CancelMode, Demand, Plan
+from ..._runtime import STREAM, CancelMode
 from ...exceptions import _WHILE_RUNNING, TaskCancelledError
 from .. import wire
 from .engines import Engines
@@ -15,7 +15,6 @@ from .objects import LOST, Entry, Stream
 from .state import ASSIGNED, DONE, READY, UP, WAITING, Actor, Board, Doom, Engine, Interrupt, Task
 
 GRACE = 1.0  # seconds that an interrupted task has to end by itself
-_MOST_PLANS = 1000
 _DEPTH_WEIGHT = 1 << 48  # nested tasks go first, so that few parents wait at a time
 
 
@@ -34,18 +33,11 @@ class Tasks:
         self.board = board
         self._engines = engines
         self._serial = itertools.count()
-        self._plans: dict[Plan, Plan] = {}
-        self._last_plan = Plan("", Demand())
         self._failing: list[tuple[Task, wire.Payload]] = []
 
     def add(self, client: int, spec: wire.Submit) -> Task:
         """Record a task and its results. `await_dependencies` must follow."""
         board, objects = self.board, self.board.objects
-        if spec.plan != self._last_plan:
-            if len(self._plans) > _MOST_PLANS:
-                self._plans.clear()
-            self._last_plan = self._plans.setdefault(spec.plan, spec.plan)
-        spec.plan = self._last_plan  # a copy for each task would be a third of its memory
         task = board.tasks[spec.ids[0]] = Task(spec.ids[0], spec, next(self._serial), 0)
         if parent := board.tasks.get(spec.parent):
             task.depth = parent.depth + 1
