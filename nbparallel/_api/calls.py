@@ -20,7 +20,7 @@ class Arity:
 
     def __init__(self, function: Callable[..., object] | None, skip_first: bool = False) -> None:
         self._signature: inspect.Signature | None = None
-        self._accepted: set[tuple[object, ...]] = set()
+        self._accepted: set[object] = set()
         try:
             # A decorator may supply arguments itself, so what it wraps says nothing.
             parameters = list(hints.signature(function, follow_wrapped=False).parameters.values())  # type: ignore[arg-type]
@@ -32,7 +32,7 @@ class Arity:
         self._signature = inspect.Signature(bare)
 
     def check(self, name: str, args: tuple[object, ...], kwargs: dict[str, object]) -> None:
-        shape = (len(args), *kwargs)
+        shape = (len(args), *kwargs) if kwargs else len(args)
         if shape not in self._accepted and self._signature is not None:
             try:
                 self._signature.bind(*args, **kwargs)
@@ -68,7 +68,7 @@ def build_call(
     seeds = seeding.streams.next_seeds() if is_seeded and version and (version.may_draw or not is_simple) else None
     if is_simple and seeds is None and not (version and (version.classes or version.generators)):
         arguments = Packed((pickle.dumps(([*args], kwargs, (), ()), 5),))  # what the rest would come to
-        return Call(plan, arguments, [], version and version.ref, None, frontend.origin(runtime))
+        return Call(plan, arguments, [], version.ref if version else None, None, frontend.origin(runtime))
     positional, keywords = list(args), dict(kwargs)
     slots: list[int | str] = []
     dependencies: list[ObjectRef] = []
@@ -101,7 +101,7 @@ def build_call(
         code.warn_of_copies([*code.generator_states(arguments), *(version.generators if version else ())], plan.name)
     if known:
         arguments.classes = tuple({*arguments.classes, *known})
-    return Call(plan, arguments, dependencies, version and version.ref, None, frontend.origin(runtime))
+    return Call(plan, arguments, dependencies, version.ref if version else None, None, frontend.origin(runtime))
 
 
 def submit(runtime: Runtime, call: Call, after: Sequence[ObjectRef] = ()) -> Any:

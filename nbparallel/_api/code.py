@@ -7,7 +7,8 @@ import threading
 import warnings
 import weakref
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from .._execution import runner
 from .._execution.settings.keeper import keeper
@@ -36,7 +37,8 @@ def _pickle(value: object, name: str) -> tuple[Packed, Watch]:
     return packed, Watch(value, pickler)
 
 
-class Version(NamedTuple):
+@dataclass(slots=True)
+class Version:
     ref: ObjectRef
     watch: Watch
     classes: tuple[type, ...]

@@ -37,7 +37,8 @@ class RemoteFunction:
 
     def remote(self, /, *args: object, **kwargs: object) -> Any:
         """Submit a call, and return at once with a ref to its result."""
-        return self._submit(args, kwargs)
+        runtime = lifecycle.runtime()
+        return calls.submit(runtime, self._call(runtime, args, kwargs))
 
     def _submit(self, args: tuple[object, ...], kwargs: dict[str, object], after: Sequence[ObjectRef] = ()) -> Any:
         """As `remote`, but the call starts only once the refs in `after` have ended, however they end."""

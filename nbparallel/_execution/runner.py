@@ -9,6 +9,7 @@ import inspect
 import sys
 import types
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple, NoReturn
 
 from .. import _runtime
@@ -78,7 +79,8 @@ class ActorChanges(NamedTuple):
     content: Packed  # (globals, the actor's class, those classes)
 
 
-class _Code(NamedTuple):
+@dataclass(slots=True)
+class _Code:
     value: Any
     namespace: dict[str, Any]
     definitions: list[classes.Definition]

@@ -23,7 +23,7 @@ from .settings.keeper import EMPTY, Snapshot, keeper
 from .threads import Threads, pools
 
 _RAW_ENVIRONMENT: dict[bytes, bytes] = os.environ._data  # type: ignore[attr-defined]  # quick to compare
-_OUR_FRAMES = 3  # at least so many lie between `Observer.capture` and the code that submits
+_OUR_FRAMES = 4  # at least so many, from `Observer.capture` on, lie below the code that submits
 
 
 class Surroundings(NamedTuple):

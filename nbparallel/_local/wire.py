@@ -173,7 +173,7 @@ class Started(_Message):
 
 class Done(_Message):
     task: int
-    outcomes: list[Payload]  # one for each result; an error stands for all from there on
+    outcomes: tuple[Payload, ...]  # one for each result; an error stands for all from there on
     start: float
     end: float
     retry: bool = False

@@ -20,7 +20,7 @@ homes: dict[int, Home] | None = None  # in an engine, by its own numbers: of wha
 
 def start_with(known: dict[int, Home]) -> None:
     global homes
-    homes = dict(known)
+    homes = known.copy()
 
 
 def so_far() -> dict[int, Home]:

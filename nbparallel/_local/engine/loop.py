@@ -54,7 +54,7 @@ class Loop:
         self.runner = runner.Runner(place, lambda code: payloads.fetch(self._code[code]))
         self._overlap = Overlap(self, place.actor) if place.actor and not place.actor.sequential else None
         self._ticket = 0  # claimed, for a task that has not been reached yet
-        self._recent: dict[int, wire.Payload] = {}  # for dependants that are queued behind
+        self._recent: deque[wire.Done] = deque(maxlen=_RECENT_RESULTS)  # for dependants that are queued behind
         self._forgotten = 0
         self._interruptible = 0
         self._interrupter = interrupts.interrupter()
@@ -153,7 +153,7 @@ class Loop:
                 self._overlap.cancel(task)
 
     def _run(self, run: wire.Run) -> None:
-        if run.inputs and any(isinstance(i, int) and i not in self._recent for i in run.inputs):
+        if run.inputs and not all(map(self._input, run.inputs)):
             self.client.send(wire.Declined(run.task))
             return
         context.latest = context.Running(run.task, run.plan.name, run.origin)
@@ -175,6 +175,14 @@ class Loop:
             self.report(run, start, stored)
             return
         returner.hand_back()  # only now has the traceback let go of the call's values
+
+    def _input(self, given: wire.Payload | int) -> wire.Payload | None:
+        if isinstance(given, wire.Payload):
+            return given
+        for done in reversed(self._recent):
+            if done.task == given:
+                return done.outcomes[0]
+        return None
 
     def _call(self, run: wire.Run) -> list[tuple[wire.Payload, object]]:
         try:
@@ -202,7 +210,7 @@ class Loop:
         stream = run.arguments.stream
         if not (run.inputs or run.arguments.buffers or run.plan.catches_exit) and type(stream) is bytes:  # most calls
             return pickle.loads(stream)[:2]  # type: ignore[no-any-return]
-        inputs = [payloads.fetch(self._recent[i] if isinstance(i, int) else i) for i in run.inputs]
+        inputs = list(map(payloads.fetch, filter(None, map(self._input, run.inputs))))
         return runner.load_arguments(payloads.fetch(run.arguments), inputs, run.plan)
 
     def stream(self, run: wire.Run, items: Iterator[Any], first: int = 0) -> Any:
@@ -247,13 +255,12 @@ class Loop:
     ) -> None:
         if self.client.forked:  # the task forked, and the child has come back here
             sys.exit(0)
-        outcomes = list(map(_PAYLOAD, stored))
-        if self._overlap is None and not outcomes[0].error:
-            self._recent[run.task] = outcomes[0]
-            if len(self._recent) > _RECENT_RESULTS:
-                del self._recent[next(iter(self._recent))]
+        outcomes = (stored[0][0],) if len(stored) == 1 else tuple(map(_PAYLOAD, stored))
         self._await_output()
-        self.client.send(wire.Done(run.task, outcomes, start, time.time(), retry))
+        done = wire.Done(run.task, outcomes, start, time.time(), retry)
+        if self._overlap is None and len(outcomes) == 1 and not outcomes[0].error:
+            self._recent.append(done)
+        self.client.send(done)
 
     def _await_output(self) -> None:
         deadline = 0.0

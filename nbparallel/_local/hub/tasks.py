@@ -86,7 +86,7 @@ class Tasks:
                 if task.actor is not None and task is not task.actor.creation:
                     task.actor.runnable[task.spec.plan.group].appendleft(task)
 
-    def finish(self, task: Task, outcomes: list[wire.Payload], ran: tuple[float, float] | None = None) -> None:
+    def finish(self, task: Task, outcomes: Sequence[wire.Payload], ran: tuple[float, float] | None = None) -> None:
         """End a task that no engine will touch again."""
         board, engine = self.board, task.engine
         if task.state is READY:
@@ -140,7 +140,7 @@ class Tasks:
             TaskEnded(task.id, task.spec.plan.name, task.spec.origin, state, where, start, end, error)
         )
 
-    def settle(self, task: Task, outcomes: list[wire.Payload]) -> None:
+    def settle(self, task: Task, outcomes: Sequence[wire.Payload]) -> None:
         """Give the results their outcomes, once. An error stands for the rest, and spreads to what needs it."""
         if task.settled:
             return

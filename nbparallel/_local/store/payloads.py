@@ -54,7 +54,10 @@ def store(packed: Packed, allocate: Allocator, share: bool) -> tuple[Payload, ob
         return Payload(bytes(packed.stream[0]), packed.summary, (), (), refs), None
     if packed.in_band or packed.size < INLINE:
         return Payload(bytes(packed.joined()), packed.summary, tuple(map(bytes, packed.buffers)), (), refs), None
+    return _store_in_files(packed, refs, allocate, share)
 
+
+def _store_in_files(packed: Packed, refs: tuple[int, ...], allocate: Allocator, share: bool) -> tuple[Payload, object]:
     groups = [packed.stream, *([buffer] for buffer in packed.buffers)]
     sizes = [sum(map(len, chunks)) for chunks in groups]
     apart = [share and size >= INLINE for size in sizes]
