@@ -243,7 +243,8 @@ class Server:
             self._fleet.carry_out(orders)
             if {type(order) for _, order in orders} != {wire.Run}:  # those may have led to events
                 self._scheduler.schedule()
-        self.monitor.record_ended(board.ended)
+        if board.ended:
+            self.monitor.record_ended(board.ended)
         self._pacer.tasks_ended(len(board.ended))
         board.ended.clear()
 
