@@ -73,7 +73,7 @@ class Loop:
             try:
                 frame = socket.recv()
             except zmq.Again:
-                socket.rcvtimeo = -1
+                socket.set(zmq.RCVTIMEO, -1)
                 self._tidy_up()
                 if returner.keeps_much():
                     _end_soon()
@@ -84,7 +84,7 @@ class Loop:
             if seen != cleaner.calls + self._forgotten and self.runner.place.actor is None:
                 seen = cleaner.calls + self._forgotten
                 collector.collect_if_grown()
-                socket.rcvtimeo = int(1000 * max(_IDLE_SECONDS, _IDLE_PER_COLLECTION * collector.seconds))
+                socket.set(zmq.RCVTIMEO, int(1000 * max(_IDLE_SECONDS, _IDLE_PER_COLLECTION * collector.seconds)))
             client.flush()
         if self.runner.actor is not None:  # let it close its files
             self.runner.actor = None
