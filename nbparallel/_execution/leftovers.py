@@ -138,6 +138,11 @@ class Cleaner:
             self._restore()
         self._clean = None
 
+    def is_still_clean(self) -> bool:
+        """Whether the calls that were left out have left nothing. What they have is undone."""
+        self._restore()
+        return self._clean is not None and not (self._has_skipped or self.has_found)
+
     def begin(self) -> None:
         """Before a call that is to be looked after."""
         if not _on_main_thread():

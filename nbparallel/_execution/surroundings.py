@@ -165,6 +165,8 @@ class Follower:
         is_settled = holds and not (self._is_unsettled or cleaner.has_found)
         if is_settled and (is_actor or self._burst.may_skip((code, keeper.revision), self._code_names_setters)):
             return False
+        if is_settled and self._burst.is_midway and self._finds_no_change(wanted):
+            return False
         cleaner.catch_up()
         is_first = self._applied is None
         if not holds and self._follow_basics(wanted):
@@ -178,6 +180,16 @@ class Follower:
             cleaner.begin()
         reloaded, self._has_reloaded, self._is_unsettled = self._has_reloaded, False, False
         return reloaded
+
+    def _finds_no_change(self, wanted: Surroundings) -> bool:
+        """A check in the middle of a burst. It reads the process once, where looking after a call takes three times."""
+        self._is_unsettled = True
+        if not cleaner.is_still_clean() or keeper.follow(wanted.settings, keeps_own=False):
+            self._burst.end()
+            return False
+        collector.collect_if_grown()
+        self._is_unsettled = False
+        return True
 
     def _code_names_setters(self) -> bool:
         return bursts.names_any(self._reached(self._code), keeper.words() | leftovers.WORDS)

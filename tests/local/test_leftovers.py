@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import time
 
 import pytest
 from support import eventually, gone
@@ -133,6 +134,29 @@ def test_an_unseen_change_in_a_burst_does_not_last():
 
     nbp.get([step.remote(number) for number in range(300)])
     assert run("", "signal.getsignal(signal.SIGUSR1)")[0] == signal.SIG_DFL
+
+
+@pytest.mark.parametrize(
+    ("change", "probe"),
+    [
+        (
+            "import signal; signal.signal(signal.SIGUSR1, signal.SIG_IGN)",
+            "__import__('signal').getsignal(__import__('signal').SIGUSR1) == 1",
+        ),
+        ("import decimal; decimal.getcontext().prec = 5", "__import__('decimal').getcontext().prec == 5"),
+    ],
+)
+def test_an_unseen_change_is_undone_while_its_burst_goes_on(change, probe):
+    @nbp.remote
+    def step(number):
+        found = eval(probe)
+        if number == 500:
+            exec(change)
+            assert eval(probe)
+            time.sleep(0.025)  # past the time of the next check
+        return found
+
+    assert not any(nbp.get([step.remote(number) for number in range(2000)]))
 
 
 def test_what_a_module_sets_up_as_it_is_imported_stays(tmp_path, monkeypatch):

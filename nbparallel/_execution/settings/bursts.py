@@ -34,9 +34,12 @@ class Burst:
         self._quiet = 0
         self._names_setters = False
         self._due = 0.0
+        self._has_skipped = False  # the last call
+        self.is_midway = False  # the last check fell due between calls that are skipped
 
     def may_skip(self, place: object, names_setters: Callable[[], bool]) -> bool:
         """If not, check, and call `end` if that finds a change."""
+        has_skipped, self._has_skipped, self.is_midway = self._has_skipped, False, False
         if place != self._place:
             self._place, self._quiet = place, 0
         self._quiet += 1
@@ -48,8 +51,9 @@ class Burst:
             return False
         now = time.monotonic()
         if now < self._due:
+            self._has_skipped = True
             return True
-        self._due = now + _PERIOD
+        self._due, self.is_midway = now + _PERIOD, has_skipped
         return False
 
     def end(self) -> None:
