@@ -138,10 +138,10 @@ class Cleaner:
             self._restore()
         self._clean = None
 
-    def is_still_clean(self) -> bool:
-        """Whether the calls that were left out have left nothing. What they have is undone."""
+    def catch_up_in_burst(self) -> bool:
+        """As `catch_up`, but the state to go back to stays. True if it found a leftover, or could not look."""
         self._restore()
-        return self._clean is not None and not (self._has_skipped or self.has_found)
+        return self._clean is None or self._has_skipped or self.has_found
 
     def begin(self) -> None:
         """Before a call that is to be looked after."""

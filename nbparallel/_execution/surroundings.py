@@ -86,7 +86,7 @@ class Observer:
         # `%autoreload` swaps code just before a cell runs, and leaves no sign that is quick to see.
         sources, self._cell = modules.tracker.refresh(thorough=self._cell != cell), cell
         place = bursts.call_stack(_OUR_FRAMES, [cell, len(sys.modules), keeper.revision])
-        if not self._burst.may_skip(place, _stack_names_setters):
+        if self._burst.need(place, _stack_names_setters) != "no check":
             self._check_settings()
         if (
             last is not None
@@ -163,10 +163,10 @@ class Follower:
         is_actor, self._code = self._place.actor is not None, code
         holds = wanted is self._applied and self._threads.are_current() and (is_actor or self._basics.holds())
         is_settled = holds and not (self._is_unsettled or cleaner.has_found)
-        if is_settled and (is_actor or self._burst.may_skip((code, keeper.revision), self._code_names_setters)):
-            return False
-        if is_settled and self._burst.is_midway and self._finds_no_change(wanted):
-            return False
+        if is_settled:
+            need = "no check" if is_actor else self._burst.need((code, keeper.revision), self._code_names_setters)
+            if need == "no check" or (need == "periodic check" and self._finds_no_change(wanted)):
+                return False
         cleaner.catch_up()
         is_first = self._applied is None
         if not holds and self._follow_basics(wanted):
@@ -184,7 +184,7 @@ class Follower:
     def _finds_no_change(self, wanted: Surroundings) -> bool:
         """A check in the middle of a burst. It reads the process once, where looking after a call takes three times."""
         self._is_unsettled = True
-        if not cleaner.is_still_clean() or keeper.follow(wanted.settings, keeps_own=False):
+        if cleaner.catch_up_in_burst() or keeper.follow(wanted.settings, keeps_own=False):
             self._burst.end()
             return False
         collector.collect_if_grown()

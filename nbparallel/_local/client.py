@@ -131,7 +131,7 @@ class Client(abc.ABC):
         parent = context.current_call()
         message = wire.Submit(
             ids,
-            wire.packed(plan),
+            wire.shared(plan),
             arguments,
             _ids(call.dependencies) if call.dependencies else (),
             call.code._id if call.code else 0,

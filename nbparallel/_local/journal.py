@@ -103,20 +103,15 @@ class Reader(Generic[_T]):
         """All that was in the pipe at the call, since one read empties it, or else what is in `most` bytes.
 
         Each is decoded once the last has been dealt with, and so in memory that is still in the processor's cache.
-        Take them all before the next call.
         """
         try:
             data = os.read(self.descriptor, most or _CAPACITY)
         except BlockingIOError:
             return
         self.closed = not data
-        buffer, start = self._unparsed, 0
+        buffer, header, length_at = self._unparsed, _LENGTH.size, _LENGTH.unpack_from
         buffer += data
-        size, header, length_at, decode = len(buffer), _LENGTH.size, _LENGTH.unpack_from, self._decode
-        while (body := start + header) <= size:
-            end = body + length_at(buffer, start)[0]
-            if end > size:
-                break
-            yield decode(buffer[body:end])
-            start = end
-        del buffer[:start]
+        while len(buffer) >= header and (end := header + length_at(buffer)[0]) <= len(buffer):
+            frame = buffer[header:end]
+            del buffer[:end]  # which moves no bytes
+            yield self._decode(frame)

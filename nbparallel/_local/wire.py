@@ -21,7 +21,7 @@ CLIENT_SHIFT = 40  # an object's id is its maker's client number, shifted, plus 
 _MOST_PLANS = 1000
 
 # A plan takes longer to encode and decode than all the rest of a message, and the calls of a burst have the same one.
-# So its sender puts `packed(plan)` in its place, and its receiver finds the `Plan` there, one for all that are equal.
+# So its sender puts `shared(plan)` in its place, and its receiver finds the `Plan` there, one for all that are equal.
 if TYPE_CHECKING:
     SharedPlan = Plan
 else:
@@ -29,7 +29,7 @@ else:
 
 
 @functools.lru_cache(_MOST_PLANS)
-def packed(plan: Plan) -> SharedPlan:
+def shared(plan: Plan) -> SharedPlan:
     return cast(SharedPlan, encode(plan))
 
 

@@ -188,3 +188,12 @@ def test_text_in_a_tasks_own_wrapper_is_shown(capsys):
 
     nbp.get(nbp.remote(rewrap).remote())
     assert "held back" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("change", ["signal.alarm(1000)", "decimal.getcontext().prec = 5"])
+def test_a_pause_ends_a_burst(change):
+    do, answer = new_task(), "signal.getitimer(signal.ITIMER_REAL)[0], __import__('decimal').getcontext().prec"
+    for _ in range(5):
+        nbp.get([do.remote("") for _ in range(100)])
+        nbp.get(do.remote("time.sleep(0.05)"))
+        assert nbp.get([do.remote(f"import decimal; {change}"), do.remote("", answer)])[1][0] == (0, 28)

@@ -4,6 +4,7 @@ A check reads every group, which takes as long as a small task. The submitter ma
 and an engine before each task. Calls are a *burst* while all of these hold:
 
 - the last 8 came from one place, and no check among them found a change;
+- there has been no pause, which is 20 ms past the time for a check;
 - the code at that place names no setter (`set_option`, `rcParams`, a followed attribute), and nor does any
   function of the user's that it names.
 
@@ -19,7 +20,7 @@ import sys
 import time
 import types
 from collections.abc import Callable, Iterable, Iterator, Set
-from typing import Any
+from typing import Any, Literal
 
 from ..modules import is_own_file
 
@@ -34,27 +35,24 @@ class Burst:
         self._quiet = 0
         self._names_setters = False
         self._due = 0.0
-        self._has_skipped = False  # the last call
-        self.is_midway = False  # the last check fell due between calls that are skipped
+        self._has_skipped = False  # since the last check
 
-    def may_skip(self, place: object, names_setters: Callable[[], bool]) -> bool:
-        """If not, check, and call `end` if that finds a change."""
-        has_skipped, self._has_skipped, self.is_midway = self._has_skipped, False, False
-        if place != self._place:
+    def need(self, place: object, names_setters: Callable[[], bool]) -> Literal["no check", "periodic check", "check"]:
+        """What this call needs. A periodic check lies between calls that have none. If any finds a change, `end`."""
+        now = time.monotonic()
+        if place != self._place or (self._quiet > _QUIET_CALLS and now > self._due + _PERIOD):
             self._place, self._quiet = place, 0
         self._quiet += 1
-        if self._quiet <= _QUIET_CALLS:
-            if self._quiet == _QUIET_CALLS:
-                self._names_setters = names_setters()
-            return False
-        if self._names_setters:
-            return False
-        now = time.monotonic()
-        if now < self._due:
+        if self._quiet == _QUIET_CALLS:
+            self._names_setters = names_setters()
+        is_burst = self._quiet > _QUIET_CALLS and not self._names_setters
+        if is_burst and now < self._due:
             self._has_skipped = True
-            return True
-        self._due, self.is_midway = now + _PERIOD, has_skipped
-        return False
+            return "no check"
+        is_periodic, self._has_skipped = is_burst and self._has_skipped, False
+        if is_burst:
+            self._due = now + _PERIOD
+        return "periodic check" if is_periodic else "check"
 
     def end(self) -> None:
         self._place = None

@@ -14,7 +14,7 @@ import time
 import types
 from collections import deque
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import zmq
 
@@ -153,7 +153,7 @@ class Loop:
                 self._overlap.cancel(task)
 
     def _run(self, run: wire.Run) -> None:
-        if run.inputs and not all(map(self._input, run.inputs)):
+        if run.inputs and not self._fill_in_recent(run):
             self.client.send(wire.Declined(run.task))
             return
         context.latest = context.Running(run.task, run.plan.name, run.origin)
@@ -176,13 +176,16 @@ class Loop:
             return
         returner.hand_back()  # only now has the traceback let go of the call's values
 
-    def _input(self, given: wire.Payload | int) -> wire.Payload | None:
-        if isinstance(given, wire.Payload):
-            return given
+    def _fill_in_recent(self, run: wire.Run) -> bool:
+        """Put this engine's earlier results in place of their ids. False if it lacks one."""
+        run.inputs = tuple([self._result_of(i) if isinstance(i, int) else i for i in run.inputs])
+        return int not in map(type, run.inputs)
+
+    def _result_of(self, task: int) -> wire.Payload | int:
         for done in reversed(self._recent):
-            if done.task == given:
+            if done.task == task:
                 return done.outcomes[0]
-        return None
+        return task
 
     def _call(self, run: wire.Run) -> list[tuple[wire.Payload, object]]:
         try:
@@ -210,7 +213,7 @@ class Loop:
         stream = run.arguments.stream
         if not (run.inputs or run.arguments.buffers or run.plan.catches_exit) and type(stream) is bytes:  # most calls
             return pickle.loads(stream)[:2]  # type: ignore[no-any-return]
-        inputs = list(map(payloads.fetch, filter(None, map(self._input, run.inputs))))
+        inputs = [payloads.fetch(each) for each in cast("tuple[wire.Payload, ...]", run.inputs)]
         return runner.load_arguments(payloads.fetch(run.arguments), inputs, run.plan)
 
     def stream(self, run: wire.Run, items: Iterator[Any], first: int = 0) -> Any:
@@ -258,6 +261,7 @@ class Loop:
         outcomes = (stored[0][0],) if len(stored) == 1 else tuple(map(_PAYLOAD, stored))
         self._await_output()
         done = wire.Done(run.task, outcomes, start, time.time(), retry)
+        # The hub queues a task behind its dependency only if that has one result.
         if self._overlap is None and len(outcomes) == 1 and not outcomes[0].error:
             self._recent.append(done)
         self.client.send(done)

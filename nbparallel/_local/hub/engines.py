@@ -149,7 +149,7 @@ class Engines:
         run = wire.Run(
             task.ticket,
             task.id,
-            wire.packed(spec.plan),
+            wire.shared(spec.plan),
             spec.arguments,
             inputs,
             spec.code,

@@ -33,6 +33,8 @@ class Stream:
 
 
 class Entry(Struct, Generic[_Task], gc=False):
+    """The collector does not see it, so nothing that it holds may lead back to it."""
+
     owner: int  # the client that hears of its outcome without asking
     origin: int
     name: str  # of its task; "" for a `put`
