@@ -191,6 +191,12 @@ def test_a_setting_that_items_make_stays(book):
     assert book.value("os.environ.pop('NBP_ITEM')") == "8"
 
 
+def test_a_setting_that_varies_under_the_tail_is_warned_of(book):
+    loop = "total = np.zeros(1)\nfor i in range(1, 9):\n    np.set_printoptions(precision=i)\n    total = total + i / 7"
+    assert "later value" not in book.run(f"%%parallel --wait\n{loop}").text
+    assert "later value" in book.run(f"%%parallel --wait\n{loop}\n    print(total)").text
+
+
 def test_a_helper_that_keeps_state_in_its_module_is_refused(book):
     (book.cwd / "counting.py").write_text("seen = []\ndef count(x):\n    seen.append(x)\n")
     book.run("import counting")

@@ -30,6 +30,42 @@ for test in np.arange(6).reshape(3, 2):
     oof[test] = np.sqrt(y[test])
     error = np.linalg.norm(y[test] - oof[test])
     scores.append(round(math.exp(error), 3))
+## a setting from a counter
+def third(): return str(np.array([1 / 3]))
+---
+out, digits = [], 0
+for i in range(6):
+    digits += 1
+    np.set_printoptions(precision=digits)
+    out.append(third())
+np.set_printoptions(precision=8)
+## a setting from a counter, through a call
+import decimal
+def third(): return str(decimal.Decimal(1) / 3)
+---
+out, digits = [], 0
+for i in range(6):
+    digits += 2
+    decimal.getcontext().prec = digits
+    out.append(third())
+decimal.getcontext().prec = 28
+## a seed from a counter
+def draw(): return np.random.rand()
+---
+out, seed = [], 0
+for i in range(40):
+    seed += 1
+    np.random.seed(seed)
+    out.append(draw())
+## the tail sees a setting that all items make
+np.set_printoptions(precision=8)
+---
+total = np.zeros(1)
+for i in range(3):
+    np.set_printoptions(precision=2)
+    total = total + f(i) / 3
+    print(total)
+np.set_printoptions(precision=8)
 ## a counter as an argument, before and after its step
 def named(): return f'fold {fold}'
 ---
@@ -688,6 +724,27 @@ plt.close('all')
 
 # The name ends in the word that the refusal must have.
 REFUSED_AT_ONCE = _cases("""
+## a variable of the environment from a sum: total
+out, total = [], 0
+---
+for i in range(4):
+    total += i
+    os.environ['NBP_TOTAL'] = str(total)
+    out.append(work(i))
+## a setting for later items, in a helper: best
+def coarsen(): np.set_printoptions(precision=3)
+best = 0
+---
+for i in range(4):
+    if work(i) > best:
+        best = i
+        coarsen()
+## a seed from what has been gathered: out
+out = []
+---
+for i in range(4):
+    random.seed(len(out))
+    out.append(work(i))
 ## its last result: state
 state = 0
 ---

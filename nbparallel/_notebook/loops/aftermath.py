@@ -13,7 +13,7 @@ from ..._values.library import generators
 from ..._values.rules import words
 from ..._values.settings import is_imported
 from ..cells.streams import opening_seeds
-from . import names
+from . import names, setters
 from .files import Meetings, log_files
 from .messages import Report
 from .seats import Seat
@@ -31,6 +31,9 @@ class Aftermath:
         self._states: dict[str, Any] = {}
         self._seeded = {p for p, each in generators().items() if is_imported(each.module_name) and each.is_seeded()}
         self._set_by: dict[changes.Key, int] = {}  # with how many items had been read by then
+        self._latest: changes.Changes = {}
+        tail = [statement for unit in sliced.units.values() for statement in unit.tail()]
+        self._has_tail, self._tail_heeds_settings = bool(tail), bool(sliced.in_order) or setters.make_text(tail)
         self._files, self._may_write = Meetings(texts, sliced.files, self._warn), sight.may_write_files
         self._logs = log_files(sight.used.values()) if _LOGS & {call.name for call in sight.effects.called} else []
         self._said: set[str] = set()
@@ -40,17 +43,20 @@ class Aftermath:
             self._said.add(text)
             self._seat.show("stderr", f"nbparallel: {text}\n")
 
-    def take(self, first: int, report: Report, read: int) -> None:
-        """`first` is the batch's first item, and `read` how many the source has given."""
+    def take(self, report: Report) -> None:
         self._drew |= report.drew
         self._states = report.generators
-        self._take_settings(first, report.settings, read)
         if report.files is not None:
             self._files.take(*report.files.opened())
             if self._seat.files is not None:
                 self._seat.files.take_in(report.files)
 
-    def _take_settings(self, first: int, settings: changes.Changes, read: int) -> None:
+    def take_settings(self, first: int, settings: changes.Changes, read: int) -> None:
+        """Before a batch's tail. `first` is its first item, and `read` how many the source has given."""
+        for key, parcel in settings.items():
+            may_matter = self._tail_heeds_settings or (self._has_tail and key.package == "decimal")
+            if may_matter and self._latest.setdefault(key, parcel) != parcel:
+                self._warn(f"the items set {key.label}, and what runs in the loop's order may have seen a later value.")
         for key, since in self._set_by.items():
             if first < since and key not in settings:
                 self._warn(f"an item set {key.label}, so later items and cells may have another value than in order.")

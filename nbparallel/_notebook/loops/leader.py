@@ -271,6 +271,7 @@ class Leader:
         if report.refusal or report.content is None:
             raise Refusal(report.refusal)
         figures.act_on_open_ones(report.acts, batch.first + len(report.ends) - 1)
+        self._aftermath.take_settings(batch.first, report.settings, self._feed.read)
         start, content = time.monotonic(), self._load(batch, report)
         try:
             has_broken = self._replay.run(content, report.ends)
@@ -279,7 +280,7 @@ class Leader:
                 self._name_item(batch, self._replay.item)
             raise
         self._tail_seconds += time.monotonic() - start
-        self._aftermath.take(batch.first, report, self._feed.read)
+        self._aftermath.take(report)
         if report.error is not None and not has_broken:
             self._name_item(batch, len(report.ends) - 1)
             self._aftermath.failed(self._feed.read - batch.first - len(report.ends))

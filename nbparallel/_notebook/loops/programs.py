@@ -43,7 +43,7 @@ class Programs:
         self.may_break = False  # the tail
         self._branches: list[list[ast.stmt]] = []
         self._in_work = self._lengths() | self._guess_calls()
-        self._inspected = {name for unit in sliced.units.values() for name in _inspected(self._tail_of(unit))}
+        self._inspected = {name for unit in sliced.units.values() for name in _inspected(unit.tail())}
         body = self._work_body()
         self.work_reads = set().union(*map(self._sight.reads, [*body, sliced.loop.target])) - self._sight.assigned
         self.work = self._compile_work(body)
@@ -102,7 +102,7 @@ class Programs:
 
     def _note_of(self, unit: Unit) -> ast.stmt:
         """The statement of the work that stands for a unit. This also adds the unit's branch to the tail."""
-        number, first, tail = len(self._branches), unit.statements[0], self._tail_of(unit)
+        number, first, tail = len(self._branches), unit.statements[0], unit.tail()
         handed = sorted(set().union(*map(self._sight.reads, tail)) & self._slice.private)
         slots = {f"__{index}__": self._for_work(node) for index, node in enumerate(unit.hoisted)}
         listed = "".join(f"{name}, " for name in (*handed, *slots))
@@ -161,13 +161,6 @@ class Programs:
         return self._compile(ast.Module([loop], []))
 
     # Tail
-
-    def _tail_of(self, unit: Unit) -> list[ast.stmt]:
-        slots = {
-            id(node): ast.copy_location(ast.Name(f"__{n}__", ast.Load()), node) for n, node in enumerate(unit.hoisted)
-        }
-        statements: list[ast.stmt] = _replaced(unit.statements, slots)
-        return statements
 
     def _compile_tail(self) -> types.CodeType:
         place = self._slice.loop

@@ -22,7 +22,7 @@ from ..analysis.effects import Effects, Found, Promise, World
 from ..analysis.file_calls import called_name
 from ..analysis.foresight import Analysis
 from ..analysis.syntax import facts_of
-from . import counting, names, sharing
+from . import counting, names, setters, sharing
 
 GATHERS = words("append appendleft extend add insert")
 _PLOTTING = ("matplotlib.pyplot", "matplotlib.pylab", "pylab", "seaborn")
@@ -84,6 +84,12 @@ class Sight:
 
     def length(self, name: str) -> int | None:
         return None
+
+    def sets_a_setting(self, statements: list[ast.stmt], hoisted: list[ast.expr]) -> bool:
+        return False
+
+    def sets_a_seed(self, statements: list[ast.stmt]) -> bool:
+        return False
 
     def steps(self) -> dict[str, counting.Step]:
         """Of the counters that can be foreseen."""
@@ -253,6 +259,12 @@ class FullSight(Sight):
     def length(self, name: str) -> int | None:
         value = self.used.get(name)
         return len(value) if type(value) in (list, tuple, dict) else None  # type: ignore[arg-type]
+
+    def sets_a_setting(self, statements: list[ast.stmt], hoisted: list[ast.expr]) -> bool:
+        return setters.are_among(statements, hoisted, self.body, self._namespace, draws_too=bool(self.canvases))
+
+    def sets_a_seed(self, statements: list[ast.stmt]) -> bool:
+        return self.seeds and bool(effects_of(statements, self.world).randomness().seeds)
 
     def steps(self) -> dict[str, counting.Step]:
         def is_steady(name: str, step: counting.Step) -> bool:

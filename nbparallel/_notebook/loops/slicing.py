@@ -11,7 +11,7 @@ The rules are applied until nothing changes:
 
 A real call that stays in the tail runs in order. That is allowed for a fold, an effect, drawing, a look at what the
 item has just stored, light arithmetic, or a step such as keeping the best model, if there is other work to do in
-parallel. Otherwise the loop is refused.
+parallel. Otherwise the loop is refused, as it is for a setting that the tail makes.
 
 Before that, a read of `table[key]` may be *guessed* to give what it gave before the loop. The leader checks it.
 And a counter may be *foreseen* (`counting.py`): it is ordered, but the work can read it too.
@@ -20,6 +20,7 @@ And a counter may be *foreseen* (`counting.py`): it is ordered, but the work can
 from __future__ import annotations
 
 import ast
+import copy
 import functools
 import textwrap
 from collections.abc import Iterator
@@ -50,6 +51,13 @@ _CONSUMERS = words("extend update writerows writelines")
 class Unit(NamedTuple):
     statements: list[ast.stmt]
     hoisted: list[ast.expr]
+
+    def tail(self) -> list[ast.stmt]:
+        """A copy of its statements, with a numbered name in place of each hoisted part."""
+        slots = {
+            id(node): ast.copy_location(ast.Name(f"__{n}__", ast.Load()), node) for n, node in enumerate(self.hoisted)
+        }
+        return copy.deepcopy(self.statements, slots)
 
 
 class InOrder(NamedTuple):
@@ -306,7 +314,7 @@ class Slice:
             if node in unit.hoisted or isinstance(node, names.Function | ast.ClassDef):
                 return
             if isinstance(node, ast.Call) and self.is_real(node):
-                blamed = self._blamed(self.needs(node) or guards)
+                blamed = self.blamed(self.needs(node) or guards)
                 is_light = names.is_light(node, self.sight.modules)
                 yield InOrder(node, blamed, allowed or is_light or self._is_about_its_item(node, set(blamed)))
             match node:
@@ -344,7 +352,7 @@ class Slice:
         """As `state = merge(state, result)`."""
         return bool(names.binds(node) & names.free(node.value))
 
-    def _blamed(self, needs: set[str]) -> list[str]:
+    def blamed(self, needs: set[str]) -> list[str]:
         """A name that is ordered only because another is would puzzle the user."""
         for _ in self.units:
             if needs & self.causes or not needs & self.ordered:
@@ -370,11 +378,24 @@ def slice_of(sight: Sight) -> Slice:
     """The slice that assumes least, among those that are not refused."""
     modules.check(sight)
     try:
-        return _slice_with(sight, {})
+        return _without_late_setters(_slice_with(sight, {}))
     except Refusal:
         if not (steps := sight.steps()):
             raise
-    return _slice_with(sight, steps)
+    return _without_late_setters(_slice_with(sight, steps))
+
+
+def _without_late_setters(made: Slice) -> Slice:
+    """No work would see a setting or a seed that the tail makes."""
+    for first, unit in made.units.items():
+        is_seed_too_late = made.sight.sets_a_seed(unit.tail()) and any(map(made.is_real, made.work_after(unit)))
+        if is_seed_too_late or made.sight.sets_a_setting(unit.statements, unit.hoisted):
+            needs = _words.listed(made.blamed(set().union(*map(made.needs, unit.statements))))
+            raise Refusal(
+                f"{quoted(first)} needs {needs} from the items before it, so the rest of the loop would not see the "
+                f"{'seed' if is_seed_too_late else 'setting'} that it makes. Make that from the item alone."
+            )
+    return made
 
 
 def _slice_with(sight: Sight, foreseen: dict[str, Step]) -> Slice:

@@ -223,7 +223,7 @@ class _Batch:
         name = error.name if isinstance(error, NameError) else None
         if name in self._task.unsure or name in self._task.ordered:
             number = self._order.first + len(self._report.ends)
-            self._refuse(f"item {number} reads {name}, which it has not assigned, so it needs an earlier item's.")
+            self._refuse(f"item {number} reads {name}, which it has not assigned, so each item needs the last one's.")
 
     def _guess(self, number: int, read: Callable[[], Any], *private: Any) -> Any:
         try:

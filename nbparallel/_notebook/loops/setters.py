@@ -1,0 +1,51 @@
+"""Settings and seeds belong to a process, and a loop's work and its tail run in different ones."""
+
+from __future__ import annotations
+
+import ast
+import copy
+from collections.abc import Mapping
+from typing import Any
+
+from ..._values.rules import words
+from ..analysis.file_calls import called_name
+from ..configuration.paths import Names
+from ..configuration.survey import survey
+from . import names
+
+_DRAWING = words("matplotlib pylab seaborn")
+_MAKE_TEXT = words("print display str repr format to_string")
+
+
+def are_among(
+    statements: list[ast.stmt], hoisted: list[ast.expr], body: ast.Module, namespace: Mapping[str, Any], draws_too: bool
+) -> bool:
+    """Whether these statements of a loop's `body` change a setting, also through the notebook's functions.
+
+    Their `hoisted` parts run in the work. If the tail draws, the settings for drawing do not count.
+    """
+    known, definitions = Names(namespace, {}), []
+    for node in names.in_scope(body):
+        match node:
+            case ast.Import() | ast.ImportFrom():
+                known.take_import(node)
+            case ast.Assign([ast.Name(id=name)], value):
+                known.bound[name] = known.path(value)
+            case ast.FunctionDef():
+                definitions.append(node)
+    # A library's call stays, since it may give what is set, as in `decimal.getcontext().prec = n`.
+    parts = [node for statement in statements for node in ast.walk(statement)]
+    holders = {node.value for node in parts if isinstance(node, ast.Attribute | ast.Subscript)}
+    of_libraries = {node for node in holders if known.path(node) is not None}
+    tail = copy.deepcopy(statements, {id(node): ast.Constant(None) for node in hoisted if node not in of_libraries})
+    found = survey(ast.Module([*definitions, *tail], []), known)
+    packages = found.packages | {call.partition(".")[0] for call in found.unfollowed}
+    return bool(packages - _DRAWING if draws_too else packages)
+
+
+def make_text(statements: list[ast.stmt]) -> bool:
+    """How a value is written depends on settings."""
+    nodes = (node for statement in statements for node in ast.walk(statement))
+    return any(
+        isinstance(n, ast.JoinedStr) or (isinstance(n, ast.Call) and called_name(n) in _MAKE_TEXT) for n in nodes
+    )
