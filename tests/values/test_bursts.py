@@ -16,3 +16,9 @@ from nbparallel._execution.settings import bursts
 )
 def test_a_tasks_options_are_no_setting(source, may_set):
     assert bursts.names_any([(compile(source, "cell", "exec"), {})], {"options", "set_option"}) is may_set
+
+
+def test_code_that_names_a_setter_is_searched_once_and_always_checked():
+    burst, searches = bursts.Burst(), []
+    needs = {burst.need("place", lambda: searches.append(1) or True) for _ in range(100)}
+    assert needs == {"check"} and len(searches) == 1

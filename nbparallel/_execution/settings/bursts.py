@@ -39,19 +39,18 @@ class Burst:
 
     def need(self, place: object, names_setters: Callable[[], bool]) -> Literal["no check", "periodic check", "check"]:
         """What this call needs. A periodic check lies between calls that have none. If any finds a change, `end`."""
-        now = time.monotonic()
-        if place != self._place or (self._quiet > _QUIET_CALLS and now > self._due + _PERIOD):
-            self._place, self._quiet = place, 0
+        now, was_burst = time.monotonic(), self._quiet > _QUIET_CALLS and not self._names_setters
+        if place != self._place or (was_burst and now > self._due + _PERIOD):
+            self._place, self._quiet, self._has_skipped = place, 0, False
         self._quiet += 1
         if self._quiet == _QUIET_CALLS:
             self._names_setters = names_setters()
-        is_burst = self._quiet > _QUIET_CALLS and not self._names_setters
-        if is_burst and now < self._due:
+        if self._quiet <= _QUIET_CALLS or self._names_setters:
+            return "check"
+        if now < self._due:
             self._has_skipped = True
             return "no check"
-        is_periodic, self._has_skipped = is_burst and self._has_skipped, False
-        if is_burst:
-            self._due = now + _PERIOD
+        is_periodic, self._has_skipped, self._due = self._has_skipped, False, now + _PERIOD
         return "periodic check" if is_periodic else "check"
 
     def end(self) -> None:
