@@ -53,7 +53,7 @@ class Fleet:
         loaded = {}
         for engine_id, order in orders:
             process = self.processes.get(engine_id)
-            if process is not None and type(order) is wire.Run:  # nearly all are
+            if process is not None and isinstance(order, wire.ToEngine):  # nearly all are
                 process.outbox.append(order)
                 loaded[engine_id] = process
             elif isinstance(order, wire.EngineSetup):
@@ -70,9 +70,6 @@ class Fleet:
                 process.interrupt(order.task)
             elif isinstance(order, Kill):
                 process.kill()
-            else:
-                process.outbox.append(order)
-                loaded[engine_id] = process
         for process in loaded.values():
             self._flush(process)
 
