@@ -52,11 +52,13 @@ def test_a_crash_fails_one_point_and_runs_none_twice(book):
 
 
 def test_a_failure_names_its_point_skips_what_needs_it_and_keeps_the_points_before(book):
+    # Only one point waits for ever. More could take every CPU before 150 has begun, if its batch hands it back.
     cell = book.run(
-        "%%remote for k in range(5000)\nif k == 150: gate.wait('a')\nq = 1 / (k - 150)\nif k > 200: gate.wait('never')"
+        "%%remote for k in range(5000)\nif k == 150: gate.wait('a')\nq = 1 / (k - 150)\nif k == 4999: gate.wait('last')"
     )
     later = book.run("%%remote\ntotal = sum(q)")
     book.reached("a")
+    book.reached("last")
     book.open("a")
     book.shows(cell, "k=150 failed")
     book.shows(later, "not run", "ZeroDivisionError")
