@@ -7,10 +7,12 @@ items to *workers*. A worker runs the work, and notes in a *log* what the tail n
     handles.py    files that it opens under one name
     names.py      what a piece of syntax reads, binds and calls
     sight.py      what the values of the loop's names add to that
-    slicing.py    which statements are tail, and whether the loop is refused
+    slicing.py    which statements are tail
+    choosing.py   which slice runs, or why the loop is refused
     own_parts.py  reads of a table in which each item stores its own part
     counting.py   counters whose values follow from the item's number
     modules.py    whether it builds on a module's variable
+    setters.py    whether its tail makes a setting, or depends on one
     reused.py     outer objects that each item overwrites
     programs.py   the code of the work, and of the tail
     messages.py   what a leader and a worker tell each other

@@ -31,9 +31,9 @@ class Aftermath:
         self._states: dict[str, Any] = {}
         self._seeded = {p for p, each in generators().items() if is_imported(each.module_name) and each.is_seeded()}
         self._set_by: dict[changes.Key, int] = {}  # with how many items had been read by then
-        self._latest: changes.Changes = {}
+        self._first_values: changes.Changes = {}
         tail = [statement for unit in sliced.units.values() for statement in unit.tail()]
-        self._has_tail, self._tail_heeds_settings = bool(tail), bool(sliced.in_order) or setters.make_text(tail)
+        self._tail_heeds_settings = bool(sliced.in_order) or setters.make_text(tail)
         self._files, self._may_write = Meetings(texts, sliced.files, self._warn), sight.may_write_files
         self._logs = log_files(sight.used.values()) if _LOGS & {call.name for call in sight.effects.called} else []
         self._said: set[str] = set()
@@ -54,8 +54,8 @@ class Aftermath:
     def take_settings(self, first: int, settings: changes.Changes, read: int) -> None:
         """Before a batch's tail. `first` is its first item, and `read` how many the source has given."""
         for key, parcel in settings.items():
-            may_matter = self._tail_heeds_settings or (self._has_tail and key.package == "decimal")
-            if may_matter and self._latest.setdefault(key, parcel) != parcel:
+            may_matter = self._tail_heeds_settings or (self._slice.units and key.package == "decimal")
+            if may_matter and self._first_values.setdefault(key, parcel) != parcel:
                 self._warn(f"the items set {key.label}, and what runs in the loop's order may have seen a later value.")
         for key, since in self._set_by.items():
             if first < since and key not in settings:

@@ -16,7 +16,8 @@ from ..._execution.settings.changes import Watched
 from ..._values.rules import words
 from ..analysis.file_calls import called_name
 from ..cells.homes import Homes
-from . import handles, names, reused, slicing
+from . import handles, names, reused
+from .choosing import slice_of
 from .messages import Refusal
 from .sight import Sight
 
@@ -78,7 +79,7 @@ def choose(tree: ast.Module, modules: Set[str]) -> dict[Candidate, ast.For]:
         sight = Sight(loop, modules)
         sight.reused = reused.by_syntax(sight)
         try:
-            slicing.slice_of(sight)
+            slice_of(sight)
         except Refusal as refusal:
             refusals.append(refusal)
     if len(refusals) == len(chosen):

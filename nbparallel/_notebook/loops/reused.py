@@ -18,9 +18,10 @@ from ..._values.walker import only
 from ..analysis.file_calls import called_name
 from ..transfer.baseline import rules_for
 from . import names
+from .choosing import slice_of
 from .messages import Refusal
 from .sight import FullSight, Sight
-from .slicing import Slice, slice_of
+from .slicing import Slice
 
 _FITS = words("fit fit_transform fit_predict")
 _CHANGES = words("set_params partial_fit set_output")

@@ -264,7 +264,7 @@ class FullSight(Sight):
         return setters.are_among(statements, hoisted, self.body, self._namespace, draws_too=bool(self.canvases))
 
     def sets_a_seed(self, statements: list[ast.stmt]) -> bool:
-        return self.seeds and bool(effects_of(statements, self.world).randomness().seeds)
+        return bool(effects_of(statements, self.world).randomness().seeds)
 
     def steps(self) -> dict[str, counting.Step]:
         def is_steady(name: str, step: counting.Step) -> bool:

@@ -11,9 +11,9 @@ The rules are applied until nothing changes:
 
 A real call that stays in the tail runs in order. That is allowed for a fold, an effect, drawing, a look at what the
 item has just stored, light arithmetic, or a step such as keeping the best model, if there is other work to do in
-parallel. Otherwise the loop is refused, as it is for a setting that the tail makes.
+parallel. Any other is an *objection*, on which `choosing.py` tries a bolder slice or refuses the loop.
 
-Before that, a read of `table[key]` may be *guessed* to give what it gave before the loop. The leader checks it.
+In a bolder slice, a read of `table[key]` may be *guessed* to give what it gave before the loop. The leader checks it.
 And a counter may be *foreseen* (`counting.py`): it is ordered, but the work can read it too.
 """
 
@@ -26,13 +26,11 @@ import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ... import _words
 from ..._values.rules import words
 from ..analysis import knowledge
 from ..analysis.file_calls import called_name, file_use, path_arguments
-from . import modules, names, own_parts
+from . import names, own_parts
 from .counting import Step
-from .messages import Refusal
 from .sight import PLOT_METHODS, Sight
 
 # What runs inside these depends on them, so a unit cannot be taken out of one.
@@ -43,7 +41,7 @@ _CHANGE_FILES = knowledge.FILE_WRITERS | words("open remove rename replace move"
 _WRITE_THEIR_PATH = (knowledge.FILE_WRITERS | {"open"}) - words("copyfile copytree urlretrieve extractall")
 _CLOCKS = words("time time_ns perf_counter perf_counter_ns monotonic process_time default_timer timer now utcnow")
 _FILE, _FIGURE = "a file", "a figure"  # what a statement may need, besides names
-_REASONS = {_FILE: "which must be used in the loop's order", _FIGURE: "which all items draw on"}
+REASONS = {_FILE: "which must be used in the loop's order", _FIGURE: "which all items draw on"}
 _LAZY = words("map filter zip enumerate reversed iter keys values items")
 _CONSUMERS = words("extend update writerows writelines")
 
@@ -372,49 +370,6 @@ class Slice:
         is_hopeless = not self.has_real_work
         is_misplaced = self.sight.changes_folder  # the tail runs in the leader's
         return next((found for found in self.in_order if is_hopeless or is_misplaced or not found.is_allowed), None)
-
-
-def slice_of(sight: Sight) -> Slice:
-    """The slice that assumes least, among those that are not refused."""
-    modules.check(sight)
-    try:
-        return _without_late_setters(_slice_with(sight, {}))
-    except Refusal:
-        if not (steps := sight.steps()):
-            raise
-    return _without_late_setters(_slice_with(sight, steps))
-
-
-def _without_late_setters(made: Slice) -> Slice:
-    """No work would see a setting or a seed that the tail makes."""
-    for first, unit in made.units.items():
-        is_seed_too_late = made.sight.sets_a_seed(unit.tail()) and any(map(made.is_real, made.work_after(unit)))
-        if is_seed_too_late or made.sight.sets_a_setting(unit.statements, unit.hoisted):
-            needs = _words.listed(made.blamed(set().union(*map(made.needs, unit.statements))))
-            raise Refusal(
-                f"{quoted(first)} needs {needs} from the items before it, so the rest of the loop would not see the "
-                f"{'seed' if is_seed_too_late else 'setting'} that it makes. Make that from the item alone."
-            )
-    return made
-
-
-def _slice_with(sight: Sight, foreseen: dict[str, Step]) -> Slice:
-    strict = Slice(sight, foreseen, lenient=False)
-    if not strict.in_order:
-        return strict
-    lenient = Slice(sight, foreseen, lenient=True)
-    if fits := [each for each in (strict, lenient) if each.objection is None]:
-        return min(fits, key=lambda each: len(each.in_order))
-    blamed = frozenset(name for found in lenient.in_order for name in found.needs) & sight.changed
-    for trusting, guessed in ((False, blamed), (True, frozenset[str]()), (True, blamed)):
-        if (bolder := Slice(sight, foreseen, True, trusting, guessed)).objection is None:
-            return bolder
-    assert lenient.objection is not None
-    call, needs, _ = lenient.objection
-    reasons = sight.reasons | _REASONS
-    needs = [name for name in needs if name not in {*sight.canvases, *sight.counters}] or needs
-    reason = next(filter(None, map(reasons.get, needs)), "which the items before it have changed")
-    raise Refusal(f"{quoted(call)} needs {_words.listed(needs)}, {reason}.")
 
 
 def quoted(node: ast.expr | ast.stmt) -> str:
