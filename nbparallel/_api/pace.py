@@ -14,10 +14,10 @@ from __future__ import annotations
 
 import math
 
-_USUAL, _LONGEST, _SHORTEST = 0.05, 0.4, 0.002  # seconds for a batch: in a short job, in a long one, and at the end
+_USUAL, _LONGEST, _SHORTEST = 0.05, 1.0, 0.002  # seconds for a batch: in a short job, in a long one, and at the end
 _ROUNDS = 4  # the batches of an engine, in a job between those two
 _RAGGED = 0.005  # the share of the whole job that its last batches may last
-_GROWTH = 32
+_GROWTH = 1024
 _OVERHEADS = 10  # a batch lasts at least this many times its fixed cost
 _MOST_BYTES = 8 << 20
 _MOST_ITEMS = 1 << 16
@@ -49,7 +49,7 @@ class Pace:
         size = max(_USUAL, min(whole / _ROUNDS, _LONGEST), _OVERHEADS * self._overhead) / self._each
         if left is not None:
             shortest = max(_SHORTEST, self._overhead, _RAGGED * whole)
-            size = min(size, max(left / (2 * self._engines), shortest / self._each))
+            size = min(size, max(left / (1.5 * self._engines), shortest / self._each))
         return max(1, int(min(size, self._largest * _GROWTH, _MOST_BYTES / self._bytes, self._most)))
 
     def budget(self, items: int) -> float:
