@@ -6,7 +6,7 @@ from .loopback import loopback_only
 from .meters import median, timed
 from .peers import ENGINES
 
-ROUNDS, CALLS = 9, 300
+ROUNDS, CALLS = 45, 100  # short turns, since a machine's speed drifts within seconds
 
 
 def _round_trip(system, submit) -> float:
@@ -35,8 +35,9 @@ def main() -> None:
             ):
                 rounds = [[_round_trip(*pair) for pair in submitters.items()] for _ in range(ROUNDS)]
                 theirs, ours = (statistics.median(times) * 1000 for times in zip(*rounds, strict=True))
-                added = statistics.median(through / bare - 1 for bare, through in rounds)
-                print(f"  {label:16} Ray {theirs:.2f} ms, through nbparallel {ours:.2f} ms: {added:+.0%} (limit 30%)")
+                low, added, high = statistics.quantiles(through / bare - 1 for bare, through in rounds)
+                shares = f"{added:+.0%} (quartiles {low:+.0%} and {high:+.0%}; limit 30%)"
+                print(f"  {label:16} Ray {theirs:.2f} ms, through nbparallel {ours:.2f} ms: {shares}")
 
 
 if __name__ == "__main__":

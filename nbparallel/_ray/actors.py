@@ -63,6 +63,7 @@ def create(client: Client, group: Sequence[tuple[Call, ActorPlan]]) -> list[Slot
                 options["scheduling_strategy"] = PlacementGroupSchedulingStrategy(reserved, next(places))
             slot.actor = _start(client.launcher.host(plan.is_async, plan.groups).options(**options), arguments, plan)
             slot.keeps = (task.keeps, arguments) if plan.max_restarts else None
+            slot.surroundings = None if plan.max_restarts else 0
             slots.append(slot)
             births.append(wire.Birth(slot.id, slot.actor._actor_id.hex(), label, call.plan, plan, call.origin))
             client.launch(task, _ready(slot.actor), ())

@@ -25,6 +25,7 @@ from .._refs import ObjectRef, stale_ref_error
 from .._runtime import STREAM, ActorPlan, Call, CancelMode, Demand
 from ..exceptions import RuntimeDiedError
 from . import actors, faults, nodes, values, wire
+from .carrying import carried
 from .launcher import Entries, Launcher
 from .link import Link
 from .shortcut import Shortcut
@@ -89,14 +90,14 @@ class Client(abc.ABC):
         code = call.code._state if call.code else None
         surroundings = self._portable(call.surroundings) if call.surroundings else None
         arguments, apart, shared = values.split_arguments(self.description["id"], call.arguments)
-        given = [code.data if code else b"", surroundings.data if surroundings else b"", arguments]
+        given = [*carried([code, surroundings], task, len(self.tasks.pending)), arguments]
         given += [slot.as_argument() for slot in task.dependencies]
         if task.after:
             given.append(self.tasks.gates.add(task.id, task.after))
         inline = [value if type(value) is bytes else None for value in given]
         ids = code.id if code else 0, surroundings.id if surroundings else 0
         job = wire.Job(self.description["id"], task.id, plan, call.origin, *ids, inline, apart, actor, bool(task.after))
-        task.keeps = code, surroundings, shared
+        task.keeps, task.surroundings = (code, surroundings, shared), job.surroundings
         further = [value for value in given if type(value) is not bytes]
         return task, [wire.encode(job), *further, *(buffer.ref for buffer in shared)]
 
@@ -109,10 +110,10 @@ class Client(abc.ABC):
 
     def submit(self, call: Call) -> list[ObjectRef]:
         task, arguments = self.describe(call)
-        refs = list(map(self.table.ref_for, task.slots))
+        slots = task.slots  # the task lets go of them when it ends
         target = self.launcher.task(call.plan) if task.actor is None else actors.method(self, task.actor, call.plan)
         self.launch(task, target, arguments)
-        return refs
+        return list(map(self.table.ref_for, slots))  # while the call is on its way
 
     def launch(self, task: Task, target: Any, arguments: Sequence[Any]) -> None:
         # Listed first: Stop may land inside Ray, after the call has left, and must still find it.

@@ -31,7 +31,7 @@ _MOST_LISTED = 20_000
 class Task:
     __slots__ = (
         *("actor", "deadline", "dependencies", "doom", "handle", "id", "keeps", "mode", "origin", "parent", "plan"),
-        *("after", "slots"),
+        *("after", "slots", "surroundings"),
     )
 
     def __init__(self, call: Call, slots: list[Slot], parent: int) -> None:
@@ -43,6 +43,7 @@ class Task:
         self.actor: Slot | None = call.actor._state if call.actor else None
         self.handle: Any = None  # what `ray.cancel` takes
         self.keeps: object = None
+        self.surroundings = 0  # their id
         self.doom: wire.Outcome | None = None
         self.mode: CancelMode = "interrupt"
         self.deadline = 0.0
@@ -93,6 +94,8 @@ class Tasks:
             outcomes = kept + [error] * (len(task.slots) - len(kept))
             if task.makes_actor:
                 self._link.defer(functools.partial(_end_stillborn, task.slots[0].actor))
+        elif task.actor is not None and task.actor.surroundings is not None:
+            task.actor.surroundings = task.surroundings
         start, end = (receipt.start, receipt.end) if receipt.engine else (time.time(),) * 2
         reason = outcomes[-1].summary if state == "failed" else ""
         self._link.events.append(

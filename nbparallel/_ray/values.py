@@ -34,7 +34,7 @@ class Slot:
 
     __slots__ = (
         *("__weakref__", "actor", "callbacks", "data", "id", "index", "internal", "keeps", "methods", "name"),
-        *("origin", "outcome", "receipt", "ref", "watched"),
+        *("origin", "outcome", "receipt", "ref", "surroundings", "watched"),
     )
 
     def __init__(
@@ -55,6 +55,8 @@ class Slot:
         self.callbacks: list[Callable[[], None]] = []
         self.keeps: object = None
         self.methods: dict[object, Any] | None = None
+        # The id of those that the actor is known to have loaded. None if it may restart, and so lose them unseen.
+        self.surroundings: int | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         outcome = self.outcome

@@ -212,6 +212,22 @@ def test_a_call_is_retried_on_the_restarted_actor_if_asked(api, gate, runtime_ki
     assert api.get(ref) == "again"
 
 
+@pytest.mark.parametrize("restarts", [0, 1])
+def test_an_actor_has_the_environment_of_each_call_even_after_a_restart(api, monkeypatch, restarts):
+    tally = api.remote(Tally).options(max_restarts=restarts, max_task_retries=-restarts).remote()
+    for colour in ("red", "green", "red"):
+        monkeypatch.setenv("COLOUR", colour)
+        api.wait([tally.call.remote(api.remote(throw).remote(KeyError()))])  # it ends before it loads anything
+        assert api.get(tally.call.remote(os.getenv, "COLOUR")) == colour
+        api.status()  # by now the call's end is on record
+        assert api.get(tally.call.remote(os.getenv, "COLOUR")) == colour
+    if restarts:
+        first = api.get(tally.pid.remote())
+        api.kill(tally, no_restart=False)
+        eventually(lambda: api.get(tally.pid.remote()) != first, 90)
+        assert api.get(tally.call.remote(os.getenv, "COLOUR")) == "red"
+
+
 def test_a_queued_call_can_be_cancelled(api, shared, gate):
     start = api.get(shared.add.remote(0))
     shared.call.remote(held, gate)

@@ -10,6 +10,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 from support import eventually, gone
 from support.work import add, echo, held, pid, throw
@@ -421,3 +422,15 @@ def test_a_log_level_that_one_task_sets_does_not_reach_the_next(api):
 
     task = api.remote(swap)
     assert {api.get(task.remote()) for _ in range(6)} == {logging.root.level}
+
+
+def test_a_long_queue_does_not_hold_the_functions_values_once_for_each_call(api, gate):
+    table = os.urandom(60_000)
+    look_up = api.remote(lambda index, after: table[index])
+    start = api.remote(held).remote(gate)
+    refs = [look_up.remote(index, start) for index in range(600)]
+    before = psutil.Process().memory_info().rss
+    refs += [look_up.remote(index, start) for index in range(600, 1200)]
+    assert psutil.Process().memory_info().rss - before < 600 * len(table) / 2
+    gate.open()
+    assert bytes(api.get(refs)) == table[:1200]
