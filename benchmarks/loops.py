@@ -18,6 +18,10 @@ _SET_UP = """
 import multiprocessing, joblib, mpire, pandas as pd, nbparallel as nbp
 def tiny(x): return x * x
 def uneven(x): return sum(range(40_000 if x < 3600 else 600_000))
+def metered(x):
+    end = time.thread_time() + (0.0006 if x < 3600 else 0.009)
+    while time.thread_time() < end: sum(range(300))
+    return x
 def row(r): return sum(range(1500)) + r.a * r.b
 def group(g): return g.a.rolling(5).mean().max() + g.b.median()
 rng = np.random.default_rng(0)
@@ -32,7 +36,6 @@ def rows_from(i): return df.iloc[i : i + 7500].apply(row, axis=1)
 def groups_from(i): return big[big.k // 2000 == i].groupby('k').apply(group)
 nbp.init(num_cpus=2)
 """
-_LOOP = "out = []\nfor x in range(4000):\n    out.append(uneven(x))"
 
 
 class Race(NamedTuple):
@@ -45,13 +48,19 @@ def _maps(arguments: str) -> dict[str, str]:
     return {name: f"out = {name}_map({arguments})" for name in ("pool", "mpire", "joblib")}
 
 
+def _loop(function: str) -> Race:
+    loop = f"out = []\nfor x in range(4000):\n    out.append({function}(x))"
+    return Race(loop, _maps(f"{function}, range(4000)"), f"%%parallel --wait\n{loop}")
+
+
 RACES = {
     "map": Race(
         "out = [tiny(x) for x in range(200_000)]",
         _maps("tiny, range(200_000)"),
         "out = nbp.map(tiny, range(200_000), progress=False)",
     ),
-    "uneven": Race(_LOOP, _maps("uneven, range(4000)"), f"%%parallel --wait\n{_LOOP}"),
+    "uneven": _loop("uneven"),
+    "metered": _loop("metered"),  # its items take a set CPU time, whatever the machine's speed is just then
     "rows": Race(
         "out = df.apply(row, axis=1)",
         {"by hand": "out = pd.concat(pool_map(rows_from, range(0, 60_000, 7500)))"},
@@ -78,7 +87,7 @@ def _race(run: Run, race: Race) -> str:
     best = min(race.peers, key=medians.__getitem__)
     low, ratio, high = statistics.quantiles(ours / peer for ours, peer in zip(times["ours"], times[best], strict=True))
     listed = ", ".join(f"{name} {seconds:.3f} s" for name, seconds in medians.items())
-    return f"{listed}; {ratio:.2f} of the best peer (quartiles {low:.2f} and {high:.2f})"
+    return f"{listed}; {ratio:.3f} of the best peer (quartiles {low:.3f} and {high:.3f})"
 
 
 def main(*names: str) -> None:

@@ -243,3 +243,11 @@ def test_what_cannot_be_honoured_is_refused(api):
 
 def test_rays_bar_runs_in_a_task(api):
     assert api.get(api.remote(lambda: sum(tqdm_ray.tqdm(range(4), disable=True))).remote()) == 6
+
+
+def test_a_ref_takes_a_type_in_an_annotation(api):
+    @api.remote
+    def total(refs: list[api.ObjectRef[int]]) -> int:
+        return sum(api.get(refs))
+
+    assert api.get(total.remote([api.put(1), api.put(2)])) == 3
