@@ -87,7 +87,7 @@ class Batcher:
         self.fails_fast = False  # an error comes out at once, ahead of the items before it
         self.splits_crashes = False  # the items of a batch whose engine died are sent again, one by one
         self.outlives_errors = False  # the other batches go on, for a caller of `take_ended`
-        self._window = 2 * engines
+        self._engines = self._window = engines  # none is queued until there is a time to size it by
         self.flying: dict[ObjectRef, Batch] = {}
         self._ended: dict[int, Batch] = {}  # by first item, until their turn
         self._returned: list[Batch] = []  # items to send again
@@ -238,6 +238,7 @@ class Batcher:
             self._cut(batch.first + 1)
         batch.done, self._ended[batch.first] = done, self._split(batch, done.items)
         self._pace.heard(done.items, done.seconds, done.overhead)
+        self._window = max(self._window, 2 * self._engines)
         self._done += done.items
         self._on_progress(self._done)
 

@@ -22,10 +22,10 @@ SECONDS = {
 
 
 def simulate(seconds, engines):
-    """The time of the whole job, and that of each batch. Two are out for each engine, as in the batcher."""
+    """The time of the whole job, and that of each batch. As many are out at once as in the batcher."""
     pace, left, queued, running, lengths, now = Pace(engines), list(seconds), deque(), [], [], 0.0
     while left or queued or running:
-        while left and len(queued) + len(running) < 2 * engines:
+        while left and len(queued) + len(running) < (2 if lengths else 1) * engines:
             items = left[: pace.size(len(left))]
             del left[: len(items)]
             queued.append((items, pace.budget(len(items))))

@@ -177,7 +177,7 @@ class Dataflow:
                 wait = waiting.Wait(refs[0]._runtime, remote.work.awaited, cancels=False) if refs else None
                 while self._is_pending(remote):
                     with stop.allowed():
-                        self._has_news.wait(waiting.SLICE if shown else _QUIET_WAIT)
+                        self._has_news.wait(_QUIET_WAIT if announce and not shown else waiting.SLICE)
                         if announce and time.monotonic() - start >= _QUIET_WAIT and not self._has_news.is_set():
                             notice.show(f"waiting for {subject} · {round(time.monotonic() - start)} s")
                             shown = True
