@@ -92,7 +92,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         rules = custom.RULES if custom.covers(kind) else rules_of_type(kind)
         if rules.is_generator and rules.is_followed(obj, with_code=False):
             self.generators.append(obj)
-        elif type(rules).reduce is Rules.reduce and not (rules.is_opaque or rules.travels_apart or rules.caches):
+        elif _leaves_it_to_pickle(rules):
             self._ordinary.add(id(kind))
         return self.reduce_by(rules, obj)
 
@@ -114,6 +114,11 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 class _Trial(Pickler):
     def _can_travel(self, value: object) -> bool:
         return False  # or two functions that name each other would be tried for ever
+
+
+def _leaves_it_to_pickle(rules: Rules) -> bool:
+    reduces = type(rules).reduce is not Rules.reduce or type(rules).reduce_in_cell is not Rules.reduce_in_cell
+    return not (reduces or rules.is_opaque or rules.travels_apart or rules.caches)
 
 
 def is_plain(value: object) -> bool:

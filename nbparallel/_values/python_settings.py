@@ -65,7 +65,7 @@ SETTERS = {
     "decimal": [Setters("decimal", "setcontext", holders="getcontext Context", scopes="localcontext")],
     "locale": [Setters("locale", "setlocale")],
     "logging": [Setters("logging", _LOGGING, "root getLogger Logger RootLogger StreamHandler FileHandler handlers")],
-    "os": [Setters("os", "chdir putenv unsetenv", holders="environ")],
+    "os": [Setters("os", "chdir putenv unsetenv", holders="environ _Environ")],
     "posix": [Setters("os", "chdir putenv unsetenv")],
     "site": [Setters("sys", "addsitedir")],
     "sys": [Setters("sys", "setrecursionlimit set_int_max_str_digits", holders="path")],

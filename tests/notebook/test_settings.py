@@ -90,6 +90,17 @@ def test_a_setting_goes_out_ends_with_a_task_and_comes_back_from_a_cell(kernel, 
     assert kernel.in_task(probe) == kernel.value(probe) == 5
 
 
+@pytest.mark.parametrize(
+    ("module", "table", "key", "value"),
+    [("os", "environ", "NBP_NAMED", "z"), ("matplotlib", "rcParams", "font.size", 3)],
+)
+def test_a_table_of_settings_under_its_own_name_is_each_processs_own(new_kernel, module, table, key, value):
+    new_kernel.run(f"import {module}\nfrom {module} import {table}\ncopied = {table}.copy()")
+    new_kernel.elsewhere(f"copied['font.size'] = 7\n{table}[{key!r}] = {value!r}\nseen = {module}.{table}[{key!r}]")
+    assert new_kernel.value(f"seen, {module}.{table}[{key!r}], copied['font.size']") == (value, value, 7)
+    assert new_kernel.value(f"{table} is {module}.{table}")
+
+
 def test_mpmaths_context_is_each_processs_own(kernel):
     kernel.run("import mpmath\nfrom mpmath import matrix, mp, pi, quad, sqrt")
     kernel.elsewhere("mp.dps = 30", "--background")

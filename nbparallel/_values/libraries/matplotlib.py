@@ -7,6 +7,7 @@ import functools
 import os
 from typing import Any
 
+from ..holders import Holder
 from ..library import Library
 from ..rules import Rules
 from ..settings import ABSENT, Items, Option, Options, Setters, Settings, Table, comes_from
@@ -148,7 +149,12 @@ class Figure(Artist):
 
 
 LIBRARY = Library(
-    {"Artist": Artist(), "Figure": Figure(), "CallbackRegistry": Callbacks()},
+    {
+        "Artist": Artist(),
+        "Figure": Figure(),
+        "CallbackRegistry": Callbacks(),
+        "RcParams": Holder("matplotlib", "rcParams"),
+    },
     settings=[
         RcParams("matplotlib.rcParams"),
         Table("matplotlib.colours", "matplotlib.colors", "_colors_full_map", _is_added_colour),

@@ -20,6 +20,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from .. import exceptions, python_settings
+from ..holders import Holder
 from ..library import Library, rules_of
 from ..rules import ASSIGN, Extent, Fixed, Frozen, Hasher, Nature, RandomGenerator, Rules, Snapshot, Step, words
 from ..sentinels import attribute_of, bare_objects, called_in, is_in_a_module, once_in_each_process
@@ -324,6 +325,7 @@ LIBRARY = Library(
         types.BuiltinFunctionType: BuiltinFunction(),
         **dict.fromkeys((tuple, frozenset), FrozenContainer()),
         **dict.fromkeys((list, dict, set, collections.deque), Container()),
+        "_Environ": Holder("os", "environ"),
         object: Bare(),
         "sentinel": Sentinel(),
         "lazy_import": LazyImport(),
