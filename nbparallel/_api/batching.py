@@ -20,11 +20,12 @@ from .._runtime import Demand, Runtime
 from ..exceptions import EngineCrashedError, NbparallelError
 from . import waiting
 from .options import local_resources
-from .pace import Pace
+from .pace import MOST_BYTES, Pace
 
 _MOST_ENGINES = 64  # for tasks that hold nothing
 _MOST_IN_FLIGHT = 4096  # batches
 _MOST_AHEAD = 256 << 20  # bytes of items that have been sent, and whose results have not been taken
+_SAMPLE = 16  # items
 _LEAST_WEIGHT = 16 << 10  # bytes that a batch counts for
 
 
@@ -87,7 +88,8 @@ class Batcher:
         self.fails_fast = False  # an error comes out at once, ahead of the items before it
         self.splits_crashes = False  # the items of a batch whose engine died are sent again, one by one
         self.outlives_errors = False  # the other batches go on, for a caller of `take_ended`
-        self._engines = self._window = engines  # none is queued until there is a time to size it by
+        self._usual_window = 2 * engines
+        self._window = engines  # none is queued until there is a time to size it by
         self.flying: dict[ObjectRef, Batch] = {}
         self._ended: dict[int, Batch] = {}  # by first item, until their turn
         self._returned: list[Batch] = []  # items to send again
@@ -173,7 +175,8 @@ class Batcher:
         if self._returned:
             batch = min(self._returned, key=lambda batch: batch.first)
             self._returned.remove(batch)
-            return self._split(batch, 1 if any(batch.first in span for span in self._singles) else size)
+            size = 1 if any(batch.first in span for span in self._singles) else size
+            return self._split(batch, min(size, _most_by_text(batch.items[:size])))
         if self._read >= self._limit or (
             self._ahead > _MOST_AHEAD and len(self.flying) + len(self._ended) >= self._window
         ):
@@ -186,8 +189,9 @@ class Batcher:
         if not len(items):
             self._limit = self._read
             return None
+        batch, most = Batch(self._read, items), _most_by_text(items)
         self._read += len(items)
-        return Batch(self._read - len(items), items)
+        return batch if most >= len(items) else self._split(batch, most)
 
     def _split(self, batch: Batch, count: int) -> Batch:
         if count < len(batch.items) and batch.first + count < self._limit:
@@ -206,11 +210,14 @@ class Batcher:
 
     def _patience(self, start: float) -> float | None:
         """A wait with no end is one in which the hub can see a deadlock."""
-        may_widen = self.demand is not None and self._read < self._limit and time.monotonic() < start + 5
-        return waiting.SLICE if may_widen else None
+        may_widen = self._window < self._usual_window or (self.demand is not None and time.monotonic() < start + 5)
+        return waiting.SLICE if may_widen and self._read < self._limit else None
 
     def _widen(self) -> bool:
         """If resources lie idle, as when items wait for other tasks, and lend their CPUs meanwhile."""
+        if self._window < self._usual_window:  # the first batches are slow, so those after them have one item too
+            self._window = self._usual_window
+            return True
         assert self.demand is not None
         if len(self.flying) < self._window or self._window == _MOST_IN_FLIGHT:
             return False
@@ -238,7 +245,7 @@ class Batcher:
             self._cut(batch.first + 1)
         batch.done, self._ended[batch.first] = done, self._split(batch, done.items)
         self._pace.heard(done.items, done.seconds, done.overhead)
-        self._window = max(self._window, 2 * self._engines)
+        self._window = max(self._window, self._usual_window)
         self._done += done.items
         self._on_progress(self._done)
 
@@ -253,3 +260,11 @@ class Batcher:
 
 def _weight(batch: Batch) -> int:
     return max(batch.size, _LEAST_WEIGHT)
+
+
+def _most_by_text(items: Sequence[Any]) -> int:
+    """How many of them fit a batch. The pace knows only the size of earlier items, and texts can be far longer."""
+    sample = items[:: -1 - len(items) // _SAMPLE] if type(items) in (list, tuple) else ()
+    parts = (part for item in sample for part in (item if type(item) is tuple else (item,)))
+    size = sum(len(part) for part in parts if type(part) in (str, bytes))
+    return max(1, MOST_BYTES * len(sample) // size) if size else len(items)

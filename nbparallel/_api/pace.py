@@ -22,7 +22,7 @@ _RAGGED = 0.005  # the share of the whole job that its last batches may last
 _SHARES = 1.5  # toward the end, a batch is an engine's share of what is left, divided by this
 _GROWTH = 1024
 _OVERHEADS = 10  # a batch lasts at least this many times its fixed cost
-_MOST_BYTES = 8 << 20
+MOST_BYTES = 8 << 20
 _MOST_ITEMS = 1 << 16
 
 
@@ -54,7 +54,7 @@ class Pace:
         if left is not None:
             shortest = max(_SHORTEST, self._overhead, _RAGGED * whole)
             size = min(size, max(left / (_SHARES * self._engines), shortest / self._each))
-        return max(1, int(min(size, self._largest * _GROWTH, _MOST_BYTES / self._bytes, self._most)))
+        return max(1, int(min(size, self._largest * _GROWTH, MOST_BYTES / self._bytes, self._most)))
 
     def budget(self, items: int) -> float:
         return 2 * max(items * (self._each or 0), _SHORTEST, self._overhead)

@@ -20,7 +20,8 @@ def carried(slots: list[Slot | None], task: Task, queued: int) -> list[Stored | 
     """What stands for each slot among the task's arguments. `queued` counts this process's unfinished calls."""
     known = task.actor.surroundings if task.actor else None
     needed = [slot if slot and slot.id != known else None for slot in slots]
-    is_crowded = queued * sum(map(_inline_size, needed)) > _MOST_QUEUED
+    # Ray warns that an actor with stored arguments may fail to restart.
+    is_crowded = queued * sum(map(_inline_size, needed)) > _MOST_QUEUED and not task.makes_actor
     return [_carried(slot, is_crowded) for slot in needed]
 
 

@@ -4,7 +4,9 @@ import functools
 import itertools
 import os
 import random
+import string
 import time
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -185,3 +187,11 @@ def test_results_that_reuse_one_buffer_stay_apart(api):
         return {"view": buffer[1:]}
 
     assert [result["view"][0] for result in api.map(fill, range(300))] == list(range(300))
+
+
+def test_texts_far_longer_than_the_first_do_not_fill_one_batch(api):
+    def task_of(text):
+        return api.get_runtime_context().get_task_id()
+
+    tasks = api.map(task_of, ["a", "b", *(letter * (1 << 20) for letter in string.ascii_letters)])
+    assert max(Counter(tasks).values()) <= 8
