@@ -31,6 +31,13 @@ class Arity:
         bare = [p.replace(annotation=p.empty, default=p.empty if p.default is p.empty else None) for p in parameters]
         self._signature = inspect.Signature(bare)
 
+    def __getstate__(self) -> tuple[inspect.Signature | None]:
+        """Without what it has learnt, which a loop would take for a change to the function."""
+        return (self._signature,)
+
+    def __setstate__(self, state: tuple[inspect.Signature | None]) -> None:
+        self._signature, self._accepted = state[0], set()
+
     def check(self, name: str, args: tuple[object, ...], kwargs: dict[str, object]) -> None:
         shape = (len(args), *kwargs) if kwargs else len(args)
         if shape not in self._accepted and self._signature is not None:

@@ -20,6 +20,18 @@ def _describe(value):
         return _describe(vars(value))
     return repr(value.tolist() if isinstance(value, np.ndarray) else sorted(value) if type(value) is set else value)
 """
+DOOR = """
+import asyncio, nbparallel as nbp
+@nbp.remote
+class Door:
+    count = 0
+    async def enter(self, number):
+        self.count += 1
+        while self.count < 3:
+            await asyncio.sleep(0.01)
+        return number
+door = Door.remote()
+"""
 NAMESPACE = "{n: _describe(v) for n, v in globals().copy().items() if n[0] != '_' and n not in ('In', 'Out')}"
 
 
@@ -191,10 +203,39 @@ def test_a_setting_that_items_make_stays(book):
     assert book.value("os.environ.pop('NBP_ITEM')") == "8"
 
 
+@pytest.mark.parametrize(
+    ("body", "is_carried"),
+    [
+        ("os.environ['NBP_ITEM'] = str(i); out.append(read())", False),
+        ("out.append(read()); os.environ['NBP_ITEM'] = str(i)", True),
+        ("os.environ.setdefault('NBP_ITEM', str(i)); out.append(read())", True),
+        ("if i >= 0: os.environ['NBP_ITEM'] = str(i)\n    out.append(read())", True),
+    ],
+)
+def test_a_setting_that_an_item_may_leave_for_the_next_is_warned_of(book, body, is_carried):
+    book.run("def read(): return os.environ.get('NBP_ITEM')")
+    cell = book.run(f"%%parallel --wait\nout = []\nfor i in range(4):\n    {body}")
+    book.run("del os.environ['NBP_ITEM']")
+    assert ("another value than in order" in cell.text) == is_carried
+
+
+def test_further_items_begin_while_the_first_ones_wait(book):
+    book.run(DOOR)
+    book.run("%%parallel --wait\nout = [nbp.get(door.enter.remote(i)) for i in range(3)]")
+    assert book.value("out") == [0, 1, 2]
+
+
+def test_a_loop_can_be_the_first_to_call_a_remote_function(book):
+    book.run("import nbparallel as nbp\n@nbp.remote\ndef negated(x): return -x")
+    book.run("%%parallel --wait\nout = [nbp.get(negated.remote(i)) for i in range(4)]")
+    assert book.value("out") == [0, -1, -2, -3]
+
+
 def test_a_setting_that_varies_under_the_tail_is_warned_of(book):
     loop = "total = np.zeros(1)\nfor i in range(1, 9):\n    np.set_printoptions(precision=i)\n    total = total + i / 7"
     assert "later value" not in book.run(f"%%parallel --wait\n{loop}").text
-    assert "later value" in book.run(f"%%parallel --wait\n{loop}\n    print(total)").text
+    for use in ("print(total)", "text = '%s' % total"):
+        assert "later value" in book.run(f"%%parallel --wait\n{loop}\n    {use}").text
 
 
 def test_a_helper_that_keeps_state_in_its_module_is_refused(book):

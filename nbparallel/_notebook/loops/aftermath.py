@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import os
 from collections.abc import Iterator
@@ -57,12 +58,19 @@ class Aftermath:
             may_matter = self._tail_heeds_settings or (self._slice.units and key.package == "decimal")
             if may_matter and self._first_values.setdefault(key, parcel) != parcel:
                 self._warn(f"the items set {key.label}, and what runs in the loop's order may have seen a later value.")
-        for key, since in self._set_by.items():
-            if first < since and key not in settings:
-                self._warn(f"an item set {key.label}, so later items and cells may have another value than in order.")
+        missed = [key for key, since in self._set_by.items() if first < since and key not in settings]
+        for key in [*missed, *(settings if settings and not self._sets_first else ())]:
+            self._warn(f"an item set {key.label}, so later items and cells may have another value than in order.")
         self._set_by.update((key, read) for key in settings if key not in self._set_by)
         for note in changes.apply(settings, self._namespace):
             self._warn(note)
+
+    @functools.cached_property
+    def _sets_first(self) -> bool:
+        sliced = self._slice
+        return setters.come_first(
+            sliced.loop.body, lambda each: sliced.sight.sets_a_setting([each], []), sliced.is_real
+        )
 
     def ended(self, surplus: int) -> None:
         """`surplus` items were read after the one at which it broke."""

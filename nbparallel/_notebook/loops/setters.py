@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ..._values.rules import words
@@ -14,6 +14,7 @@ from ..configuration.survey import survey
 from . import names
 
 _DRAWING = words("matplotlib pylab seaborn")
+_BUILD_ON_THE_LAST = words("setdefault chdir")
 _MAKE_TEXT = words("print display str repr format to_string")
 
 
@@ -45,7 +46,34 @@ def are_among(
 
 def make_text(statements: list[ast.stmt]) -> bool:
     """How a value is written depends on settings."""
-    nodes = (node for statement in statements for node in ast.walk(statement))
-    return any(
-        isinstance(n, ast.JoinedStr) or (isinstance(n, ast.Call) and called_name(n) in _MAKE_TEXT) for n in nodes
-    )
+    return any(_makes_text(node) for statement in statements for node in ast.walk(statement))
+
+
+def _makes_text(node: ast.AST) -> bool:
+    match node:
+        case ast.JoinedStr() | ast.BinOp(ast.Constant(str()), ast.Mod()):
+            return True
+    return isinstance(node, ast.Call) and called_name(node) in _MAKE_TEXT
+
+
+def come_first(block: list[ast.stmt], sets: Callable[[ast.stmt], bool], is_real: Callable[[ast.AST], bool]) -> bool:
+    """Whether every item makes its settings afresh, before any work. If not, work may need what an earlier one set."""
+    has_worked = False
+    for statement in _always_run(block):
+        calls = [node for node in names.in_scope(statement) if isinstance(node, ast.Call)]
+        if not sets(statement):
+            may_skip = ast.Continue in names.jumps(statement)
+            has_worked = has_worked or may_skip or any(map(is_real, calls))
+        elif (
+            has_worked or any(names.blocks_of(statement)) or not _BUILD_ON_THE_LAST.isdisjoint(map(called_name, calls))
+        ):
+            return False
+    return True
+
+
+def _always_run(block: list[ast.stmt]) -> Iterator[ast.stmt]:
+    for statement in block:
+        if isinstance(statement, ast.For | ast.With | ast.Try):
+            yield from _always_run([inner for part in names.blocks_of(statement) for inner in part])
+        else:
+            yield statement
