@@ -189,12 +189,13 @@ class Batcher:
         if not len(items):
             self._limit = self._read
             return None
-        batch, most = Batch(self._read, items), _most_by_text(items)
         self._read += len(items)
-        return batch if most >= len(items) else self._split(batch, most)
+        return self._split(Batch(self._read - len(items), items), _most_by_text(items))
 
     def _split(self, batch: Batch, count: int) -> Batch:
-        if count < len(batch.items) and batch.first + count < self._limit:
+        if count >= len(batch.items):
+            return batch
+        if batch.first + count < self._limit:
             self._returned.append(Batch(batch.first + count, batch.items[count:]))
         batch.items = batch.items[:count]
         return batch

@@ -59,7 +59,8 @@ class Aftermath:
             if may_matter and self._first_values.setdefault(key, parcel) != parcel:
                 self._warn(f"the items set {key.label}, and what runs in the loop's order may have seen a later value.")
         missed = [key for key, since in self._set_by.items() if first < since and key not in settings]
-        for key in [*missed, *(settings if settings and not self._sets_first else ())]:
+        left_for_the_next = [key for key in settings if not self._sets_first]
+        for key in missed + left_for_the_next:
             self._warn(f"an item set {key.label}, so later items and cells may have another value than in order.")
         self._set_by.update((key, read) for key in settings if key not in self._set_by)
         for note in changes.apply(settings, self._namespace):

@@ -58,22 +58,22 @@ def _makes_text(node: ast.AST) -> bool:
 
 def come_first(block: list[ast.stmt], sets: Callable[[ast.stmt], bool], is_real: Callable[[ast.AST], bool]) -> bool:
     """Whether every item makes its settings afresh, before any work. If not, work may need what an earlier one set."""
-    has_worked = False
-    for statement in _always_run(block):
+    is_late = False
+    for statement in _flattened(block):
         calls = [node for node in names.in_scope(statement) if isinstance(node, ast.Call)]
-        if not sets(statement):
-            may_skip = ast.Continue in names.jumps(statement)
-            has_worked = has_worked or may_skip or any(map(is_real, calls))
-        elif (
-            has_worked or any(names.blocks_of(statement)) or not _BUILD_ON_THE_LAST.isdisjoint(map(called_name, calls))
-        ):
-            return False
+        if sets(statement):
+            is_conditional = bool(names.blocks_of(statement))
+            if is_late or is_conditional or _BUILD_ON_THE_LAST.intersection(map(called_name, calls)):
+                return False
+        elif ast.Continue in names.jumps(statement) or any(map(is_real, calls)):
+            is_late = True
     return True
 
 
-def _always_run(block: list[ast.stmt]) -> Iterator[ast.stmt]:
+def _flattened(block: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """With the statements inside each `for`, `with` and `try` in its place."""
     for statement in block:
         if isinstance(statement, ast.For | ast.With | ast.Try):
-            yield from _always_run([inner for part in names.blocks_of(statement) for inner in part])
+            yield from _flattened([inner for part in names.blocks_of(statement) for inner in part])
         else:
             yield statement
