@@ -70,6 +70,11 @@ def test_a_sweep_lands_on_both_nodes(nb, nodes):
     assert value(nb, "sorted(where), square") == (nodes.both, [1, 2])
 
 
+def test_a_sweep_that_one_machine_would_batch_keeps_its_order(nb):
+    run(nb, "%%remote --wait for i in range(120)\nsquare = i * i")
+    assert value(nb, "square") == [i * i for i in range(120)]
+
+
 def test_a_loop_runs_on_both_nodes_and_keeps_its_order(nb, nodes):
     loop = "for i in range(300):\n    meet('loop', 2)\n    where.add(node())\n    out.append(12 // (i - {}))"
     run(nb, "where, out = set(), []")
