@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 from support.work import add, echo
 
+from nbparallel._api.pace import Pace
+
 
 def test_results_are_in_order_whatever_the_source(api):
     expected = [2 * n for n in range(3000)]
@@ -42,9 +44,13 @@ def test_small_items_share_tasks_unless_an_option_is_of_one_call(api):
 
 
 def test_a_batch_hands_back_the_items_that_turn_out_slow(api):
+    long_job = Pace(engines=2)
+    long_job.heard(items=1_000_000, seconds=10_000)
+    longest_budget = long_job.budget(long_job.size(left=None))
+
     def work(n):
         if n == 5000:
-            time.sleep(1)  # longer than any batch's budget
+            time.sleep(1.1 * longest_budget)
         return api.get_runtime_context().get_task_id()
 
     tasks = api.map(work, range(10_000))

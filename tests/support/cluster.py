@@ -30,6 +30,7 @@ class RayCluster:
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Ray then uses 127.0.0.1, on Linux too
             "RAY_AUTH_MODE": "token",  # which the head writes into HOME
+            "RAY_worker_niceness": "0",  # at its usual 15, workers starve while other tests keep the cores busy
         }
         # It outlasts each test file, so it must not carry the mark that the leak check looks for.
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("NBPARALLEL_")}
