@@ -183,3 +183,29 @@ def test_with_a_kernel_on_another_machine_each_part_works_or_says_what_to_do(bro
         tab.run(2)
         expect(tab.output(2)).to_contain_text(re.compile("done in.*past a", re.S))
         tab.page.close()
+
+
+@pytest.mark.parametrize("application", [None, "notebooks"], ids=["lab", "notebook"])
+def test_a_searchs_chart_and_table_show_in_an_untrusted_notebook(open_notebook, jupyter, application):
+    search = """
+from nbparallel import tune
+def climb(config):
+    for step in range(1, 4): yield {"y": config["x"] * step}
+tune.run(climb, {"x": tune.grid_search([1, 2])}, metric="y", mode="max")
+"""
+    tab = open_notebook([SET_UP, search], application)
+    for index in (0, 1):
+        tab.run(index)
+    expect(tab.output(1)).to_contain_text("2 finished")
+    tab.wait_for_kernel()
+    tab.save()
+    file = jupyter.notebooks / tab.notebook("it.context.path")
+    tab.leave()
+    file.write_text(file.read_text().replace("climb", "rise"))  # its signature no longer fits
+
+    tab.open()
+    assert tab.notebook("it.model.cells.get(1).trusted") is False
+    chart = tab.output(1).get_by_alt_text("A chart of y")
+    expect(chart).to_be_visible()
+    expect(chart).to_have_js_property("naturalWidth", 720)
+    expect(tab.output(1).get_by_role("row")).to_have_count(3)
