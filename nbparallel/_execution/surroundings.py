@@ -114,6 +114,7 @@ class Observer:
 
     def _check_settings(self) -> None:
         settings = keeper.capture()
+        self._burst.checked()
         if settings is not self._settings:
             self._burst.end()
             self._settings = settings
@@ -178,6 +179,7 @@ class Follower:
         if code and not is_actor:
             collector.collect_if_grown()
             cleaner.begin()
+        self._burst.checked()
         reloaded, self._has_reloaded, self._is_unsettled = self._has_reloaded, False, False
         return reloaded
 
@@ -188,6 +190,7 @@ class Follower:
             self._burst.end()
             return False
         collector.collect_if_grown()
+        self._burst.checked()
         self._is_unsettled = False
         return True
 

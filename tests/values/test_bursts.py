@@ -1,4 +1,6 @@
-"""Which code makes each call of a burst pay for a check of the settings."""
+"""Which calls of a burst pay for a check of the settings."""
+
+from types import SimpleNamespace
 
 import pytest
 
@@ -22,3 +24,16 @@ def test_code_that_names_a_setter_is_searched_once_and_always_checked():
     burst, searches = bursts.Burst(), []
     needs = {burst.need("place", lambda: searches.append(1) or True) for _ in range(100)}
     assert needs == {"check"} and len(searches) == 1
+
+
+@pytest.mark.parametrize("check_ms", [1, 25, 500])
+def test_checks_are_a_period_apart_however_long_they_take(monkeypatch, check_ms):
+    burst, checks, now_ms = bursts.Burst(), [], 0
+    monkeypatch.setattr(bursts, "time", SimpleNamespace(monotonic=lambda: now_ms / 1000))
+    for call in range(30):
+        if burst.need("place", lambda: False) != "no check":
+            checks.append(call)
+            now_ms += check_ms
+            burst.checked()
+        now_ms += 3
+    assert checks == [*range(8), 14, 21, 28]

@@ -38,7 +38,10 @@ class Burst:
         self._has_skipped = False  # since the last check
 
     def need(self, place: object, names_setters: Callable[[], bool]) -> Literal["no check", "periodic check", "check"]:
-        """What this call needs. A periodic check lies between calls that have none. If any finds a change, `end`."""
+        """What this call needs. A periodic check lies between calls that have none.
+
+        After any check, call `checked`, and `end` too if it found a change.
+        """
         now, was_burst = time.monotonic(), self._quiet > _QUIET_CALLS and not self._names_setters
         if place != self._place or (was_burst and now > self._due + _PERIOD):
             self._place, self._quiet, self._has_skipped = place, 0, False
@@ -50,8 +53,11 @@ class Burst:
         if now < self._due:
             self._has_skipped = True
             return "no check"
-        is_periodic, self._has_skipped, self._due = self._has_skipped, False, now + _PERIOD
-        return "periodic check" if is_periodic else "check"
+        return "periodic check" if self._has_skipped else "check"
+
+    def checked(self) -> None:
+        """The period begins only now, or a check that outlasts it would be due again at every call."""
+        self._has_skipped, self._due = False, time.monotonic() + _PERIOD
 
     def end(self) -> None:
         self._place = None
