@@ -8,14 +8,18 @@ import io
 import multiprocessing
 import os
 import threading
+from unittest import mock
 
+import joblib
 import pytest
 from support import eventually
 from support.work import Tally, add, echo, held, pid, throw
 
 from nbparallel import exceptions, util
+from nbparallel._execution import context
 from nbparallel.actor import exit_actor
 from nbparallel.experimental import tqdm_ray
+from nbparallel.util.joblib import register_ray
 from nbparallel.util.multiprocessing import Pool
 from nbparallel.util.queue import Empty, Full, Queue
 from nbparallel.util.scheduling_strategies import NodeAffinitySchedulingStrategy, PlacementGroupSchedulingStrategy
@@ -209,6 +213,21 @@ def test_a_pool_has_the_methods_of_multiprocessings(api, gate):
         gate.open()
         pool.join()
         assert late.get(timeout=0) == "late"
+
+
+def test_joblibs_backend_has_rays_name_here_and_in_a_task(api):
+    def job(n):
+        return n, api.get_runtime_context().get_task_id()
+
+    def run_jobs():
+        with joblib.parallel_config(backend="ray"):
+            return joblib.Parallel(n_jobs=2, batch_size=1)(joblib.delayed(job)(n) for n in range(4))
+
+    with mock.patch.dict(context.followers):
+        register_ray()
+        for results in (run_jobs(), api.get(api.remote(run_jobs).remote())):
+            numbers, tasks = zip(*results, strict=True)
+            assert numbers == (0, 1, 2, 3) and len(set(tasks)) == 4
 
 
 def test_the_serializer_helpers(api):

@@ -142,6 +142,8 @@ def test_a_cells_state_stays_in_view_and_the_panel_tells_of_cancels_and_failures
     for top in (0, 1500):
         tab.page.locator(".jp-WindowedPanel-outer").evaluate(f"it => it.scrollTo(0, {top})")
         expect(tab.cell(1).locator(".nbp-Badge > span")).to_be_in_viewport(ratio=1)
+    tasks = tab.sidebar.get_by_role("region", name="Tasks")
+    expect(tasks.get_by_text(re.compile(r"running.*\d (ms|s|min)\b")).first).to_be_visible()
 
     tab.run(2)
     tab.sidebar.get_by_role("button", name="Cancel %%remote [3]").dblclick(delay=150)
@@ -154,7 +156,7 @@ def test_a_cells_state_stays_in_view_and_the_panel_tells_of_cancels_and_failures
     expect(tab.sidebar.get_by_role("button", name="Cancel %%remote [6]")).to_be_visible()
     tab.page.mouse.move(900, 10)
     allow("a")
-    rows = tab.sidebar.get_by_role("region", name="Tasks").get_by_role("listitem")
+    rows = tasks.get_by_role("listitem")
     expect(rows.first).to_contain_text(re.compile(r"\[4\].*step\('a'\); x = 1 / 0.*ZeroDivisionError"))
     expect(rows.get_by_text("not run: needs cell [")).to_have_count(2)
     expect(tab.sidebar.locator("summary")).to_have_count(1)
