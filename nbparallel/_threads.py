@@ -35,9 +35,9 @@ def _run_jobs() -> None:
 
 
 def _work() -> None:
-    bell: queue.SimpleQueue[None] = queue.SimpleQueue()
     while True:
         _run_jobs()
+        bell: queue.SimpleQueue[None] = queue.SimpleQueue()  # a new one, as the last may have been rung too late
         _idle.append(bell)
         try:
             bell.get(timeout=_IDLE_SECONDS)
