@@ -16,6 +16,8 @@ from . import adjustments, context, output
 from .imports import after_import
 from .leftovers import cleaner
 
+_SYS = vars(sys)  # from which a task may have deleted a stream
+
 
 class _Bytes(io.FileIO):
     def close(self) -> None:
@@ -102,11 +104,10 @@ class Capture:
 
     def reset(self) -> None:
         out, err = self._streams
-        present: tuple[Any, Any] = getattr(sys, "stdout", None), getattr(sys, "stderr", None)
-        if present[0] is not out or present[1] is not err:
-            for stream in present:
+        if _SYS.get("stdout") is not out or _SYS.get("stderr") is not err:
+            for name in ("stdout", "stderr"):
                 with contextlib.suppress(Exception):
-                    stream.flush()
+                    _SYS[name].flush()
             cleaner.disarm_wrappers(gc.get_objects())
             sys.stdout, sys.stderr = out, err
 

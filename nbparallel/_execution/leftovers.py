@@ -99,11 +99,11 @@ class _State:
 
     def restore_builtins(self) -> bool:
         before = self._builtins
-        added = _BUILTINS.keys() - before.keys()
         present = [*_BUILTINS.values()]
         _BUILTINS.update(before)  # first, since the lines below use them
-        for name in added:
-            del _BUILTINS[name]
+        if len(_BUILTINS) != len(before):
+            for name in _BUILTINS.keys() - before.keys():
+                del _BUILTINS[name]
         return len(present) != len(before) or not all(map(operator.is_, present, _BUILTINS.values()))
 
     def restore_aspects(self) -> bool:

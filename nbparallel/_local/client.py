@@ -8,6 +8,7 @@ import errno
 import functools
 import itertools
 import math
+import operator
 import os
 import pickle
 import threading
@@ -31,6 +32,7 @@ from .mailbox import Mailbox, Request
 from .store import payloads, refilling
 
 HUB_DIED = "The hub died{}. Call init() to start afresh."
+_STATE, _ERROR = operator.attrgetter("_state"), operator.attrgetter("_state.error")
 
 
 class Client(abc.ABC):
@@ -89,16 +91,18 @@ class Client(abc.ABC):
 
     def send(self, message: wire.ToHub | None) -> None:
         self._check()
-        with self._sending:
-            position, changes = self._claims.unsent() if self._claims.log else (0, ())
-            try:
-                self._journal.write(wire.encode(wire.Envelope(position, changes, message)))
-            except OSError as error:
-                if error.errno not in (errno.EPIPE, errno.EBADF):
-                    raise
-                raise exceptions.RuntimeDiedError(self.ended or HUB_DIED.format("")) from None
-            if changes:
-                self._claims.mark_sent(position + len(changes))
+        try:
+            with self._sending:
+                if self._claims.log:
+                    position, changes = self._claims.unsent()
+                    self._journal.write(wire.encode(wire.Envelope(position, changes, message)))
+                    self._claims.mark_sent(position + len(changes))
+                else:
+                    self._journal.write(wire.encode(wire.Envelope(0, (), message)))
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EBADF):
+                raise
+            raise exceptions.RuntimeDiedError(self.ended or HUB_DIED.format("")) from None
 
     def flush(self) -> None:
         if (self._claims.log or self._journal.unfinished) and not self.ended:
@@ -121,25 +125,20 @@ class Client(abc.ABC):
         return self._ask(lambda request: wire.Allocate(request, lease._id, wanted, on_disk)).result()[0], lease
 
     def _describe(self, call: Call) -> tuple[wire.Submit, list[ObjectRef], object]:
-        arguments, lease = payloads.store(call.arguments, self._allocate, share=True)
-        plan = call.plan
-        ids: tuple[int, ...] = (next(self.ids),)
-        refs = [self._claims.new(self, ids[0], plan.name)]
+        arguments, lease = payloads.store(call.arguments, self._allocate, True)
+        plan, task = call.plan, next(self.ids)
+        refs = [self._claims.new(self, task, plan.name)]
+        code, surroundings = call.code._id if call.code else 0, call.surroundings._id if call.surroundings else 0
+        message = wire.Submit((task,), wire.shared(plan), arguments, (), code, surroundings, call.origin, 0, 0)
         if plan.returns > 1:
             refs += [self._new_ref(plan.name) for _ in range(1, plan.returns)]
-            ids = _ids(refs)
-        parent = context.current_call()
-        message = wire.Submit(
-            ids,
-            wire.shared(plan),
-            arguments,
-            _ids(call.dependencies) if call.dependencies else (),
-            call.code._id if call.code else 0,
-            call.surroundings._id if call.surroundings else 0,
-            call.origin,
-            parent.task if parent else 0,
-            call.actor._id if call.actor else 0,
-        )
+            message.ids = _ids(refs)
+        if self.number != wire.KERNEL and (parent := context.current_call()):
+            message.parent = parent.task
+        if call.actor:
+            message.actor = call.actor._id
+        if call.dependencies:
+            message.dependencies = _ids(call.dependencies)
         if call.after:
             message.after = _ids(call.after)
         return message, refs, lease
@@ -290,14 +289,9 @@ def _ids(refs: Sequence[ObjectRef]) -> tuple[int, ...]:
 
 
 def _pick_ready(refs: Sequence[ObjectRef], count: int, stop_at_error: bool) -> tuple[list[ObjectRef], bool]:
-    ready = []
-    for ref in refs:
-        if ref._state is not None:
-            if stop_at_error and ref._state.error:
-                return [ref], True
-            ready.append(ref)
-            if len(ready) == count:
-                break
+    ready = list(itertools.islice(filter(_STATE, refs), count))
+    if stop_at_error and any(map(_ERROR, ready)):
+        return [next(filter(_ERROR, ready))], True
     return ready, len(ready) >= count
 
 

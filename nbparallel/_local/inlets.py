@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import select
 import time
@@ -29,7 +30,7 @@ class PipeInlet:
         if self._reader.closed:  # the hub has ended, which the mailbox's next tick will see
             time.sleep(seconds / 10)
         elif self._poll.poll(seconds * 1000):
-            return [letter for mail in self._reader.read() for letter in mail]
+            return list(itertools.chain.from_iterable(self._reader.read()))
         return []
 
     def close(self) -> None:

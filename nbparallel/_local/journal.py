@@ -12,7 +12,7 @@ import os
 import select
 import struct
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Generic, TypeVar
 
 _T = TypeVar("_T")
@@ -99,19 +99,18 @@ class Reader(Generic[_T]):
         self.closed = False  # nothing more can come
         self._unparsed = bytearray()
 
-    def read(self, most: int | None = None) -> Iterator[_T]:
-        """All that was in the pipe at the call, since one read empties it, or else what is in `most` bytes.
-
-        Each is decoded once the last has been dealt with, and so in memory that is still in the processor's cache.
-        """
+    def read(self, most: int | None = None) -> list[_T]:
+        """All that was in the pipe at the call, since one read empties it, or else what is in `most` bytes."""
         try:
             data = os.read(self.descriptor, most or _CAPACITY)
         except BlockingIOError:
-            return
+            return []
         self.closed = not data
         buffer, header, length_at = self._unparsed, _LENGTH.size, _LENGTH.unpack_from
         buffer += data
-        while len(buffer) >= header and (end := header + length_at(buffer)[0]) <= len(buffer):
-            frame = buffer[header:end]
-            del buffer[:end]  # which moves no bytes
-            yield self._decode(frame)
+        frames, end, size = [], 0, len(buffer)
+        while (start := end + header) <= size and (stop := start + length_at(buffer, end)[0]) <= size:
+            frames.append(buffer[start:stop])
+            end = stop
+        del buffer[:end]
+        return list(map(self._decode, frames))

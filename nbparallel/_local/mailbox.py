@@ -27,6 +27,7 @@ from .inlets import Inlet
 _TICK, _IDLE_TICK = 0.1, 0.5  # seconds; dropped refs reach the hub within about this
 _IDLE_AFTER = 1.0  # seconds without mail
 _SLICE = 0.2
+_SHOWN = {Output, Display}
 
 
 class Request:
@@ -91,9 +92,8 @@ class Mailbox:
                     self._tick()
 
     def _sort(self, mail: list[wire.ToClient]) -> None:
-        shown = [letter for letter in mail if type(letter) is Output or type(letter) is Display]
-        if shown:
-            _guarded(output.show, shown)  # first, so that output is complete before `get` returns
+        if not _SHOWN.isdisjoint(map(type, mail)):  # first, so that output is complete before `get` returns
+            _guarded(output.show, [letter for letter in mail if type(letter) in _SHOWN])
         due: list[tuple[Any, Any]] = []  # callbacks, each with its argument
         with self._lock:
             for letter in mail:
@@ -118,8 +118,8 @@ class Mailbox:
         for waiter in self._waiters:
             if letter.id in waiter.pending:
                 waiter.needed = 0 if waiter.stop_at_error and letter.outcome.error else waiter.needed - 1
-        for ref, callback in self._callbacks.pop(letter.id, ()):
-            due.append((callback, ref))
+        if self._callbacks:
+            due += [(callback, ref) for ref, callback in self._callbacks.pop(letter.id, ())]
 
     def _answer(self, answer: tuple[wire.Reply, list[ObjectRef]]) -> None:
         reply, refs = answer

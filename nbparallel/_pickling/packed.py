@@ -7,29 +7,29 @@ from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
 import xxhash
+from msgspec import Struct
 
 from .._refs import ObjectRef
 
 Chunk = bytes | bytearray | memoryview
 
 
-class Packed:
+class Packed(Struct, eq=False):
     """A pickle stream in chunks, its out-of-band buffers, and the refs inside it.
 
     Fresh from the pickler it still points into the value's memory, so store it before the value can
     change. It can be an argument or a result itself, which leaves the unpickling to its receiver.
     """
 
-    __slots__ = ("buffers", "classes", "generators", "in_band", "refs", "stream", "summary")
+    stream: Sequence[Chunk]
+    buffers: Sequence[Chunk] = ()
+    refs: Sequence[ObjectRef] = ()
+    summary: str = ""
+    in_band: bool = False  # it takes no room in the store, whatever its size
+    classes: tuple[type, ...] = ()  # those pickled by value
+    generators: Sequence[object] = ()  # the random generators that were copied
 
-    def __init__(self, stream: Sequence[Chunk], buffers: Sequence[Chunk] = (), refs: Sequence[ObjectRef] = ()) -> None:
-        self.stream = stream
-        self.buffers = buffers
-        self.refs = refs
-        self.summary = ""
-        self.in_band = False  # it takes no room in the store, whatever its size
-        self.classes: tuple[type, ...] = ()  # those pickled by value
-        self.generators: Sequence[object] = ()  # the random generators that were copied
+    __repr__ = object.__repr__  # a Struct's would spell out every byte
 
     @property
     def size(self) -> int:

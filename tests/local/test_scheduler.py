@@ -6,11 +6,12 @@ import random
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+from support.properties import SEEDED
 from support.world import World
 
 WORK = ["submit", "submit_chain", "call", "submit_nested", "put", "ship_code", "create_actors", "drop", "read_stream"]
-WORK += ["import_library"]
-PROGRESS = ["come_up", "start_task", "finish_task", "yield_item", "read_journal", "wake", "reap"]
+WORK += ["import_library", "submit_burst"]
+PROGRESS = ["come_up", "start_task", "finish_task", "yield_item", "read_journal", "wake", "reap", "run_ahead"]
 TROUBLE = ["cancel", "kill_actor", "crash", "tick", "see_jobs", "reprieve"]
 # With mostly progress, queues form and results flow, which is where trouble is most interesting.
 MIX = WORK + ["submit", "submit_nested"] + PROGRESS * 2 + ["start_task", "finish_task", "read_journal"] * 4 + TROUBLE
@@ -51,10 +52,8 @@ class SchedulerMachine(RuleBasedStateMachine):
 
 TestScheduler = SchedulerMachine.TestCase
 TestScheduler.settings = settings(
+    SEEDED,
     max_examples=int(os.environ.get("SCHEDULER_EXAMPLES", 100)),
     stateful_step_count=40,
-    derandomize=True,
-    database=None,
-    deadline=None,
     suppress_health_check=list(HealthCheck),
 )

@@ -130,9 +130,14 @@ class World:
         return found
 
     def _read_journal(self, engine):
-        while engine.journal:
-            handler, message = engine.journal.popleft()
-            handler(engine.id, message)
+        entries, engine.journal = engine.journal, deque()
+        for handler, row in itertools.groupby(entries, lambda entry: entry[0]):
+            messages = [message for _, message in row]
+            if handler == self.scheduler.done:
+                self.scheduler.all_done(engine.id, messages)
+                continue
+            for message in messages:
+                handler(engine.id, message)
 
     def tick(self, dice):
         self.board.now += dice.choice([0.01, 0.06, 0.3, 1.5, 5])
@@ -198,6 +203,18 @@ class World:
             spec = self._spec(dice, self._plan(dice), self.refs)
             self.scheduler.submit(0, spec)
             self.refs += spec.ids
+
+    def submit_burst(self, dice):
+        """Alike enough to be taken as a row, but for the odd one."""
+        actor = dice.choice(self.handles) if self.handles and dice.random() < 0.3 else 0
+        plan = Plan("f", Demand(0), method="method") if actor else Plan("f", Demand(), max_retries=1)
+        code, specs = dice.choice([0, *self.code]), []
+        for _ in range(dice.choice([10, 30])):
+            spec = wire.Submit((next(self.ids),), plan, wire.Payload(), (), code, 0, 1, 0, actor)
+            self.specs[spec.ids[0]] = spec
+            specs.append(spec if dice.random() < 0.97 else self._spec(dice, plan, self.refs, actor=actor))
+        self.scheduler.submit_all(0, specs)
+        self.refs += [spec.ids[0] for spec in specs]
 
     def submit_chain(self, dice):
         """Each link can queue behind the one before, on one engine."""
@@ -327,10 +344,20 @@ class World:
             if dice.random() < 0.7:
                 self._advance(engine)
 
-    def _finish(self, engine, run, dice, failed):
+    def run_ahead(self, dice):
+        """An engine works through its queue before the hub has heard of the first."""
+        for engine in self._some(dice, lambda e: e.alive and e.inbox and not e.waits):
+            self._advance(engine)
+            for _ in range(dice.choice([10, 40])):
+                for run in list(engine.running.values()):
+                    self._finish(engine, run, dice, failed=dice.random() < 0.02, is_small=dice.random() < 0.95)
+                self._advance(engine)
+
+    def _finish(self, engine, run, dice, failed, is_small=False):
         del engine.running[run.task]
         engine.yields.pop(run.task, None)
-        outcomes = [self._value(i, dice, engine.refs) for i in self.specs[run.task].ids]
+        ids = self.specs[run.task].ids
+        outcomes = [wire.Payload(summary=str(i)) if is_small else self._value(i, dice, engine.refs) for i in ids]
         if failed:
             outcomes = [wire.Payload(summary=str(run.task), error="TaskError")]
         else:
@@ -339,7 +366,7 @@ class World:
         retry = failed and dice.random() < 0.5
         done = wire.Done(run.task, outcomes, 0, dice.choice([0.001] * 9 + [0.02]), retry)
         engine.journal.append((self.scheduler.done, done))
-        if not engine.running:
+        if engine.refs and not engine.running:
             engine.journal.append((self.scheduler.count_refs, [-i for i in engine.refs]))
             engine.refs = []
 
@@ -409,7 +436,8 @@ class World:
                     quiet = 0
                 self._come_up(engine)
                 self._advance(engine)
-                for run in list(engine.running.values()) if engine.alive and not engine.waits else ():
+                waiting = {self.specs[awaited].parent for awaited in engine.waits.values()}
+                for run in [run for run in engine.running.values() if engine.alive and run.task not in waiting]:
                     self._finish(engine, run, dice, failed=False)
                     quiet = 0
                 self._read_journal(engine)

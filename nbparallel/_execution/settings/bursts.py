@@ -42,7 +42,10 @@ class Burst:
 
         After any check, call `checked`, and `end` too if it found a change.
         """
-        now, was_burst = time.monotonic(), self._quiet > _QUIET_CALLS and not self._names_setters
+        now = time.monotonic()
+        if self._has_skipped and now < self._due and place == self._place:  # most calls of a burst
+            return "no check"
+        was_burst = self._quiet > _QUIET_CALLS and not self._names_setters
         if place != self._place or (was_burst and now > self._due + _PERIOD):
             self._place, self._quiet, self._has_skipped = place, 0, False
         self._quiet += 1
@@ -72,7 +75,9 @@ def call_stack(depth: int, stack: list[object]) -> list[object]:
     while frame is not None:
         code = frame.f_code
         stack += code, frame.f_lasti
-        frame = None if code.co_name == "<module>" else frame.f_back
+        if code.co_name == "<module>":
+            break
+        frame = frame.f_back
     return stack
 
 

@@ -89,7 +89,7 @@ class Actors:
             self.board.groups.remove(group)
             for actor, lease in zip(group, leases, strict=True):
                 actor.engine = self._engines.lease(lease, actor)
-                self._engines.assign(actor.engine, actor.creation)
+                self._engines.assign(actor.engine, [actor.creation])
 
     def _feed(self, actor: Actor) -> None:
         if actor.death is not None:
@@ -114,12 +114,14 @@ class Actors:
                 room = plan.concurrency(group) - sum(t.spec.plan.group == group for t in engine.queue.values())
             else:
                 room = plan.max_concurrency - len(engine.queue)
-            while runnable and room > 0:
+            tasks: list[Task] = []
+            while runnable and len(tasks) < room:
                 task = runnable.popleft()
                 if task.state is READY:
                     task.cost = self._placement.cost(task)
-                    self._engines.assign(engine, task)
-                    room -= 1
+                    tasks.append(task)
+            if tasks:
+                self._engines.assign(engine, tasks)
 
     def constructor_ended(self, actor: Actor, outcome: wire.Payload, ran: tuple[float, float]) -> None:
         actor.constructed = not outcome.error

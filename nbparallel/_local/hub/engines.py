@@ -120,43 +120,44 @@ class Engines:
         self.failed_starts = 0
         if engine.state is STARTING:
             engine.state = UP
-            for task in engine.queue.values():
-                self._send(engine, task)
+            self._send(engine, list(engine.queue.values()))
 
-    def assign(self, engine: Engine, task: Task) -> None:
-        task.state, task.engine, task.ticket, task.started = ASSIGNED, engine, 0, 0
-        engine.queue[task.id] = task
-        engine.load += task.cost
+    def assign(self, engine: Engine, tasks: list[Task]) -> None:
+        queue = engine.queue
+        for task in tasks:
+            task.state, task.engine, task.ticket, task.started = ASSIGNED, engine, 0, 0
+            queue[task.id] = task
+            engine.load += task.cost
         if engine.state is UP:
-            self._send(engine, task)
+            self._send(engine, tasks)
 
-    def _send(self, engine: Engine, task: Task) -> None:
-        board, spec = self.board, task.spec
-        entries = board.objects.entries
-        for code in (spec.code, spec.surroundings):
-            if code and code not in engine.known:
-                self.send_code(engine, code)
-        if engine.kind.spare_threads:
-            others = board.ledger.held_cpus() - spec.plan.demand.cpus
-            count = max(1, int(round(board.most_threads - others, 4)))
-            board.orders.append((engine.id, wire.Threads(count, board.most_threads)))
-        sequential = engine.sequential
-        if sequential:
-            task.ticket = engine.tickets = engine.tickets % 0xFFFFFFFF + 1
-        if not sequential or len(engine.queue) == 1:
-            task.started = board.now
-        inputs = tuple([entries[i].outcome or i for i in spec.dependencies]) if spec.dependencies else ()
-        run = wire.Run(
-            task.ticket,
-            task.id,
-            wire.shared(spec.plan),
-            spec.arguments,
-            inputs,
-            spec.code,
-            spec.surroundings,
-            spec.origin,
-        )
-        board.orders.append((engine.id, run))
+    def _send(self, engine: Engine, tasks: list[Task]) -> None:
+        board, known, entries = self.board, engine.known, self.board.objects.entries
+        head = engine.head
+        for task in tasks:
+            spec = task.spec
+            if spec.code and spec.code not in known:
+                self.send_code(engine, spec.code)
+            if spec.surroundings and spec.surroundings not in known:
+                self.send_code(engine, spec.surroundings)
+            if engine.kind.spare_threads:
+                self._send_threads(engine, spec.plan.demand)
+            if engine.sequential:
+                task.ticket = engine.tickets = engine.tickets % 0xFFFFFFFF + 1
+            if task is head or not engine.sequential:
+                task.started = board.now
+            inputs = tuple([entries[i].outcome or i for i in spec.dependencies]) if spec.dependencies else ()
+            plan = wire.shared(spec.plan)
+            run = wire.Run(
+                task.ticket, task.id, plan, spec.arguments, inputs, spec.code, spec.surroundings, spec.origin
+            )
+            board.orders.append((engine.id, run))
+
+    def _send_threads(self, engine: Engine, demand: Demand) -> None:
+        board = self.board
+        others = board.ledger.held_cpus() - demand.cpus
+        count = max(1, int(round(board.most_threads - others, 4)))
+        board.orders.append((engine.id, wire.Threads(count, board.most_threads)))
 
     def send_code(self, engine: Engine, code: int) -> None:
         entry = self.board.objects.entries.get(code)

@@ -40,7 +40,7 @@ class Fleet:
         launcher: Launcher,
         selector: selectors.BaseSelector,
         lines: LineJoiner,
-        receive: Callable[[int, wire.Envelope], None],
+        receive: Callable[[int, list[wire.Envelope]], None],
         send: Callable[[bytes, bytes], None],
     ) -> None:
         self._scheduler, self._launcher, self._selector = scheduler, launcher, selector
@@ -49,14 +49,17 @@ class Fleet:
         self._orphans_likely = False
         self._held: dict[int, selectors.SelectorKey] = {}  # pipes that are left unread, by descriptor
 
-    def carry_out(self, orders: list[tuple[int, Instruction]]) -> None:
-        loaded = {}
+    def carry_out(self, orders: list[tuple[int, Instruction]]) -> bool:
+        """True if that may have led to events."""
+        loaded, is_eventful = {}, False
         for engine_id, order in orders:
             process = self.processes.get(engine_id)
-            if process is not None and isinstance(order, wire.ToEngine):  # nearly all are
+            if process is not None and (type(order) is wire.Run or isinstance(order, wire.ToEngine)):  # Run is quick
                 process.outbox.append(order)
                 loaded[engine_id] = process
-            elif isinstance(order, wire.EngineSetup):
+                continue
+            is_eventful = True
+            if isinstance(order, wire.EngineSetup):
                 self._start(order)
             elif process is None:
                 continue
@@ -72,6 +75,7 @@ class Fleet:
                 process.kill()
         for process in loaded.values():
             self._flush(process)
+        return is_eventful
 
     def _flush(self, process: EngineProcess) -> None:
         if process.outbox:
@@ -102,8 +106,7 @@ class Fleet:
             self._selector.register(descriptor, selectors.EVENT_READ, reader)
 
     def read_journal(self, process: EngineProcess) -> None:
-        for envelope in process.journal.read():
-            self._receive(process.id, envelope)
+        self._receive(process.id, process.journal.read())
 
     def started(self, engine_id: int, message: wire.Started) -> None:
         process = self.processes[engine_id]
@@ -131,7 +134,7 @@ class Fleet:
             task, origin = (head.id, head.spec.origin) if head else (0, process.origin)
             process.origin = origin
             stream: Literal["stdout", "stderr"] = "stdout" if descriptor == process.ends.out else "stderr"
-            self._receive(process.id, wire.Envelope(0, (), Output(origin, task, stream, text, process.id)))
+            self._receive(process.id, [wire.Envelope(0, (), Output(origin, task, stream, text, process.id))])
 
     def hold_back(self, process: EngineProcess) -> None:
         """Stop reading what it writes, so that it waits as it would for a slow terminal."""

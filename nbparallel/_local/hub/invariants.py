@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from .resources import Ledger
-from .state import ASSIGNED, CELLS, DONE, HELD, READY, STOPPING, WAITING, Board
+from .state import ASSIGNED, CELLS, DONE, HELD, READY, STOPPING, UP, WAITING, Board
 from .tasks import needed_objects
 
 
@@ -45,7 +45,9 @@ def _check_tasks(board: Board) -> None:
             assert task.state is WAITING or not earlier, "a task has gone ahead of one that it comes after"
         assert task.state is not WAITING or task.missing
         assert task.state is not READY or not task.missing
-    for demand in board.ready:
+    assert all(board.tasks.get(i) is task for actor in board.actors.values() for i, task in actor.calls.items())
+    for demand, queue in board.ready.items():
+        assert queue.first().order == min(queue.tasks)
         assert len(board.busy) >= board.engine_limit or not board.ledger.offer(demand), "a slot is unused"
 
 
@@ -66,6 +68,7 @@ def _check_engines(board: Board) -> None:
     for engine in engines:
         assert all(task.engine is engine and task.id in board.tasks for task in engine.queue.values())
         assert engine.lease or not engine.queue
+        assert engine.state is not UP or engine.head is None or engine.head.started, "its deadlines are not watched"
         assert not (engine.warming and engine.lease), "work waits for an import"
         assert not engine.warmed or engine.kind == CELLS
         assert engine.queue or engine.actor or not engine.lease or engine.state is STOPPING

@@ -66,33 +66,39 @@ class Objects(Generic[_Task]):
             held = self.held[client]
             held[object_id] = held.get(object_id, 0) + 1
 
-    def drop(self, client: int, object_id: int) -> None:
-        held = self.held[client]
-        count = held.pop(object_id, 0)
-        if count > 1:
-            held[object_id] = count - 1
-        if count:  # Stop can come between making a ref and sending its task
-            self.release([object_id])
+    def count(self, client: int, changes: Iterable[int]) -> None:
+        """Refs that the client has taken (+id) and dropped (-id)."""
+        held, dropped = self.held[client], []
+        for change in changes:
+            if change > 0:
+                self.take(client, change)
+            elif count := held.pop(-change, 0):  # Stop can come between making a ref and sending its task
+                dropped.append(-change)
+                if count > 1:
+                    held[-change] = count - 1
+        self.release(dropped)
 
     def drop_client(self, client: int) -> None:
         self.release([i for i, count in self.held.pop(client, {}).items() for _ in range(count)])
 
-    def retain(self, ids: Iterable[int]) -> None:
+    def retain(self, ids: Iterable[int], times: int = 1) -> None:
         for object_id in ids:
             if entry := self.entries.get(object_id):
-                entry.count += 1
+                entry.count += times
 
-    def release(self, ids: list[int]) -> None:
-        """Uses up the list. No recursion: a chain of refs can be long."""
-        while ids:
-            object_id = ids.pop()
-            entry = self.entries.get(object_id)
+    def release(self, ids: list[int], times: int = 1) -> None:
+        """It adds to the list what those objects held. No recursion: a chain of refs can be long."""
+        if times > 1:
+            self.retain(ids, 1 - times)
+        entries = self.entries
+        for object_id in ids:
+            entry = entries.get(object_id)
             if entry is None:
                 continue
             entry.count -= 1
             if entry.count:
                 continue
-            del self.entries[object_id]
+            del entries[object_id]
             if entry.internal:
                 self.freed.append(object_id)
             if entry.stream is not None:

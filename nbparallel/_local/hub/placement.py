@@ -7,6 +7,8 @@ so that it never waits for the hub. Whatever is queued is recalled once it would
 from __future__ import annotations
 
 import itertools
+from collections import deque
+from dataclasses import dataclass, field
 
 from ..._runtime import Demand
 from .engines import Engines
@@ -18,6 +20,17 @@ _STALL = 0.05  # seconds after which a task is not short after all
 _MOST_NAMES = 10_000
 
 
+@dataclass(slots=True)
+class _Hand:
+    """What is dealt to one engine, and how much it may still take."""
+
+    engine: Engine
+    rival: float  # see `_first_rival`
+    seconds: float
+    room: int
+    tasks: list[Task] = field(default_factory=list)
+
+
 class Placement:
     def __init__(self, board: Board, engines: Engines) -> None:
         self.board = board
@@ -25,9 +38,10 @@ class Placement:
         self._pace: dict[str, float] = {}  # seconds that a function has lately taken
 
     def observe(self, name: str, seconds: float) -> None:
-        if len(self._pace) > _MOST_NAMES:
-            self._pace.clear()
-        self._pace[name] = (self._pace.get(name, seconds) + abs(seconds) + _CHEAPEST) / 2  # the clock may be set back
+        pace = self._pace
+        if name not in pace and len(pace) >= _MOST_NAMES:
+            pace.clear()
+        pace[name] = (pace.get(name, seconds) + abs(seconds) + _CHEAPEST) / 2  # the clock may be set back
 
     def cost(self, task: Task) -> float:
         plan = task.spec.plan
@@ -60,26 +74,35 @@ class Placement:
         if task.state is not WAITING:
             self.board.leave_ready(task)
         task.cost = self.cost(task)
-        self._engines.assign(engine, task)
+        self._engines.assign(engine, [task])
 
     def _queue_ready(self, engines: list[Engine]) -> None:
-        """Deal in rounds, so that a short queue is spread evenly."""
-        turns = [(e, e.lease.demand, self._first_rival(e)) for e in engines if e.lease is not None]
-        turns.sort(key=lambda turn: turn[0].load)
-        while turns:
-            turns = [turn for turn in turns if self._queue_one(*turn)]
+        hands: dict[Demand, list[_Hand]] = {}
+        for engine in sorted(engines, key=lambda engine: engine.load):
+            if engine.lease is not None and engine.lease.demand in self.board.ready:
+                hand = _Hand(engine, self._first_rival(engine), BACKLOG - engine.load, MOST_QUEUED - len(engine.queue))
+                hands.setdefault(engine.lease.demand, []).append(hand)
+        for demand, alike in hands.items():
+            self._deal(demand, deque(alike))
+            for hand in alike:
+                if hand.tasks:
+                    self._engines.assign(hand.engine, hand.tasks)
 
-    def _queue_one(self, engine: Engine, demand: Demand, rival: float) -> bool:
-        queue = self.board.ready.get(demand)
-        if queue is None:
-            return False
-        task = queue.first()
-        task.cost = self.cost(task)
-        if task.order > rival or engine.load + task.cost > BACKLOG or len(engine.queue) >= MOST_QUEUED:
-            return False
-        self.board.leave_ready(task)
-        self._engines.assign(engine, task)
-        return True
+    def _deal(self, demand: Demand, hands: deque[_Hand]) -> None:
+        """In rounds, so that a short queue is spread evenly. A hand that has to pass is out."""
+        queue, plan, cost = self.board.ready[demand], None, 0.0
+        while hands and queue.tasks:
+            hand, task = hands.popleft(), queue.first()
+            if task.spec.plan is not plan:
+                plan, cost = task.spec.plan, self.cost(task)
+            if task.order <= hand.rival and cost <= hand.seconds and len(hand.tasks) < hand.room:
+                queue.remove_first()
+                task.cost = cost
+                hand.seconds -= cost
+                hand.tasks.append(task)
+                hands.append(hand)
+        if not queue.tasks:
+            del self.board.ready[demand]
 
     def _first_rival(self, engine: Engine) -> float:
         """The order of the first task or actor of another demand that this engine's lease would let start."""

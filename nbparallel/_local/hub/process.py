@@ -37,9 +37,8 @@ class EngineProcess:
         self._last_output = task, (earlier + text[-_LAST_OUTPUT:])[-_LAST_OUTPUT:]
 
     def issue_tickets(self) -> None:
-        tickets = [pipes.TICKET.pack(m.ticket) for m in self.outbox if type(m) is wire.Run and m.ticket]
-        if tickets:
-            os.write(self.ends.tickets, b"".join(tickets))
+        if tickets := [m.ticket for m in self.outbox if type(m) is wire.Run and m.ticket]:
+            os.write(self.ends.tickets, b"".join(map(pipes.TICKET.pack, tickets)))
 
     def take_back_tickets(self) -> set[int]:
         return {t for (t,) in pipes.TICKET.iter_unpack(pipes.read_available(self.ends.tickets_reader) or b"")}

@@ -6,11 +6,12 @@ happen in the world is left in the board's `orders`, `mail` and `ended`.
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Collection, Sequence
 
 from ...exceptions import EngineCrashedError, OutOfMemoryError, TaskTimeoutError
 from .. import wire
-from . import deadlock
+from . import deadlock, rows
 from .actors import Actors
 from .engines import MOST_FAILED_STARTS, Engines
 from .objects import FileCounts
@@ -40,13 +41,8 @@ class Scheduler:
     # Events from any client
 
     def count_refs(self, client: int, changes: Sequence[int]) -> None:
-        objects = self.board.objects
-        for change in changes:
-            if change > 0:
-                objects.take(client, change)
-            else:
-                objects.drop(client, -change)
-        if objects.freed:
+        self.board.objects.count(client, changes)
+        if self.board.objects.freed:
             self._sweep_freed()  # an actor's name must be free for the very next message
 
     def put(self, client: int, message: wire.Put) -> None:
@@ -58,6 +54,19 @@ class Scheduler:
             self._actors.call(client, task)
         else:
             self._tasks.await_dependencies(task)
+
+    def submit_all(self, client: int, messages: list[wire.Submit]) -> None:
+        """As `submit` for each."""
+        for _, group in itertools.groupby(messages, rows.kin_of):
+            specs = list(group)
+            if len(specs) < rows.SHORTEST or not rows.is_routine(client, specs[0]):
+                for spec in specs:
+                    self.submit(client, spec)
+            elif specs[0].actor:
+                for task in rows.add(self.board, specs):
+                    self._actors.call(client, task)
+            else:
+                self.board.make_newest_ready(rows.add(self.board, specs))
 
     def create_actors(self, client: int, message: wire.CreateActors) -> None:
         refusal = self._actors.refusal(message.group)
@@ -129,6 +138,16 @@ class Scheduler:
             engine.calls[plan.name] = engine.calls.get(plan.name, 0) + 1
             if engine.calls[plan.name] >= plan.max_calls:
                 self._engines.stop(engine)
+
+    def all_done(self, engine_id: int, messages: list[wire.Done]) -> None:
+        """As `done` for each."""
+        engine = self.board.engines[engine_id]
+        count = rows.finish(self.board, engine, messages) if len(messages) >= rows.SHORTEST else 0
+        if count:
+            seconds = sum([message.end - message.start for message in messages[:count]])
+            self._placement.observe(self.board.ended[-1].name, seconds / count)
+        for message in messages[count:]:
+            self.done(engine_id, message)
 
     def declined(self, engine_id: int, message: wire.Declined) -> None:
         engine = self.board.engines[engine_id]

@@ -22,7 +22,7 @@ from ..._monitor.monitor import Monitor
 from ..._monitor.service import PanelService
 from .. import folders, journal, memory, sockets, wire
 from ..store.files import Files
-from . import spinning
+from . import rows, spinning
 from .fleet import Fleet, most_processes
 from .launcher import Launcher
 from .long_jobs import LongJobs
@@ -212,13 +212,28 @@ class Server:
         return greeted
 
     def _read_kernel(self) -> None:
-        for envelope in self._kernel.read(self._pacer.intake()):
-            self._from_kernel += 1
-            self._receive(wire.KERNEL, envelope)
+        envelopes = self._kernel.read(self._pacer.intake())
+        self._from_kernel += len(envelopes)
+        self._receive(wire.KERNEL, envelopes)
         if self._kernel.closed:  # `_tick` will see that the kernel has died
             self._selector.unregister(self._kernel.descriptor)
 
-    def _receive(self, client: int, envelope: wire.Envelope) -> None:
+    def _receive(self, client: int, envelopes: list[wire.Envelope]) -> None:
+        """What a burst consists of is passed on in rows: the kernel's tasks, and an engine's results."""
+        kind, take_row = (wire.Done, self._all_done) if client else (wire.Submit, self._scheduler.submit_all)
+        row: list[Any] = []
+        for envelope in envelopes:
+            if type(envelope.message) is kind and not envelope.changes and len(envelopes) >= rows.SHORTEST:
+                row.append(envelope.message)
+                continue
+            if row:
+                take_row(client, row)
+                row = []
+            self._receive_one(client, envelope)
+        if row:
+            take_row(client, row)
+
+    def _receive_one(self, client: int, envelope: wire.Envelope) -> None:
         if changes := envelope.changes:
             seen = self._positions.get(client, 0)
             self._positions[client] = max(seen, envelope.position + len(changes))
@@ -240,8 +255,7 @@ class Server:
         self._scheduler.schedule()
         while board.orders:
             orders, board.orders = board.orders, []
-            self._fleet.carry_out(orders)
-            if {type(order) for _, order in orders} != {wire.Run}:  # those may have led to events
+            if self._fleet.carry_out(orders):
                 self._scheduler.schedule()
         if board.ended:
             self.monitor.record_ended(board.ended)
@@ -278,6 +292,11 @@ class Server:
         if self._lines.partial:
             self._lines.flush(message.task)
         self._scheduler.done(engine, message)
+
+    def _all_done(self, engine: int, messages: list[wire.Done]) -> None:
+        for message in messages if self._lines.partial else ():
+            self._lines.flush(message.task)
+        self._scheduler.all_done(engine, messages)
 
     def _output(self, client: int, output: Output) -> None:
         if process := self._fleet.processes.get(client):

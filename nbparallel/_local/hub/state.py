@@ -10,9 +10,12 @@ from __future__ import annotations
 
 import enum
 import heapq
+import itertools
 from collections import OrderedDict, defaultdict, deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ..._monitor.events import TaskEnded
 from ..._runtime import ActorPlan, CancelMode, Demand
@@ -49,12 +52,12 @@ class Doom:
     interrupted: bool = False
 
 
-@dataclass(slots=True, eq=False)
-class Task:
+class Task(Struct, eq=False):
     id: int
     spec: wire.Submit
     order: int  # lower runs first
     depth: int
+    kin: tuple[object, ...] | None = None  # if it came in a row of routine tasks; see `rows.py`
     actor: Actor | None = None
     parent: Task | None = None  # the nearest unfinished ancestor
     children: set[Task] | None = None
@@ -110,7 +113,9 @@ class Engine:
 
     @property
     def head(self) -> Task | None:
-        return next(iter(self.queue.values()), None)
+        for task in self.queue.values():  # quicker than `next`
+            return task
+        return None
 
 
 @dataclass(slots=True, eq=False)
@@ -144,10 +149,20 @@ class ReadyQueue:
         self.tasks[task.order] = task
         heapq.heappush(self._heap, task.order)
 
+    def add_newest(self, tasks: list[Task]) -> None:
+        """Their orders ascend, and are the highest so far, so the heap stays one."""
+        by_order = {task.order: task for task in tasks}
+        self.tasks.update(by_order)
+        self._heap += by_order
+
     def first(self) -> Task:
         while self._heap[0] not in self.tasks:
             heapq.heappop(self._heap)
         return self.tasks[self._heap[0]]
+
+    def remove_first(self) -> None:
+        """The task that `first` has just given."""
+        del self.tasks[heapq.heappop(self._heap)]
 
 
 class Recall(NamedTuple):
@@ -186,6 +201,7 @@ class Board:
         self.job_leases: dict[str, Lease] = {}  # those that are booked
         self.objects: Objects[Task] = Objects(files, self.mail)
         self.tasks: dict[int, Task] = {}
+        self.serial = itertools.count()  # for their `order`
         self.ready: dict[Demand, ReadyQueue] = {}  # none is empty
         self.engines: dict[int, Engine] = {}
         self.busy: dict[int, Engine] = {}  # the engines that hold a lease for plain tasks
@@ -207,6 +223,12 @@ class Board:
         if queue is None:
             queue = self.ready[task.spec.plan.demand] = ReadyQueue()
         queue.add(task)
+
+    def make_newest_ready(self, tasks: list[Task]) -> None:
+        """Plain tasks of one demand, none of them nested."""
+        for task in tasks:
+            task.state = READY
+        self.ready.setdefault(tasks[0].spec.plan.demand, ReadyQueue()).add_newest(tasks)
 
     def leave_ready(self, task: Task) -> None:
         if task.actor is None:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
-from typing import Literal
 
 from ..._monitor.events import TaskEnded
 from ..._runtime import STREAM, CancelMode
@@ -15,6 +13,7 @@ from .objects import LOST, Entry, Stream
 from .state import ASSIGNED, DONE, READY, UP, WAITING, Actor, Board, Doom, Engine, Interrupt, Task
 
 GRACE = 1.0  # seconds that an interrupted task has to end by itself
+_CANCELLED = TaskCancelledError.__name__
 _DEPTH_WEIGHT = 1 << 48  # nested tasks go first, so that few parents wait at a time
 
 
@@ -32,14 +31,13 @@ class Tasks:
     def __init__(self, board: Board, engines: Engines) -> None:
         self.board = board
         self._engines = engines
-        self._serial = itertools.count()
         self._failing: list[tuple[Task, wire.Payload]] = []
 
     def add(self, client: int, spec: wire.Submit) -> Task:
         """Record a task and its results. `await_dependencies` must follow."""
         board, objects = self.board, self.board.objects
-        task = board.tasks[spec.ids[0]] = Task(spec.ids[0], spec, next(self._serial), 0)
-        if parent := board.tasks.get(spec.parent):
+        task = board.tasks[spec.ids[0]] = Task(spec.ids[0], spec, next(board.serial), 0)
+        if spec.parent and (parent := board.tasks.get(spec.parent)):
             task.depth = parent.depth + 1
             task.order -= task.depth * _DEPTH_WEIGHT
             self._attach(task, parent)
@@ -131,14 +129,14 @@ class Tasks:
     def _report(
         self, task: Task, outcome: wire.Payload, engine: Engine | None, ran: tuple[float, float] | None
     ) -> None:
-        state: Literal["finished", "failed", "cancelled"] = "finished"
-        if outcome.error:
-            state = "cancelled" if outcome.error == TaskCancelledError.__name__ else "failed"
         start, end = ran or (task.started or self.board.now, self.board.now)
-        where, error = engine.id if engine else 0, outcome.summary if state == "failed" else ""
-        self.board.ended.append(
-            TaskEnded(task.id, task.spec.plan.name, task.spec.origin, state, where, start, end, error)
-        )
+        spec, where = task.spec, 0 if engine is None else engine.id
+        event = TaskEnded(task.id, spec.plan.name, spec.origin, "finished", where, start, end, "")
+        if outcome.error == _CANCELLED:
+            event.state = "cancelled"
+        elif outcome.error:
+            event.state, event.error = "failed", outcome.summary
+        self.board.ended.append(event)
 
     def settle(self, task: Task, outcomes: Sequence[wire.Payload]) -> None:
         """Give the results their outcomes, once. An error stands for the rest, and spreads to what needs it."""

@@ -49,9 +49,10 @@ def store(packed: Packed, allocate: Allocator, share: bool) -> tuple[Payload, ob
 
     With `share`, each large buffer gets a file of its own, and an equal file is used if there is one.
     """
-    refs = tuple([ref._id for ref in packed.refs]) if packed.refs else ()
-    if len(packed.stream) == 1 and not packed.buffers and len(packed.stream[0]) < INLINE:  # most are
-        return Payload(bytes(packed.stream[0]), packed.summary, (), (), refs), None
+    first = packed.stream[0]
+    if type(first) is bytes and len(first) < INLINE and len(packed.stream) == 1 and not (packed.buffers or packed.refs):
+        return Payload(first, packed.summary), None  # as most are
+    refs = tuple([ref._id for ref in packed.refs])
     if packed.in_band or packed.size < INLINE:
         return Payload(bytes(packed.joined()), packed.summary, tuple(map(bytes, packed.buffers)), (), refs), None
     return _store_in_files(packed, refs, allocate, share)
