@@ -8,6 +8,7 @@ import sys
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.properties import SEEDED
 
 from nbparallel._notebook.cache.inventory import Inventory, digest_of_value
 
@@ -19,7 +20,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(derandomize=True, database=None, max_examples=300)
+@settings(SEEDED, max_examples=300)
 @given(VALUES, VALUES)
 def test_digests_are_equal_just_when_the_values_read_the_same(one, other):
     one, other = eval(ascii(one)), eval(ascii(other))

@@ -5,6 +5,7 @@ import itertools
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from support.properties import SEEDED
 
 from nbparallel._notebook.cells import graph as cells
 from nbparallel._notebook.cells.graph import Footprint, Graph, State
@@ -44,6 +45,7 @@ class Notebook(RuleBasedStateMachine):
         self.namespace, self.aside = dict.fromkeys(NAMES, 0), {}
         self.newest = dict.fromkeys(NAMES, 0)  # of the assignments that have happened
         self.all, self.states, self.due, self.abandoned = {}, {}, [], []
+        self.forgotten = set()  # as in the kernel, a cell's record lasts until that instruction's turn
 
     def follow(self):
         graph = self.graph
@@ -63,9 +65,12 @@ class Notebook(RuleBasedStateMachine):
                     self.due.append(cell)
                 case cells.Abandon(cell, state, cause):
                     assert cell not in self.abandoned and state is self.all[cell].state
-                    assert cause is None or cause in graph.cells
+                    assert cause not in self.forgotten
                     self.abandoned.append(cell)
                     graph.spoiled(cell, NAMES[cell % 7 :][:1])
+                case cells.Forget(cell):
+                    assert cell not in self.forgotten and cell not in graph.cells
+                    self.forgotten.add(cell)
 
     def pick(self, data, among):
         return data.draw(st.sampled_from(sorted(among)))
@@ -183,9 +188,7 @@ class Notebook(RuleBasedStateMachine):
 
 
 TestRandomEvents = Notebook.TestCase
-TestRandomEvents.settings = settings(
-    max_examples=150, stateful_step_count=50, deadline=None, derandomize=True, database=None
-)
+TestRandomEvents.settings = settings(SEEDED, max_examples=150, stateful_step_count=50)
 
 
 def submit(graph, cell, **parts):
