@@ -133,3 +133,33 @@ def test_results_that_pile_up_while_the_kernel_is_in_a_c_call_all_arrive():
     refs = [nbp.remote(lambda number, _: bytes([number]) * 100_000).remote(number, start) for number in range(100)]
     ctypes_sleep(500_000)
     assert nbp.get(refs) == [bytes([number]) * 100_000 for number in range(100)]
+
+
+def odd_at(number):
+    if number == 700:
+        raise KeyError(number)
+    if number == 1400:
+        return bytes(1 << 20)
+    if number == 2100:
+        return nbp.remote(echo).remote(number)
+    return number
+
+
+class Odd:
+    def at(self, number):
+        return odd_at(number)
+
+
+@pytest.mark.parametrize("on_actor", [False, True])
+def test_the_odd_ones_in_a_long_burst_end_as_they_would_alone(on_actor):
+    task = nbp.remote(Odd).remote().at if on_actor else nbp.remote(odd_at)
+    refs = [task.remote(number) for number in range(3000)]
+    follower = nbp.remote(echo).remote(refs[2800])
+    del refs[2900:2950]
+    with pytest.raises(KeyError):
+        nbp.get(refs[700])
+    assert nbp.get([refs[1400], nbp.get(refs[2100]), follower]) == [bytes(1 << 20), 2100, 2800]
+    del refs[2100], refs[1400], refs[700]
+    assert nbp.get(refs) == [n for n in range(3000) if n not in (700, 1400, 2100) and not 2900 <= n < 2950]
+    name = "Odd.at" if on_actor else "odd_at"
+    assert eventually(lambda: nbp.status()["task_counts"][name] == {"finished": 2999, "failed": 1})

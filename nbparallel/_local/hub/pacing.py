@@ -13,7 +13,7 @@ from .scheduler import Scheduler
 
 _FEW = 4  # tasks
 _FLOOD = 16  # messages from the kernel, over turns that each brought several
-_FLOOD_NAP, _SHORTEST_NAP, _LONGEST_NAP = 0.003, 0.001, 0.02  # seconds
+_FLOOD_NAP, _SHORTEST_NAP, _LONGEST_NAP = 0.003, 0.001, 0.03  # seconds
 _AMPLE = 5000  # tasks; more in the queue make no engine busier
 _BRISK, _WINDOW = 300, 0.1  # that many tasks end in that many seconds
 _BYTES_EACH = 100  # about, for a small task
@@ -65,5 +65,5 @@ class Pacer:
         if self._streak > _FLOOD:
             self._streak = 0
             time.sleep(_FLOOD_NAP)
-        elif (seconds := min(self._scheduler.slack() / 3, _LONGEST_NAP)) > _SHORTEST_NAP:
+        elif (seconds := min(self._scheduler.slack() / 2, _LONGEST_NAP)) > _SHORTEST_NAP:
             self._kernel.poll(int(seconds * 1000))
