@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from typing import Any
 
 
-class _Condition(threading.Condition):
+class StopSafeCondition(threading.Condition):
     # The standard ones are written in Python, so KeyboardInterrupt inside them leaves the lock held.
     __enter__ = property(operator.attrgetter("_lock.__enter__"))
     __exit__ = property(operator.attrgetter("_lock.__exit__"))
@@ -17,7 +17,7 @@ class _Condition(threading.Condition):
 def running_future() -> Future[Any]:
     """One that cannot be cancelled, and whose setter never blocks on a thread that was interrupted."""
     future: Future[Any] = Future()
-    future._condition = _Condition()
+    future._condition = StopSafeCondition()
     future.set_running_or_notify_cancel()
     return future
 

@@ -9,7 +9,9 @@ import threading
 import traceback
 from collections import deque
 from collections.abc import Callable
+from typing import TypeVar
 
+_T = TypeVar("_T")
 _IDLE_SECONDS = 1.0
 
 
@@ -58,6 +60,13 @@ def run_soon(job: Job) -> None:
         bell.put(None)
 
 
+def take(source: queue.SimpleQueue[_T], seconds: float | None) -> _T:
+    """As `get`. That alone waits for ever if the time runs out in its first step, which `get_nowait` takes for it."""
+    with contextlib.suppress(queue.Empty):
+        return source.get_nowait()
+    return source.get(timeout=seconds)
+
+
 class Bell:
     """One thread waits on `bell`, and another rings. Unlike an `Event`, it has no lock that Stop could leave held."""
 
@@ -89,7 +98,7 @@ class Flag:
         waiter: queue.SimpleQueue[bool] = queue.SimpleQueue()
         try:
             self._waiters.add(waiter)
-            return self._is_set or waiter.get(timeout=timeout)
+            return self._is_set or take(waiter, timeout)
         except queue.Empty:
             return self._is_set
         finally:

@@ -72,8 +72,8 @@ class Executor(concurrent.futures.Executor):
         self._task_for = functools.lru_cache(_MOST_FUNCTIONS)(self._make_task)
         self._lock = threading.RLock()
         self._unfinished: dict[TaskFuture[Any], None] = {}
-        self._backlog: deque[Callable[[], bool]] = deque()
-        self._in_flight = 0
+        self._backlog: deque[Callable[[], None]] = deque()
+        self._in_flight: set[TaskFuture[Any]] = set()
         self._closed = False
         self._broken = ""  # why it can run nothing more
         self._workers: workers.Workers | None = None
@@ -124,14 +124,17 @@ class Executor(concurrent.futures.Executor):
                 raise BrokenProcessPool(self._broken)
             if self._closed:
                 raise RuntimeError("cannot schedule new futures after shutdown")
-            self._unfinished[future] = None
-            if self._is_awaited_at_exit:
-                _exit.add(future, runtime)
-            self._backlog.append(
-                functools.partial(scope.run, self._launch, _Request(future, runtime, fn, args, kwargs))
-            )
             future.add_done_callback(self._forget)
-            self._advance()
+            try:
+                self._unfinished[future] = None
+                if self._is_awaited_at_exit:
+                    _exit.add(future, runtime)
+                request = _Request(future, runtime, fn, args, kwargs)
+                self._backlog.append(functools.partial(scope.run, self._launch, request))
+                self._advance()
+            except KeyboardInterrupt:  # or `shutdown` would wait for a call that nothing launches
+                future.abandon()
+                raise
         return future
 
     def map(self, fn: Callable[..., _T], *iterables: Iterable[Any], chunksize: int = 1, **more: Any) -> Iterator[_T]:  # type: ignore[override, unused-ignore]
@@ -144,30 +147,31 @@ class Executor(concurrent.futures.Executor):
         _exit.futures.pop(future, None)
 
     def _advance(self) -> None:
-        while self._backlog and self._in_flight < self._limit:
-            self._in_flight += self._backlog.popleft()()
+        while self._backlog and len(self._in_flight) < self._limit:
+            self._backlog.popleft()()
         if self._closed and not self._backlog and self._workers is not None:
             self._workers.close()
 
-    def _launch(self, request: _Request) -> bool:
+    def _launch(self, request: _Request) -> None:
         future = request.future
         if future.done():
-            return False
+            return
         try:
+            self._in_flight.add(future)
             ref, worker = self._send(request)
+            future.ref = ref
+            ref._runtime.on_ready(ref, lambda _: run_soon(functools.partial(self._finish, future, ref, worker)))
         except KeyboardInterrupt:
+            self._in_flight.discard(future)
             future.abandon()
             if threading.current_thread() is threading.main_thread():
                 raise
-            return False
         except BaseException as error:
+            self._in_flight.discard(future)
             run_soon(functools.partial(future.settle, None, as_pools_raise(error)))
-            return False
-        future.ref = ref
-        ref._runtime.on_ready(ref, lambda _: run_soon(functools.partial(self._finish, future, ref, worker)))
-        if future.cancelled():
-            stop(ref)
-        return True
+        else:
+            if future.cancelled():
+                stop(ref)
 
     def _send(self, request: _Request) -> tuple[ObjectRef, ActorHandle | None]:
         _, runtime, fn, args, kwargs = request
@@ -184,7 +188,7 @@ class Executor(concurrent.futures.Executor):
 
     def _finish(self, future: TaskFuture[Any], ref: ObjectRef, worker: ActorHandle | None) -> None:
         if worker is None:  # the next call need not wait for this one's value
-            self._make_room()
+            self._make_room(future)
         value, error = (None, None) if future.done() else _outcome(ref)
         if worker is not None and self._workers is not None:
             if isinstance(error, ActorDiedError) and not isinstance(error, TaskError):
@@ -192,13 +196,13 @@ class Executor(concurrent.futures.Executor):
             is_sound = not future.done() and (error is None or hasattr(error, "_original"))
             with self._lock:
                 self._workers.give_back(worker, is_sound)
-            self._make_room()
+            self._make_room(future)
         future.ref = None
         future.settle(value, None if error is None else as_pools_raise(error))
 
-    def _make_room(self) -> None:
+    def _make_room(self, future: TaskFuture[Any]) -> None:
         with self._lock:
-            self._in_flight -= 1
+            self._in_flight.discard(future)
             self._advance()
 
     def _blame_initializer(self, worker: ActorHandle) -> BaseException | None:
@@ -252,7 +256,7 @@ def _outcome(ref: ObjectRef) -> tuple[Any, BaseException | None]:
 
 def _await(futures: Iterable[TaskFuture[Any]]) -> None:
     for future in futures:
-        while not concurrent.futures.wait([future], waiting.SLICE).done:
+        while not future.ends_within(waiting.SLICE):
             frontend.active.meanwhile()
 
 

@@ -10,7 +10,9 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
 
 from .._api import waiting
+from .._futures import StopSafeCondition
 from .._refs import ObjectRef
+from .._threads import Flag
 from ..exceptions import (
     ActorDiedError,
     EngineCrashedError,
@@ -72,6 +74,16 @@ class TaskFuture(concurrent.futures.Future[_T]):
     ref: ObjectRef | None = None  # while it is with the runtime
     _told = False
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._condition = StopSafeCondition()
+        self._ended = ended = Flag()
+        self.add_done_callback(lambda _: ended.set())
+
+    def ends_within(self, seconds: float) -> bool:
+        """Stop is safe here, as in `futures.wait` it is not."""
+        return self.done() or self._ended.wait(seconds)
+
     def running(self) -> bool:
         ref = self.ref
         return ref is not None and not self.done() and bool(started([ref])) and not self.done()
@@ -95,7 +107,7 @@ class TaskFuture(concurrent.futures.Future[_T]):
         if ref is not None:  # a wait of ours, so that Stop and the panel work as they do in `get`
             with waiting.Wait(ref._runtime, [ref]) as meanwhile:
                 while not self.done() and (left := deadline - time.monotonic()) > 0:
-                    if not concurrent.futures.wait([self], min(left, waiting.SLICE)).done:
+                    if not self.ends_within(min(left, waiting.SLICE)):
                         with contextlib.suppress(NbparallelError):  # the future will have that error
                             meanwhile()
         return super().result(None if timeout is None else max(0, deadline - time.monotonic()))

@@ -8,6 +8,7 @@ import queue
 import time
 from collections.abc import Iterable, Iterator
 
+from .. import _threads
 from .._refs import ObjectRef
 from ..exceptions import GetTimeoutError
 from . import waiting
@@ -33,7 +34,7 @@ def as_completed(refs: Iterable[ObjectRef], *, timeout: float | None = None) -> 
             while True:
                 left = max(0, deadline - time.monotonic())
                 with contextlib.suppress(queue.Empty):
-                    return ready.get(timeout=min(left, waiting.SLICE))
+                    return _threads.take(ready, min(left, waiting.SLICE))
                 if not left:
                     raise GetTimeoutError(f"as_completed() gave up after {timeout:g} s on {len(pending)} refs.")
                 meanwhile()

@@ -11,6 +11,7 @@ from typing import Any, overload
 from .._pickling import diagnose
 from .._refs import ObjectRef, stale_ref_error
 from .._runtime import Runtime
+from .._threads import take
 from .._values.library import describe
 from ..exceptions import GetTimeoutError
 from . import frontend, lifecycle, waiting
@@ -124,7 +125,7 @@ def _wait_with_streams(items: Sequence[Any], count: int, timeout: float | None, 
     while len(ready) < count or not rung.empty():
         left = max(0, deadline - time.monotonic())
         try:
-            ready.add(rung.get(timeout=min(left, waiting.SLICE)))
+            ready.add(take(rung, min(left, waiting.SLICE)))
         except queue.Empty:
             if not left:
                 break

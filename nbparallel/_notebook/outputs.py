@@ -75,7 +75,8 @@ class Cell:
         with self.outputs.formatting:
             formatter = self.outputs.shell.InteractiveTB
             lines = formatter.structured_traceback(type(error), error, error.__traceback__, tb_offset=0)
-        self.send("display_data", {"data": {"text/plain": "\n".join(filter(None, [heading, *lines]))}, "metadata": {}})
+        text = "\n".join(filter(None, [heading, *lines])).encode(errors="backslashreplace").decode()  # half an emoji
+        self.send("display_data", {"data": {"text/plain": text}, "metadata": {}})
 
 
 @dataclass

@@ -71,6 +71,7 @@ class Client(abc.ABC):
         self._ended = self._ended or why
         self.tasks.end(self._ended)
         self.table.end()
+        self.link.is_dismissed = True
 
     def _check(self) -> None:
         if self._ended:

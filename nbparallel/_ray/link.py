@@ -46,6 +46,7 @@ class Link:
         self._sent_at = self._current_as_of = 0.0
         self._sending, self._hearing = threading.RLock(), threading.RLock()
         self._jobs: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self.is_dismissed = False  # the client has ended, and has deferred its last callbacks
         self.thread = threading.Thread(target=self._work, name="nbparallel-link", daemon=True)
 
     def defer(self, job: Callable[[], object]) -> None:
@@ -53,7 +54,7 @@ class Link:
 
     def _work(self) -> None:
         next_tick = 0.0
-        while not (self._client.ended and self._jobs.empty()):
+        while not (self.is_dismissed and self._jobs.empty()):
             try:
                 if time.monotonic() >= next_tick and not self._client.ended:
                     next_tick = time.monotonic() + _TICK

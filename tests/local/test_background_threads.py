@@ -30,3 +30,13 @@ def test_a_thread_that_is_chosen_as_it_retires_leaves_no_job_stranded(threads):
     assert retired.wait(30)
     threads.run_soon(ran.set)
     assert ran.wait(30)
+
+
+def test_a_wait_whose_time_runs_out_at_once_ends(threads):
+    results = []
+    waiter = threading.Thread(
+        target=lambda: results.extend(threads.Flag().wait(1e-6) for _ in range(2000)), daemon=True
+    )
+    waiter.start()
+    waiter.join(60)
+    assert results == [False] * 2000

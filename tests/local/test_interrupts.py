@@ -104,3 +104,15 @@ def test_a_cancel_as_an_engine_opens_its_mailbox_leaves_it_able_to_get():
 
     fresh = read_after_a_cancel.options(runtime_env={"env_vars": {"AN_ENGINE": "of its own"}})
     assert nbp.get(fresh.remote(1), timeout=30) == (["__init__"], 1)
+
+
+@pytest.mark.slow
+def test_stop_at_every_step_of_an_executors_call_strands_no_future():
+    for step in itertools.count():
+        executor = nbp.Executor(1)
+        executor.submit(echo, 0).result()
+        if not is_interrupted_at(step, lambda executor=executor: executor.submit(echo, 1).result()):
+            break
+        assert executor.submit(echo, 2).result(timeout=60) == 2, step
+        eventually(lambda executor=executor: all(future.done() for future in list(executor._unfinished)))
+    assert step > 30

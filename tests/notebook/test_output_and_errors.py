@@ -158,3 +158,9 @@ def test_as_completed_follows_the_finishing_order_and_a_ref_says_what_it_is(book
 def test_logs_shows_what_engines_printed(book):
     book.run("%%remote --wait\nprint('for the', 'record')")
     assert "for the record" in book.run("%nbparallel logs").text
+
+
+def test_an_error_with_half_an_emoji_is_shown_and_ends_its_cell(book):
+    cell = book.run("%%remote\nraise ValueError('half ' + chr(0xD83D))")
+    book.shows(cell, "half \\ud83d")
+    assert book.finish("%nbparallel wait").done

@@ -138,8 +138,8 @@ class RankGroup(EngineGroup):
             standings = [rank.leave_cell.remote(remote.id, _GRACE + 0.5) for rank in self.handles]
             turn = _Turn(remote, self._settled, [member.settle.remote(*standings) for member in self._members])
         self._settled = turn.after
-        self._turns = [*self._turns, turn]
         remote.work.listeners.append(lambda _: self._watch(turn))
+        self._turns = [*self._turns, turn]  # from now on, an earlier turn's recovery may cancel it
 
     def _watch(self, turn: _Turn) -> None:
         def recover() -> None:

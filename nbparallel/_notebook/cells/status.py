@@ -45,7 +45,7 @@ class StatusLine:
         cell.after_clear = self._live.send_again
 
     def begin(self) -> None:
-        self._show_progress()
+        self._show_unless_ended()
         run_soon(self._keep_current)
 
     @property
@@ -88,9 +88,12 @@ class StatusLine:
             pause = _LATER_UPDATES
             self.present_activity()
             self._said = work.line.said()[:_MOST_SAID] if work.line else []
-            with work.lock:
-                if work.ending is None:
-                    self._show_progress()
+            self._show_unless_ended()
+
+    def _show_unless_ended(self) -> None:
+        with self._work.lock:
+            if self._work.ending is None:
+                self._show_progress()
 
     def _show_progress(self) -> None:
         since = _words.duration(round(time.monotonic() - self._start))

@@ -185,7 +185,7 @@ class Runs:
         for row in rows:
             row["seconds"] = "" if row["seconds"] is None else f"{row['seconds']:.2f}"
             if row["status"] == "cancelled":
-                del row["error"]
+                row.pop("error", None)  # it has none if it was cancelled just now
         first = [*([""] if is_cut else []), *map(_column, self._job.spread.variables), "status"]
         names = [*first, *(name for name in _reports.columns_of(rows) if name not in ("", *first, *_OWN)), *_OWN[1:]]
         names = [name for name in names if any(name in row for row in rows)]

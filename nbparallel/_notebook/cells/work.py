@@ -10,6 +10,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import threading
+import traceback
 import types
 from collections.abc import Callable
 from typing import NamedTuple
@@ -178,7 +179,10 @@ class Work:
 
     def _tell(self) -> None:
         for listener in self.listeners:
-            listener(self)
+            try:
+                listener(self)
+            except Exception:  # one of the others tells the graph, which would wait for ever
+                traceback.print_exc()
 
     def release(self) -> None:
         """Keep only the ending, for later error messages."""
