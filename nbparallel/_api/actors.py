@@ -14,7 +14,6 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from .. import _words
 from .._execution.runner import BUILT_IN
-from .._pickling.watch import Clock
 from .._refs import ObjectRef, stale_ref_error
 from .._runtime import ActorPlan, Call, Plan, Runtime
 from ..exceptions import ActorAlreadyExistsError
@@ -193,7 +192,6 @@ class _Known:
         self.follower: code.ActorFollower | None = None  # only in the process that made the actor
         self.gpus: float | None = None  # the same
         self.outdated_by: object = None
-        self.compared_at = -1, -1  # with the notebook's class of that name
         self.set_interface(interface)
 
     def set_interface(self, interface: bytes) -> None:
@@ -304,9 +302,6 @@ class ActorMethod:
 
 
 def _hint_if_redefined(known: _Known, cls: type) -> None:
-    if known.compared_at == (Clock.waits, Clock.cells):  # a burst of calls looks once
-        return
-    known.compared_at = Clock.waits, Clock.cells
     newer = redefinition.newer_than(cls)
     if newer is not None and newer is not known.outdated_by:
         known.outdated_by = newer

@@ -125,7 +125,7 @@ class Client(abc.ABC):
         return self._ask(lambda request: wire.Allocate(request, lease._id, wanted, on_disk)).result()[0], lease
 
     def _describe(self, call: Call) -> tuple[wire.Submit, list[ObjectRef], object]:
-        arguments, lease = payloads.store(call.arguments, self._allocate, True)
+        arguments, lease = payloads.store(call.arguments, self._allocate, share=True)
         plan, task = call.plan, next(self.ids)
         refs = [self._claims.new(self, task, plan.name)]
         code, surroundings = call.code._id if call.code else 0, call.surroundings._id if call.surroundings else 0

@@ -7,6 +7,7 @@ size allows: at every call, after every wait, or in every new cell.
 from __future__ import annotations
 
 import functools
+import operator
 import sys
 import types
 from collections.abc import Mapping
@@ -71,7 +72,7 @@ class Watch:
     def __init__(self, root: object, pickler: Pickler) -> None:
         self.functions = [(f, f.__code__, f.__defaults__, f.__kwdefaults__) for f in pickler.functions]
         self.classes = [(cls, list(vars(cls).values())) for cls in pickler.classes]
-        self._member_ids = [(vars(cls).values(), list(map(id, values))) for cls, values in self.classes]
+        self._members = [(vars(cls).values(), values) for cls, values in self.classes]
         self.cells = [(c, cell_value(c)) for f in pickler.functions for c in f.__closure__ or ()]
         bindings = {
             (id(f.__globals__), name): (f.__globals__, name, f.__globals__.get(name, MISSING))
@@ -101,8 +102,8 @@ class Watch:
                 or function.__kwdefaults__ is not keywords
             ):
                 return True
-        for members, ids in self._member_ids:
-            if list(map(id, members)) != ids:
+        for members, before in self._members:
+            if len(members) != len(before) or not all(map(operator.is_, members, before)):
                 return True
         return any(cell_value(cell) is not value for cell, value in self.cells) if self.cells else False
 

@@ -166,6 +166,7 @@ class Engines:
             self.board.orders.append((engine.id, wire.Code(code, entry.outcome)))
 
     def unassign(self, engine: Engine, task: Task) -> None:
+        """See also `rows.finish`."""
         del engine.queue[task.id]
         task.engine = None
         engine.load -= task.cost

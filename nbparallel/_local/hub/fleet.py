@@ -54,7 +54,8 @@ class Fleet:
         loaded, is_eventful = {}, False
         for engine_id, order in orders:
             process = self.processes.get(engine_id)
-            if process is not None and (type(order) is wire.Run or isinstance(order, wire.ToEngine)):  # Run is quick
+            # Nearly all are a `Run`, and `isinstance` is slow with a union.
+            if process is not None and (type(order) is wire.Run or isinstance(order, wire.ToEngine)):
                 process.outbox.append(order)
                 loaded[engine_id] = process
                 continue

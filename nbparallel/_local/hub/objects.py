@@ -87,9 +87,9 @@ class Objects(Generic[_Task]):
                 entry.count += times
 
     def release(self, ids: list[int], times: int = 1) -> None:
-        """It adds to the list what those objects held. No recursion: a chain of refs can be long."""
+        """Uses up the list. No recursion: a chain of refs can be long."""
         if times > 1:
-            self.retain(ids, 1 - times)
+            self.retain(ids, 1 - times)  # only the last release can free an object
         entries = self.entries
         for object_id in ids:
             entry = entries.get(object_id)
@@ -127,7 +127,7 @@ class Objects(Generic[_Task]):
         self.retain_payload(message.payload, written)
 
     def resolve(self, object_id: int, outcome: wire.Payload) -> Iterable[_Task]:
-        """Give an object its outcome, and return the tasks that were waiting for it."""
+        """Give an object its outcome, and return the tasks that were waiting for it. See also `rows.finish`."""
         entry = self.entries.get(object_id)
         if entry is None:
             return ()

@@ -2,8 +2,8 @@
 
 One by one, a small task costs the hub as much as it costs its engine, and most of that is asking about cases that do
 not arise. So *routine* tasks that come in a row are recorded, and later ended, in one pass. A routine task comes from
-the kernel, has one result, waits for nothing, and has no ref or file in its arguments. Anything unusual hands it back
-to `Tasks`: an error, a cancel, a child, a dependant, a result in the store.
+the kernel, has one result and no `max_calls`, waits for nothing, and has no ref or file in its arguments. Anything
+unusual hands it back to `Tasks`: an error, a cancel, a child, a dependant, a result in the store.
 
 Each function leaves the board as `Tasks` would have, one task at a time.
 """

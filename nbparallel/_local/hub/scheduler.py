@@ -140,12 +140,13 @@ class Scheduler:
                 self._engines.stop(engine)
 
     def all_done(self, engine_id: int, messages: list[wire.Done]) -> None:
-        """As `done` for each."""
+        """As `done` for each, but a row counts once towards its function's pace, with its mean."""
         engine = self.board.engines[engine_id]
+        first = engine.head
         count = rows.finish(self.board, engine, messages) if len(messages) >= rows.SHORTEST else 0
-        if count:
+        if first and count:
             seconds = sum([message.end - message.start for message in messages[:count]])
-            self._placement.observe(self.board.ended[-1].name, seconds / count)
+            self._placement.observe(first.spec.plan.name, seconds / count)
         for message in messages[count:]:
             self.done(engine_id, message)
 

@@ -220,10 +220,12 @@ class Server:
 
     def _receive(self, client: int, envelopes: list[wire.Envelope]) -> None:
         """What a burst consists of is passed on in rows: the kernel's tasks, and an engine's results."""
-        kind, take_row = (wire.Done, self._all_done) if client else (wire.Submit, self._scheduler.submit_all)
+        is_kernel = client == wire.KERNEL
+        kind, take_row = (wire.Submit, self._scheduler.submit_all) if is_kernel else (wire.Done, self._all_done)
+        is_long = len(envelopes) >= rows.SHORTEST
         row: list[Any] = []
         for envelope in envelopes:
-            if type(envelope.message) is kind and not envelope.changes and len(envelopes) >= rows.SHORTEST:
+            if is_long and type(envelope.message) is kind and not envelope.changes:
                 row.append(envelope.message)
                 continue
             if row:

@@ -1,4 +1,7 @@
-"""A task's life: from submission, through its dependencies, to its outcome."""
+"""A task's life: from submission, through its dependencies, to its outcome.
+
+`rows.py` does what `add` and `finish` do for many routine tasks at once, so a change to those belongs there too.
+"""
 
 from __future__ import annotations
 
