@@ -19,6 +19,7 @@ _memory = functools.cache(usable_memory)
 Check = Callable[[str, Any], Any]
 _SMALLEST_SHARE = 0.0001
 _DEFAULT_RETRIES = 3
+_LARGEST = (1 << 63) - 1
 _DYNAMIC = "dynamic"
 HERE = "the submitter's node"  # a `scheduling_strategy` for our own helpers
 
@@ -50,12 +51,19 @@ def _gpus(name: str, value: Any) -> float:
 
 
 def _limit(name: str, value: Any) -> int:
-    return -1 if value == math.inf else whole(name, value, least=-1)
+    """-1 for none. One that no message could hold would never be reached."""
+    return -1 if value == math.inf or whole(name, value, least=-1) > _LARGEST else int(value)
+
+
+def _count(name: str, value: Any, least: int = 0) -> int:
+    if whole(name, value, least) > _LARGEST:
+        raise ValueError(f"{name} must be below 2**63, not {value!r}.")
+    return int(value)
 
 
 def _returns(name: str, value: Any) -> int | str:
     if not isinstance(value, str):
-        return whole(name, value)
+        return _count(name, value)
     if value not in ("streaming", _DYNAMIC):
         raise ValueError(f'{name} must be a whole number, "streaming" or "dynamic", not {value!r}.')
     return STREAM if value == "streaming" else _DYNAMIC
@@ -63,7 +71,7 @@ def _returns(name: str, value: Any) -> int | str:
 
 def _groups(name: str, value: Any) -> tuple[tuple[str, int], ...]:
     limits = _mapping(name, value).items()
-    return tuple((_text(f"A name in {name}", key), whole(f"{name}[{key!r}]", n, least=1)) for key, n in limits)
+    return tuple((_text(f"A name in {name}", key), _count(f"{name}[{key!r}]", n, least=1)) for key, n in limits)
 
 
 def bundle(name: str, value: Any) -> dict[str, float]:
@@ -151,13 +159,13 @@ _PLACEMENT: dict[str, Check] = {
     "enable_task_events": _hint,
 }
 _CALL: dict[str, Check] = {"num_returns": _returns, "retry_exceptions": _retry_on, "timeout": _timeout}
-TASK = {**_PLACEMENT, **_CALL, "max_retries": _limit, "max_calls": whole}
+TASK = {**_PLACEMENT, **_CALL, "max_retries": _limit, "max_calls": _count}
 METHOD = {**_CALL, "name": _text, "max_task_retries": _limit, "concurrency_group": _text, "enable_task_events": _hint}
 ACTOR = {
     **_PLACEMENT,
     "max_restarts": _limit,
     "max_task_retries": _limit,
-    "max_concurrency": lambda name, value: whole(name, value, least=1),
+    "max_concurrency": lambda name, value: _count(name, value, least=1),
     "get_if_exists": _flag,
     "lifetime": _lifetime,
     "namespace": _text,

@@ -434,3 +434,9 @@ def test_a_long_queue_does_not_hold_the_functions_values_once_for_each_call(api,
     assert psutil.Process().memory_info().rss - before < 600 * len(table) / 2
     gate.open()
     assert bytes(api.get(refs)) == table[:1200]
+
+
+def test_a_vast_number_of_retries_is_no_limit_and_a_vast_count_is_refused(api):
+    assert api.get(api.remote(echo).options(max_retries=2**70).remote(1)) == 1
+    with pytest.raises(ValueError, match="max_calls must be below 2"):
+        api.remote(echo).options(max_calls=2**70)
