@@ -89,21 +89,19 @@ class Tracker:
     def __init__(self) -> None:
         self.sources: dict[str, Source] = {}
         self._seen: dict[str, _Seen] = {}
-        self._identities: list[tuple[str, types.ModuleType, object]] = []  # from those; quick to go through
         self._others: set[str] = set()
         self._count = 0
 
     def refresh(self, thorough: bool = False) -> dict[str, Source]:
         modules = sys.modules
-        for name, module, spec in self._identities:
-            if modules.get(name) is not module or module.__spec__ is not spec:
+        for name, seen in self._seen.items():
+            if modules.get(name) is not seen.module or seen.module.__spec__ is not seen.spec:
                 self._count = 0
         if len(modules) != self._count or thorough:
             self._count = len(modules)
             for name in [name for name in list(modules) if name not in self._others]:
                 self._look_at(name, modules.get(name))
             self._seen = {name: seen for name, seen in self._seen.items() if name in modules}
-            self._identities = [(name, seen.module, seen.spec) for name, seen in self._seen.items()]
         return self.sources
 
     def _look_at(self, name: str, module: Any) -> None:

@@ -113,9 +113,7 @@ class Engine:
 
     @property
     def head(self) -> Task | None:
-        for task in self.queue.values():  # quicker than `next`
-            return task
-        return None
+        return next(iter(self.queue.values()), None)
 
 
 @dataclass(slots=True, eq=False)
