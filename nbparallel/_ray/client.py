@@ -25,6 +25,7 @@ from .._refs import ObjectRef, stale_ref_error
 from .._runtime import STREAM, ActorPlan, Call, CancelMode, Demand
 from ..exceptions import RuntimeDiedError
 from . import actors, faults, nodes, values, wire
+from .cancelling import Canceller
 from .carrying import carried
 from .launcher import Entries, Launcher
 from .link import Link
@@ -40,7 +41,13 @@ _MOST_LISTED = 1000
 
 class Client(abc.ABC):
     def __init__(
-        self, description: dict[str, Any], relay: wire.RayActor, number: int, baseline: Baseline, entries: Entries
+        self,
+        description: dict[str, Any],
+        relay: wire.RayActor,
+        number: int,
+        baseline: Baseline,
+        entries: Entries,
+        canceller: Canceller,
     ) -> None:
         host = ray.util.get_node_ip_address()  # type: ignore[no-untyped-call]
         self.description: dict[str, Any] = {
@@ -52,7 +59,7 @@ class Client(abc.ABC):
         self.new_id = itertools.count((number << wire.CLIENT_SHIFT) + 1).__next__
         self.link: Link = Link(relay, number, self)
         self.table: Table = Table(self, self.link.defer, shows_output=number == wire.KERNEL)
-        self.tasks: Tasks = Tasks(self.table, self.link, self.new_id)
+        self.tasks: Tasks = Tasks(self.table, self.link, self.new_id, canceller)
         self._shortcut = Shortcut(self.tasks, self.table)
         self.launcher: Launcher = Launcher(description, entries)
         self._ended = ""

@@ -18,6 +18,7 @@ from .._monitor.lines import LineJoiner
 from .._refs import ObjectRef
 from ..exceptions import NbparallelError
 from . import actors, descriptors, faults, wire
+from .cancelling import Canceller
 from .client import Client
 from .launcher import Entries
 from .lending import Lender
@@ -46,9 +47,10 @@ class Work:
 class EngineClient(Client):
     def __init__(self, runtime_id: str, entries: Entries) -> None:
         relay: wire.RayActor = ray.get_actor(wire.RELAY, wire.namespace(runtime_id))
-        number, description = relay.join.remote().future().result()
+        joined = relay.join.remote()
+        number, description = joined.future().result()
         environment = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}  # Ray's choice
-        super().__init__(description, relay, number, Baseline(environment), entries)
+        super().__init__(description, relay, number, Baseline(environment), entries, Canceller(joined))
         self.place = context.Place(number, [], {}, 1)
         self.running: dict[int, Work] = {}
         self.forgotten: deque[int] = deque()

@@ -15,6 +15,7 @@ import ray
 
 from .._futures import bell_for
 from .._monitor.events import Event
+from .._threads import take
 from ..exceptions import RuntimeDiedError
 from . import wire
 
@@ -59,7 +60,7 @@ class Link:
                 if time.monotonic() >= next_tick and not self._client.ended:
                     next_tick = time.monotonic() + _TICK
                     self._tick()
-                self._jobs.get(timeout=_TICK)()
+                take(self._jobs, _TICK)()
             except (queue.Empty, RuntimeDiedError):
                 pass
             except Exception:  # if this thread died, waits would hang

@@ -24,6 +24,7 @@ from ray._private import services, worker
 from .._execution import modules, output
 from ..exceptions import NbparallelError, RuntimeDiedError
 from . import faults, nodes, wire
+from .cancelling import Canceller
 from .client import Client
 from .entry import ENTRIES
 from .launcher import Launcher
@@ -119,11 +120,14 @@ class KernelClient(Client):
             relay = self._start_relay(description)
             undo.callback(lambda: ray.is_initialized() and ray.kill(relay))
             description["autoscaling"] = nodes.inspect_all(Launcher(description, ENTRIES).isolation)
+            opened = relay.open.remote(description)
             try:
-                ray.get(relay.open.remote(description), timeout=_START_SECONDS)
+                ray.get(opened, timeout=_START_SECONDS)
             except ray.exceptions.RayError as error:
                 raise faults.exception_for(error, "The monitor") from None
-            super().__init__(description, relay, wire.KERNEL, Baseline(_first_environment()), ENTRIES)
+            super().__init__(
+                description, relay, wire.KERNEL, Baseline(_first_environment()), ENTRIES, Canceller(opened)
+            )
             self._undo = undo.pop_all()
         self._listener = threading.Thread(target=self._listen, name="nbparallel-output", daemon=True)
         self._listener.start()

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from typing import Any, Literal
 
@@ -19,6 +18,7 @@ from .._monitor.events import TaskEnded
 from .._refs import ObjectRef
 from .._runtime import Call, CancelMode, Plan
 from . import faults, wire
+from .cancelling import Canceller
 from .gates import Gates
 from .link import Link
 from .table import Table
@@ -64,8 +64,8 @@ class Stream:
 
 
 class Tasks:
-    def __init__(self, table: Table, link: Link, new_id: Callable[[], int]) -> None:
-        self._table, self._link, self._new_id = table, link, new_id
+    def __init__(self, table: Table, link: Link, new_id: Callable[[], int], canceller: Canceller) -> None:
+        self._table, self._link, self._new_id, self._canceller = table, link, new_id, canceller
         self.gates = Gates(table)
         self.pending: dict[int, Task] = {}
         self._doomed: dict[int, Task] = {}
@@ -180,6 +180,7 @@ class Tasks:
 
     def cancel(self, order: wire.Cancel) -> None:
         """The submitter's part. Ray takes back what is queued; the engine interrupts what runs."""
+        cancelled = []
         for task in filter(None, map(self.pending.get, reversed(order.tasks))):
             if task.slots and not task.makes_actor:
                 if task.doom is None:
@@ -191,17 +192,25 @@ class Tasks:
                     continue
                 task.mode = order.mode
                 self.gates.open(task.id, task.doom)
-                _cancel_on_ray(task, force=order.mode == "force")
+                cancelled.append(task)
+        self._cancel_on_ray(cancelled, force=order.mode == "force")
+
+    def _cancel_on_ray(self, tasks: Iterable[Task], force: bool) -> None:
+        """Never an actor's call: one that Ray takes back leaves a gap in the order, which stalls the actor."""
+        handles = [handle for task in tasks if (handle := task.handle) is not None and not task.plan.method]
+        self._canceller.cancel(handles, force)
 
     def press(self) -> None:
         """Give up on doomed tasks whose time is up."""
+        forced = []
         for task in [task for task in list(self._doomed.values()) if task.deadline <= time.monotonic()]:
             if task.mode == "escalate" and task.actor is None:
                 task.mode, task.deadline = "force", time.monotonic() + GRACE
-                _cancel_on_ray(task, force=True)
+                forced.append(task)
             elif task.doom is not None:
                 self._doomed.pop(task.id, None)
                 self.finish(task, wire.Receipt([task.doom]))
+        self._cancel_on_ray(forced, force=True)
 
     def describe(self) -> tuple[list[wire.Pending], list[tuple[str, int, int]]]:
         tasks = list(self.pending.values())
@@ -212,9 +221,11 @@ class Tasks:
         self._ended = why
 
     def abandon(self, cancel: bool) -> None:
-        for task in list(self.pending.values()):
-            if cancel and not task.makes_actor:
-                _cancel_on_ray(task, force=True)
+        tasks = list(self.pending.values())
+        if cancel:
+            self._cancel_on_ray([task for task in tasks if not task.makes_actor], force=True)
+        self._canceller.close()
+        for task in tasks:
             task.handle = task.keeps = None
         self.pending.clear()
         self._doomed.clear()
@@ -237,13 +248,6 @@ def _best_reason(task: Task, error: wire.Outcome) -> wire.Outcome:
         return faults.stillborn(task.plan.name.partition(".")[0], born.summary)
     earlier = (slot.outcome for slot in task.dependencies if slot.outcome and is_own_error(slot.outcome))
     return next(earlier, error)
-
-
-def _cancel_on_ray(task: Task, force: bool) -> None:
-    """Never for an actor's call: one that Ray takes back leaves a gap in the order, which stalls the actor."""
-    if (handle := task.handle) is not None and not task.plan.method:
-        with contextlib.suppress(ValueError, ray.exceptions.RayError):  # it has ended meanwhile
-            ray.cancel(handle, force=force, recursive=False)
 
 
 def _end_stillborn(actor: wire.RayActor) -> None:

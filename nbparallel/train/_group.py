@@ -8,6 +8,7 @@ import re
 import time
 from collections.abc import Callable, Collection, Sequence
 
+from .. import _threads
 from .._api import lifecycle, waiting
 from .._api.actors import ActorHandle, kill
 from .._refs import ObjectRef
@@ -65,7 +66,7 @@ class Outcomes:
         with waiting.Wait(self._runtime, list(self.pending)) as meanwhile:
             while self.pending and not until() and time.monotonic() < deadline:
                 try:
-                    self._take(self._ended.get(timeout=waiting.SLICE))
+                    self._take(_threads.take(self._ended, waiting.SLICE))
                 except queue.Empty:
                     meanwhile()
 

@@ -10,6 +10,7 @@ import time
 from collections import Counter, deque
 
 from .._refs import ObjectRef
+from .._threads import take
 from ..exceptions import ActorDiedError, RuntimeDiedError, TaskCancelledError
 from . import _edits, _folder, _ledger, _naming
 from ._callbacks import Callbacks
@@ -120,7 +121,7 @@ class Driver:
         while True:
             screen.tell_panel()
             with contextlib.suppress(queue.Empty):
-                return self._launcher.ready.get(timeout=_TICK)
+                return take(self._launcher.ready, _TICK)
             self._end_if_over()
 
     def _on_questions(self, exchange: ObjectRef) -> ObjectRef | None:

@@ -1,0 +1,34 @@
+"""Cancelling calls just as they end, which makes Ray itself abort the process that submitted them."""
+
+import pytest
+from support import programs
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize("submitter", ["race()", "nbp.get(nbp.remote(race, num_cpus=0, max_retries=0).remote())"])
+def test_a_call_that_is_cancelled_as_it_ends_has_its_result_or_is_cancelled(cluster, submitter):
+    source = f"""
+        nbp.init({cluster.address!r})
+        negate = nbp.remote(lambda n: -n)
+
+        def race():
+            nbp.get([negate.remote(n) for n in range(20)])
+            endings = set()
+            for turn in range(500):
+                refs = [negate.remote(n) for n in range(4)]
+                nbp.wait(refs, timeout=turn % 20 / 5000)
+                for ref in refs:
+                    nbp.cancel(ref)
+                for n, ref in enumerate(refs):
+                    try:
+                        endings.add("right" if nbp.get(ref) == -n else "wrong")
+                    except nbp.exceptions.TaskCancelledError:
+                        endings.add("cancelled")
+            return endings
+
+        print(*{submitter})
+    """
+    with cluster.node(num_cpus=2):
+        endings = set(programs.run(source).split())
+    assert "cancelled" in endings and endings <= {"cancelled", "right"}
