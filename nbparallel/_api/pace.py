@@ -6,7 +6,7 @@ at its end. The rules:
 - The first batches have one item, and later ones grow by a bounded factor.
 - The longer the whole job, the longer they last, up to a limit. That rises with the time spent, since a job whose
   items turn quick ends sooner than it seemed, and its other engines then wait for a long batch.
-- Toward the end they shrink, so that all engines finish together.
+- None is more than an engine's share of what is left. So toward the end they shrink, and all engines finish together.
 - Items may turn out slower than those before. So a batch has a *budget* of time, and hands back what it has not
   begun by then.
 """
@@ -18,8 +18,7 @@ import math
 _USUAL, _SHORTEST = 0.05, 0.002  # seconds for a batch: in a short job, and at the end
 _LONG, _LONGEST = 0.4, 1.0  # in a long job: at first, and at most
 _ROUNDS = 4  # the batches of an engine, in a job between short and long
-_RAGGED = 0.005  # the share of the whole job that its last batches may last
-_SHARES = 1.5  # toward the end, a batch is an engine's share of what is left, divided by this
+_RAGGED = 0.015  # the share of the whole job that its last batches may last
 _GROWTH = 1024
 _OVERHEADS = 10  # a batch lasts at least this many times its fixed cost
 MOST_BYTES = 8 << 20
@@ -53,7 +52,7 @@ class Pace:
         size = max(_USUAL, min(whole / _ROUNDS, limit), _OVERHEADS * self._overhead) / self._each
         if left is not None:
             shortest = max(_SHORTEST, self._overhead, _RAGGED * whole)
-            size = min(size, max(left / (_SHARES * self._engines), shortest / self._each))
+            size = min(size, max(left / self._engines, shortest / self._each))
         return max(1, int(min(size, self._largest * _GROWTH, MOST_BYTES / self._bytes, self._most)))
 
     def budget(self, items: int) -> float:

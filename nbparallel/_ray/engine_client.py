@@ -11,13 +11,13 @@ from typing import Any
 
 import ray
 
-from .._execution import context
+from .._execution import context, descriptors
 from .._hardware.sampler import ProcessSampler
 from .._monitor.events import Display, Event, Output
 from .._monitor.lines import LineJoiner
 from .._refs import ObjectRef
 from ..exceptions import NbparallelError
-from . import actors, descriptors, faults, wire
+from . import actors, faults, wire
 from .cancelling import Canceller
 from .client import Client
 from .launcher import Entries
@@ -96,9 +96,10 @@ class EngineClient(Client):
 
     def _read_descriptors(self) -> None:
         for descriptor in self._descriptors:
-            if (text := descriptor.read()) and (call := context.current_call()):
-                output = Output(call.origin, call.task, descriptor.stream, text, self.number)
-                self._lines.add(output, time.monotonic())
+            for text in descriptor.read() if descriptor.has_more() else ():
+                if text and (call := context.current_call()):
+                    output = Output(call.origin, call.task, descriptor.stream, text, self.number)
+                    self._lines.add(output, time.monotonic())
 
     def settle_output(self, task: int) -> int:
         """Get all that the task has said to the relay. Returns the mark for its result."""

@@ -72,6 +72,7 @@ class Server:
         self._positions: dict[int, int] = {}
         self._queries: list[tuple[int, wire.Query]] = []
         self._ending = ""
+        self._next_mending = 0.0
         self._kernel, self._from_kernel = journal.Reader(kernels_journal, wire.decode_envelope), 0
         self._outbox, self._backlogged = journal.Outbox(kernels_mail), False
         self._pacer = Pacer(scheduler, kernels_journal)
@@ -162,7 +163,9 @@ class Server:
     def _tick(self) -> None:
         if os.getppid() != self._settings.kernel:
             self._end("orphaned")
-        self._mend_folders()
+        if (now := time.monotonic()) >= self._next_mending:
+            self._next_mending = now + _IDLE_TICK / 2
+            self._mend_folders()
         self._fleet.reap()
         self._long_jobs.tick()
         self._scheduler.tick()

@@ -5,15 +5,13 @@ An *event* is "stdout" or "stderr" with a text, or the type of a Jupyter message
 
 from __future__ import annotations
 
-import codecs
 import contextlib
 import json
-import os
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
+from typing import IO
 
-from ..._execution import context, output
+from ..._execution import context, descriptors, output
 
 Event = tuple[str, str]
 Sink = Callable[[str, str], None]
@@ -48,28 +46,8 @@ def show(kind: str, text: str, count: int | None) -> None:
     output.emit(kind, text)
 
 
-class _Descriptor:
-    """What C code and child processes write. It goes to a file, since a full pipe could block one that has the GIL."""
-
-    def __init__(self, number: int, stream: str, stack: contextlib.ExitStack) -> None:
-        self._stream, self._position = stream, 0
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._number = stack.enter_context(tempfile.TemporaryFile("a+b")).fileno()  # noqa: SIM115
-        original = os.dup(number)
-        stack.callback(os.close, original)
-        stack.callback(os.dup2, original, number)
-        os.dup2(self._number, number)
-
-    def pass_on(self, sink: Sink) -> None:
-        end = os.lseek(self._number, 0, os.SEEK_END)  # quicker than `fstat`, and where the writers are anyway
-        while self._position < end:
-            data = os.pread(self._number, 1 << 16, self._position)
-            self._position += len(data)
-            sink(self._stream, self._decoder.decode(data))
-
-
 @contextlib.contextmanager
-def collecting(sink: Sink) -> Iterator[Callable[[], None]]:
+def collecting(sink: Sink, new_file: Callable[[], IO[bytes]]) -> Iterator[Callable[[], None]]:
     """The sink gets all of this process's output, in place of the runtime.
 
     What goes straight to a descriptor comes before the next print, at the end, and when the given function is called.
@@ -77,17 +55,18 @@ def collecting(sink: Sink) -> Iterator[Callable[[], None]]:
     lock = threading.RLock()
 
     def catch_up() -> None:
-        with lock:
-            for descriptor in descriptors:
-                descriptor.pass_on(sink)
+        if out.has_more() or err.has_more():
+            with lock:
+                for descriptor in (out, err):
+                    for text in descriptor.read():
+                        sink(descriptor.stream, text)
 
     def tap(kind: str, text: str) -> None:
         with lock:
             catch_up()
             sink(kind, text)
 
-    with contextlib.ExitStack() as stack:
-        descriptors = [_Descriptor(1, "stdout", stack), _Descriptor(2, "stderr", stack)]
+    with descriptors.captured("stdout", 1, new_file()) as out, descriptors.captured("stderr", 2, new_file()) as err:
         try:
             context.tap = tap
             yield catch_up
@@ -105,7 +84,7 @@ def recording(sink: Sink) -> Iterator[None]:
         while not ended.wait(_PERIOD):
             catch_up()
 
-    with collecting(sink) as catch_up, contextlib.ExitStack() as stack:
+    with collecting(sink, descriptors.file_on_disk) as catch_up, contextlib.ExitStack() as stack:
         thread = threading.Thread(target=follow, name="nbparallel-recording", daemon=True)
         stack.callback(ended.set)  # also if an interrupt lands in `start`
         thread.start()

@@ -13,7 +13,7 @@ from typing import Any
 
 from ... import _words
 from ..._api import objects
-from ..._execution import context, errors, runner
+from ..._execution import context, descriptors, errors, runner
 from ..._execution.asking import Listener
 from ..._execution.batches import Done
 from ..._execution.settings import changes
@@ -134,7 +134,7 @@ class _Batch:
     @contextlib.contextmanager
     def _surroundings(self) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
-            self._catch_up = stack.enter_context(recording.collecting(self._note_output))
+            self._catch_up = stack.enter_context(recording.collecting(self._note_output, descriptors.file_in_memory))
             stack.enter_context(at_home(self._task.homes, self._namespace))
             stack.enter_context(figures.watching(self._report.acts, self._end_after_this_item))
             if self._task.uses_shell:
