@@ -74,7 +74,7 @@ def build_call(
     is_simple = not kwargs and ATOMS.issuperset(map(type, args))
     seeds = seeding.streams.next_seeds() if is_seeded and version and (version.may_draw or not is_simple) else None
     if is_simple and seeds is None and not (version and (version.classes or version.generators)):
-        arguments = Packed((pickle.dumps(([*args], kwargs, (), ()), 5),))  # what the rest would come to
+        arguments = Packed((pickle.dumps((args, None, (), ()), 5),))  # as below, but twice as quick to pickle
         return Call(plan, arguments, [], version.ref if version else None, None, frontend.origin(runtime))
     positional, keywords = list(args), dict(kwargs)
     slots: list[int | str] = []

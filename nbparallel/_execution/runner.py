@@ -8,7 +8,7 @@ import functools
 import inspect
 import sys
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, NoReturn
 
@@ -218,7 +218,7 @@ class Runner:
             self.actor.__class__ = new_class
         self._versions.update([*changes.versions.items(), *changes.classes])
 
-    def construct(self, cls: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
+    def construct(self, cls: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         """Make the actor. Returns what `__init__` did, which matters only if it is to be awaited."""
         if type(cls).__call__ is not type.__call__:
             self.actor = cls(*args, **kwargs)
@@ -252,7 +252,7 @@ class Runner:
 current: Runner | None = None
 
 
-def load_arguments(arguments: Packed, inputs: list[Packed], plan: Plan) -> tuple[list[Any], dict[str, Any]]:
+def load_arguments(arguments: Packed, inputs: list[Packed], plan: Plan) -> tuple[Sequence[Any], dict[str, Any]]:
     """The arguments, with the value of each dependency in its slot."""
     try:
         args, kwargs, slots, _ = loads(arguments)
@@ -264,4 +264,4 @@ def load_arguments(arguments: Packed, inputs: list[Packed], plan: Plan) -> tuple
         raise BrokenProcessPool(f"The arguments of {plan.name} cannot be unpickled: {error!r}") from error
     for slot, value in zip(slots, inputs, strict=True):
         (kwargs if isinstance(slot, str) else args)[slot] = loads(value)
-    return args, kwargs
+    return args, kwargs or {}

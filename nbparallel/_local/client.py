@@ -98,7 +98,7 @@ class Client(abc.ABC):
                     self._journal.write(wire.encode(wire.Envelope(position, changes, message)))
                     self._claims.mark_sent(position + len(changes))
                 else:
-                    self._journal.write(wire.encode(wire.Envelope(0, (), message)))
+                    self._journal.write(wire.encode(wire.Envelope(0, (), None) if message is None else message))
         except OSError as error:
             if error.errno not in (errno.EPIPE, errno.EBADF):
                 raise

@@ -221,8 +221,8 @@ ToHub = (
 )  # fmt: skip
 
 
-class Envelope(Struct, array_like=True, gc=False):
-    """`changes` are refs taken (+id) and dropped (-id), and count before the message.
+class Envelope(_Message):
+    """For a message that comes after `changes`, which are refs taken (+id) and dropped (-id).
 
     `position` is the number of changes before them. An interrupted sender may send some twice.
     """
@@ -230,6 +230,9 @@ class Envelope(Struct, array_like=True, gc=False):
     position: int
     changes: tuple[int, ...]
     message: ToHub | None
+
+
+Entry = ToHub | Envelope  # of a journal
 
 
 # From the hub to a client, in lists.
@@ -310,6 +313,6 @@ def mail_identity(client: int) -> bytes:
 
 encode = msgspec.msgpack.Encoder().encode
 _hook = cast("Callable[[type, Any], Plan]", _unpacked)
-decode_envelope = msgspec.msgpack.Decoder(Envelope, dec_hook=_hook).decode
+decode_entry = msgspec.msgpack.Decoder(Entry, dec_hook=_hook).decode
 decode_mail = msgspec.msgpack.Decoder(list[ToClient]).decode
 decode_work = msgspec.msgpack.Decoder(list[ToEngine], dec_hook=_hook).decode

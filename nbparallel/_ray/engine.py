@@ -14,7 +14,7 @@ import sys
 import threading
 import time
 import types
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from typing import Any
 
 import ray
@@ -98,7 +98,7 @@ class Engine:
         place.most_threads = max(1, min(int(total), usable_cpus()))
         place.threads = max(1, int(place.most_threads - max(0, total - free - demand.cpus)))
 
-    def _prepare(self, work: Work) -> tuple[Any, list[Any], dict[str, Any]]:
+    def _prepare(self, work: Work) -> tuple[Any, Sequence[Any], dict[str, Any]]:
         job, client = work.job, self.client
         code, surroundings, arguments, *inputs = work.values
         if self._stillborn is not None:

@@ -6,11 +6,11 @@ from nbparallel._runtime import Demand, Plan, Where
 
 def submission(plan):
     message = wire.Submit((1,), wire.shared(plan), wire.Payload(), (), 0, 0, 0, 0, 0)
-    return wire.encode(wire.Envelope(0, (), message))
+    return wire.encode(message)
 
 
 def test_equal_plans_arrive_as_one_object():
-    first, second = (wire.decode_envelope(submission(Plan("f", Demand(2)))).message.plan for _ in range(2))
+    first, second = (wire.decode_entry(submission(Plan("f", Demand(2)))).plan for _ in range(2))
     assert first == Plan("f", Demand(2))
     assert first is second
 
@@ -18,7 +18,7 @@ def test_equal_plans_arrive_as_one_object():
 def test_each_plan_arrives_as_it_was_sent_however_many_there_are():
     demands = [Demand(), Demand(env=(("A", "é"),)), Demand(0.5, where=Where("group", 1))]
     plans = [Plan(f"f{number}", demand) for number in range(wire._MOST_PLANS) for demand in demands] * 2
-    at_hub = [wire.decode_envelope(submission(plan)).message.plan for plan in plans]
+    at_hub = [wire.decode_entry(submission(plan)).plan for plan in plans]
     runs = [wire.Run(1, 1, wire.shared(plan), wire.Payload(), (), 0, 0, 0) for plan in at_hub]
     assert [run.plan for run in wire.decode_work(wire.encode(runs))] == plans
 

@@ -13,7 +13,7 @@ import sys
 import time
 import types
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 import zmq
@@ -201,7 +201,7 @@ class Loop:
         finally:
             self.runner.end_call()
 
-    def _construct(self, cls: type, args: list[Any], kwargs: dict[str, Any]) -> Any:
+    def _construct(self, cls: type, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         if self._overlap is not None and self._overlap.is_async:
             self._overlap.construct(cls, args, kwargs)
         else:
@@ -209,10 +209,11 @@ class Loop:
 
     # The steps that overlapping calls share.
 
-    def arguments(self, run: wire.Run) -> tuple[list[Any], dict[str, Any]]:
+    def arguments(self, run: wire.Run) -> tuple[Sequence[Any], dict[str, Any]]:
         stream = run.arguments.stream
         if not (run.inputs or run.arguments.buffers or run.plan.catches_exit) and type(stream) is bytes:  # most calls
-            return pickle.loads(stream)[:2]  # type: ignore[no-any-return]
+            args, kwargs, _, _ = pickle.loads(stream)
+            return args, kwargs or {}
         inputs = [payloads.fetch(each) for each in cast("tuple[wire.Payload, ...]", run.inputs)]
         return runner.load_arguments(payloads.fetch(run.arguments), inputs, run.plan)
 

@@ -8,7 +8,7 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -28,7 +28,7 @@ class Steps(Protocol):
     runner: runner.Runner
     cancelled: deque[int]
 
-    def arguments(self, run: wire.Run) -> tuple[list[Any], dict[str, Any]]: ...
+    def arguments(self, run: wire.Run) -> tuple[Sequence[Any], dict[str, Any]]: ...
     def stream(self, run: wire.Run, items: Iterator[Any], first: int = 0) -> None: ...
     def store_results(self, run: wire.Run, value: object) -> Stored: ...
     def fail(self, run: wire.Run, start: float, error: BaseException) -> None: ...
@@ -52,7 +52,7 @@ class Overlap:
         else:
             self._threads = {group: ThreadPoolExecutor(count, "nbparallel-actor") for group, count in groups.items()}
 
-    def construct(self, cls: type, args: list[Any], kwargs: dict[str, Any]) -> None:
+    def construct(self, cls: type, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
         """On the event loop, so that the constructor can start tasks on it."""
         import asyncio
 

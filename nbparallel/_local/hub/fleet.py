@@ -40,7 +40,7 @@ class Fleet:
         launcher: Launcher,
         selector: selectors.BaseSelector,
         lines: LineJoiner,
-        receive: Callable[[int, list[wire.Envelope]], None],
+        receive: Callable[[int, list[wire.Entry]], None],
         send: Callable[[bytes, bytes], None],
     ) -> None:
         self._scheduler, self._launcher, self._selector = scheduler, launcher, selector
@@ -135,7 +135,7 @@ class Fleet:
             task, origin = (head.id, head.spec.origin) if head else (0, process.origin)
             process.origin = origin
             stream: Literal["stdout", "stderr"] = "stdout" if descriptor == process.ends.out else "stderr"
-            self._receive(process.id, [wire.Envelope(0, (), Output(origin, task, stream, text, process.id))])
+            self._receive(process.id, [Output(origin, task, stream, text, process.id)])
 
     def hold_back(self, process: EngineProcess) -> None:
         """Stop reading what it writes, so that it waits as it would for a slow terminal."""

@@ -20,7 +20,7 @@ class EngineProcess:
         self.ends = ends
         self.pid = 0  # until it says
         self.killed = False
-        self.journal = journal.Reader(ends.journal, wire.decode_envelope)
+        self.journal = journal.Reader(ends.journal, wire.decode_entry)
         self.outbox: list[wire.ToEngine] = []
         self.origin = 0  # of its latest task, for output that comes between tasks
         self._last_output = 0, ""  # the task, and its text

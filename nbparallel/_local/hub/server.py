@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import itertools
 import os
 import selectors
 import signal
@@ -73,7 +74,7 @@ class Server:
         self._queries: list[tuple[int, wire.Query]] = []
         self._ending = ""
         self._next_mending = 0.0
-        self._kernel, self._from_kernel = journal.Reader(kernels_journal, wire.decode_envelope), 0
+        self._kernel, self._from_kernel = journal.Reader(kernels_journal, wire.decode_entry), 0
         self._outbox, self._backlogged = journal.Outbox(kernels_mail), False
         self._pacer = Pacer(scheduler, kernels_journal)
         self._crowd = memory.HighWater()
@@ -82,6 +83,7 @@ class Server:
         self._router.backlog = 1024
         self._router.bind(settings.address)
         self._handlers: dict[type, Callable[[int, Any], None]] = {
+            wire.Envelope: self._open_envelope,
             wire.Submit: scheduler.submit,
             wire.CreateActors: scheduler.create_actors,
             wire.FindActor: scheduler.find_actor,
@@ -215,38 +217,37 @@ class Server:
         return greeted
 
     def _read_kernel(self) -> None:
-        envelopes = self._kernel.read(self._pacer.intake())
-        self._from_kernel += len(envelopes)
-        self._receive(wire.KERNEL, envelopes)
+        entries = self._kernel.read(self._pacer.intake())
+        self._from_kernel += len(entries)
+        self._receive(wire.KERNEL, entries)
         if self._kernel.closed:  # `_tick` will see that the kernel has died
             self._selector.unregister(self._kernel.descriptor)
 
-    def _receive(self, client: int, envelopes: list[wire.Envelope]) -> None:
+    def _receive(self, client: int, entries: list[wire.Entry]) -> None:
         """What a burst consists of is passed on in rows: the kernel's tasks, and an engine's results."""
-        is_kernel = client == wire.KERNEL
-        kind, take_row = (wire.Submit, self._scheduler.submit_all) if is_kernel else (wire.Done, self._all_done)
-        is_long = len(envelopes) >= rows.SHORTEST
-        row: list[Any] = []
-        for envelope in envelopes:
-            if is_long and type(envelope.message) is kind and not envelope.changes:
-                row.append(envelope.message)
-                continue
-            if row:
+        routine, take_row = (
+            (wire.Submit, self._scheduler.submit_all) if client == wire.KERNEL else (wire.Done, self._all_done)
+        )
+        for kind, alike in itertools.groupby(entries, type):
+            row: list[Any] = list(alike)
+            if kind is routine and len(row) >= rows.SHORTEST:
                 take_row(client, row)
-                row = []
-            self._receive_one(client, envelope)
-        if row:
-            take_row(client, row)
+            else:
+                for entry in row:
+                    self._receive_one(client, entry)
 
-    def _receive_one(self, client: int, envelope: wire.Envelope) -> None:
+    def _receive_one(self, client: int, entry: wire.Entry) -> None:
+        self._handlers[type(entry)](client, entry)
+        if client and type(entry) in _URGENT:
+            self._pacer.engine_waits()
+
+    def _open_envelope(self, client: int, envelope: wire.Envelope) -> None:
         if changes := envelope.changes:
             seen = self._positions.get(client, 0)
             self._positions[client] = max(seen, envelope.position + len(changes))
             self._scheduler.count_refs(client, changes[seen - envelope.position :])
-        if (message := envelope.message) is not None:
-            self._handlers[type(message)](client, message)
-            if client and type(message) in _URGENT:
-                self._pacer.engine_waits()
+        if envelope.message is not None:
+            self._receive_one(client, envelope.message)
 
     def _act(self) -> None:
         self._follow_scheduler()
