@@ -156,6 +156,17 @@ class Cluster(Runtime, Protocol):
 
     def nodes(self) -> list[dict[str, Any]]: ...
 
+    # For `ClusterLine`
+
+    def send_stop(self, line: int) -> None:
+        """Every engine counts it, also one that starts later, and sends itself SIGURG."""
+
+    def count_stops(self, line: int) -> int:
+        """Those that this engine has heard. It does not wait, so a signal's handler may call it."""
+
+    def check_in(self) -> None:
+        """Returns once the monitor knows what this engine runs, and the engine has heard all stops so far."""
+
 
 def as_cluster(runtime: Runtime | None) -> Cluster | None:
     return None if runtime is None or runtime.description["runtime"] == "local" else cast(Cluster, runtime)

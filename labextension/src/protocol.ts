@@ -170,7 +170,6 @@ export interface Update {
   groups?: Group[];
   tasks?: Task[];
   failures?: Failure[];
-  /** Absent on a cluster, where no cell can be stopped either. */
   jobs?: Job[] | null;
   bars?: Bar[];
   engines?: Engine[];

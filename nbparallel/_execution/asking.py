@@ -9,6 +9,8 @@ runs a signal's handler. So the asker leaves a file in a folder that both know, 
     ORIGIN.said           lines from the cell, for its status line
 
 The signal is SIGURG, which a process that is not listening ignores. A cell that nobody asks pays for one `stat`.
+
+The nodes of a cluster share no folder. There the runtime carries stops, and there are no questions.
 """
 
 from __future__ import annotations
@@ -22,6 +24,7 @@ import types
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from .. import _runtime
 from . import interrupts
 
 _LONGEST_PAUSE = 0.05  # seconds
@@ -81,6 +84,29 @@ class Line(NamedTuple):
                     os.unlink(f"{stem}.{suffix}")
 
 
+class ClusterLine(NamedTuple):
+    origin: int
+
+    def count_stops(self) -> int:
+        return _cluster().count_stops(self.origin)
+
+    def stop(self, pids: Iterable[int]) -> None:
+        _cluster().send_stop(self.origin)
+
+
+AnyLine = Line | ClusterLine
+
+
+def line_of(runtime: _runtime.Runtime, origin: int) -> AnyLine:
+    return ClusterLine(origin) if _runtime.as_cluster(runtime) else Line(runtime.description["temp_dir"], origin)
+
+
+def _cluster() -> _runtime.Cluster:
+    cluster = _runtime.as_cluster(_runtime.current)
+    assert cluster is not None
+    return cluster
+
+
 def _ring(pid: int) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.kill(pid, signal.SIGURG)
@@ -95,8 +121,8 @@ def _write_whole(path: str, content: bytes) -> None:
 class Listener:
     """The cell's side. `answer` and `on_stop` may be replaced while it listens."""
 
-    def __init__(self, line: Line | None, answer: Callable[[bytes], bytes]) -> None:
-        self._line, self.answer = line or Line("", 0), answer
+    def __init__(self, line: AnyLine, answer: Callable[[bytes], bytes]) -> None:
+        self._line, self.answer = line, answer
         self.on_stop: Callable[[], None] | None = None  # in place of KeyboardInterrupt
         self.stops = 0  # that it has acted on
         self._is_listening = self._is_answering = False
@@ -106,9 +132,11 @@ class Listener:
     @contextlib.contextmanager
     def listening(self) -> Iterator[None]:
         """It hears nothing on another thread, as in an actor whose calls overlap."""
-        if not self._line.folder or threading.current_thread() is not threading.main_thread():
+        if threading.current_thread() is not threading.main_thread():
             yield
             return
+        if isinstance(self._line, ClusterLine):
+            _cluster().check_in()
         self._usual_handler = signal.getsignal(signal.SIGINT)
         try:
             self._is_listening = True
@@ -126,17 +154,18 @@ class Listener:
             return
         self._is_answering = True
         try:
-            self._answer_questions()
+            if isinstance(self._line, Line):
+                self._answer_questions(self._line)
         finally:
             self._is_answering = False
         self._heed_stops(frame)
 
-    def _answer_questions(self) -> None:
-        ours = f"{self._line.origin}.{os.getpid()}-"
+    def _answer_questions(self, line: Line) -> None:
+        ours = f"{line.origin}.{os.getpid()}-"
         with contextlib.suppress(OSError):  # the asker has given up
-            for name in os.listdir(self._line.folder):
+            for name in os.listdir(line.folder):
                 if name.startswith(ours) and name.endswith(".question"):
-                    path = os.path.join(self._line.folder, name)
+                    path = os.path.join(line.folder, name)
                     with open(path, "rb") as file:
                         question = file.read()
                     os.unlink(path)

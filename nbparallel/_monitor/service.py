@@ -71,11 +71,10 @@ class CancelJob(StopJob):
     pass
 
 
-class LongJobs(Protocol):
-    """What a cluster lacks."""
+class Jobs(Protocol):
+    """The detached ones, which a cluster lacks."""
 
     def rows(self) -> list[Row]: ...
-    def stop_cell(self, origin: int) -> None: ...
     def end_job(self, job_id: str, keeps_work: bool) -> None: ...
 
 
@@ -87,7 +86,8 @@ class PanelService:
     """Its host calls `serve` when `fileno` is readable, `tick` a few times a second, and `close` at the end.
 
     All of those, and `Monitor.answer`, must come from one thread at a time. The callbacks take the id of a
-    task or an actor, which may have ended meanwhile. `folder` is private, and short enough for a socket.
+    task, of an actor or of a cell's run, which may have ended meanwhile. `folder` is private, and short enough for a
+    socket.
     """
 
     def __init__(
@@ -96,11 +96,12 @@ class PanelService:
         folder: str,
         cancel: Callable[[int], None],
         kill: Callable[[int], None],
-        long_jobs: LongJobs | None = None,
+        stop: Callable[[int], None],
+        jobs: Jobs | None = None,
     ) -> None:
-        self._monitor, self._cancel, self._kill, self._long_jobs = monitor, cancel, kill, long_jobs
+        self._monitor, self._cancel, self._kill, self._stop, self._jobs = monitor, cancel, kill, stop, jobs
         self._history = History(monitor.present.gpus, lambda: any(row["task"] for row in monitor.present.engines()))
-        self._updates = updates = Updates(monitor, self._history, long_jobs.rows if long_jobs else None)
+        self._updates = updates = Updates(monitor, self._history, jobs.rows if jobs else list)
         self._path, self._link = os.path.join(folder, "panel"), ""
         self._socket: zmq.Socket[bytes] = zmq.Context().socket(zmq.ROUTER)
         self._socket.maxmsgsize = LONGEST_REQUEST
@@ -141,9 +142,12 @@ class PanelService:
             return self._updates.make(request.sections, request.logs_after, request.final)
         if request.runtime != self._updates.id:
             return {"error": "That belonged to a runtime that has ended."}
-        if isinstance(request, Stop | StopJob):
-            return self._stop(request)
-        if isinstance(request, Kill):
+        if isinstance(request, StopJob):
+            if self._jobs is not None:
+                self._jobs.end_job(request.job, keeps_work=not isinstance(request, CancelJob))
+        elif isinstance(request, Stop):
+            self._stop(request.origin)
+        elif isinstance(request, Kill):
             self._kill(int(request.actor, 16))
         elif isinstance(request, Cancel):
             self._cancel(int(request.task, 16))
@@ -181,15 +185,6 @@ class PanelService:
                     self._cancel(int(row["id"], 16))
             if time.monotonic() > when + _GRACE:
                 self._cancel_tasks(clip(name, LONGEST_NAME), origin)
-
-    def _stop(self, request: Stop | StopJob) -> Row:
-        if self._long_jobs is None:
-            return {"error": "Stopping a cell does not work on a cluster."}
-        if isinstance(request, Stop):
-            self._long_jobs.stop_cell(request.origin)
-        else:
-            self._long_jobs.end_job(request.job, keeps_work=not isinstance(request, CancelJob))
-        return {}
 
     def _advertise(self, connection_file: str) -> None:
         self._link = connection_file + LINK_SUFFIX

@@ -46,8 +46,8 @@ _WATCH_LASTS = 5.0  # seconds
 
 
 class Updates:
-    def __init__(self, monitor: Monitor, history: History, jobs: Callable[[], list[Row]] | None = None) -> None:
-        """`jobs` gives the detached ones. A cluster has none, and cannot stop a cell."""
+    def __init__(self, monitor: Monitor, history: History, jobs: Callable[[], list[Row]]) -> None:
+        """`jobs` gives the detached ones."""
         self._jobs = jobs
         self.id = uuid.uuid4().hex  # ids of tasks start again in each runtime, so a click names this too
         self._monitor, self._present, self._history = monitor, monitor.present, history
@@ -77,8 +77,7 @@ class Updates:
         if "tasks" in sections:
             summary["tasks"], tables["groups"], tables["tasks"] = self._paced_tasks.get(math.inf if final else share)
             tables["failures"] = self._failures()
-            if self._jobs is not None:
-                tables["jobs"] = [_pick(row, *row) for row in self._jobs()[:_GROUPS]]
+            tables["jobs"] = [_pick(row, *row) for row in self._jobs()[:_GROUPS]]
         if "timeline" in sections:
             tables["bars"] = self._paced_bars.get(self._share())
         if "engines" in sections:

@@ -10,6 +10,7 @@ import math
 import os
 import time
 import weakref
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Any, Literal
@@ -65,6 +66,7 @@ class Client(abc.ABC):
         self._ended = ""
         self._next_holdings = 0.0
         self._slot_count = 0
+        self._stops: Counter[int] = Counter()
 
     @abc.abstractmethod
     def shutdown(self) -> None: ...
@@ -189,6 +191,16 @@ class Client(abc.ABC):
     def nodes(self) -> list[dict[str, Any]]:
         self._check()
         return list(ray.nodes())  # type: ignore[no-untyped-call]
+
+    def send_stop(self, line: int) -> None:
+        self._check()
+        self.link.order(wire.Stop(line))
+
+    def count_stops(self, line: int) -> int:
+        return self._stops[line]
+
+    def check_in(self) -> None:
+        self.link.exchange()
 
     # Objects
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import threading
 import time
 from collections import OrderedDict, deque
@@ -141,6 +142,9 @@ class EngineClient(Client):
     def obey(self, order: wire.Order) -> None:
         if isinstance(order, wire.Forget):
             self.forgotten.append(order.id)
+        elif isinstance(order, wire.Stop):
+            self._stops[order.line] += 1
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGURG)
         elif isinstance(order, wire.CancelOrigin):
             # A running task's children go with it. This is for those whose parent has returned.
             orphans = self.tasks.where(lambda task: task.origin == order.origin and task.parent not in self.running)

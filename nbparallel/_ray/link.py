@@ -107,9 +107,13 @@ class Link:
 
     def catch_up(self) -> None:
         """Hear the latest orders now, if this process is new, or a C call has kept its threads from running."""
+        if time.monotonic() - self._current_as_of > _IDLE_BEAT + 3 * _TICK:
+            self.exchange()
+
+    def exchange(self) -> None:
+        """Report, and wait for the orders."""
         now = time.monotonic()
-        if now - self._current_as_of > _IDLE_BEAT + 3 * _TICK:
-            self._hear(self.send(), now)
+        self._hear(self.send(), now)
 
     def flush(self) -> int:
         """Wait until the relay has all that was emitted. Returns the mark of the output so far."""

@@ -57,7 +57,9 @@ class Relay:
         folder = description["temp_dir"]
         if not os.access(folder, os.W_OK):  # Ray runs as another user, which costs only the sidebar
             folder = tempfile.mkdtemp(prefix="nbparallel-")
-        self._service = PanelService(self._monitor, folder, cancel=self._cancel, kill=self._roster.kill)
+        self._service = PanelService(
+            self._monitor, folder, cancel=self._cancel, kill=self._roster.kill, stop=self._stop
+        )
         threading.Thread(target=self._serve, name="nbparallel-relay", daemon=True).start()
 
     def _serve(self) -> None:
@@ -77,6 +79,9 @@ class Relay:
 
     def _cancel(self, task: int) -> None:
         self._order(wire.Cancel([task], "escalate", recursive=True))
+
+    def _stop(self, origin: int) -> None:
+        self._order(wire.Stop(origin))
 
     def _order(self, order: wire.Order) -> None:
         self._orders.append(order)
@@ -98,8 +103,8 @@ class Relay:
                 self._order(order)
             self._roster.hear(report)
             orders: list[wire.Order]
-            if report.cursor < 0:  # a task may have been cancelled while its engine was starting
-                orders = [order for order in self._orders if isinstance(order, wire.Cancel)]
+            if report.cursor < 0:  # a task may have been cancelled or stopped while its engine was starting
+                orders = [order for order in self._orders if isinstance(order, wire.Cancel | wire.Stop)]
             else:
                 orders = list(itertools.islice(reversed(self._orders), self._order_count - report.cursor))[::-1]
             return wire.encode(wire.Reply(self._mark, self._order_count, orders))

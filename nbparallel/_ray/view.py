@@ -110,7 +110,7 @@ class View:
         for number, (_, engine) in self._roster.engines().items():
             free.subtract(self._engine_row(number, engine)["resources"])
         return [
-            {**self._task_row(task, started, pending), "has_room": _has_room(pending[task], free)}
+            {**self._task_row(task, started, pending), "object": task, "has_room": _has_room(pending[task], free)}
             for task in ids
             if task in pending
         ]

@@ -73,13 +73,19 @@ class CancelOrigin(_Record, tag=True):
     origin: int
 
 
+class Stop(_Record, tag=True):
+    """For the cells, or the batches of a loop, that listen on this line."""
+
+    line: int
+
+
 class Forget(_Record, tag=True):
     """No more calls will come with this code or these surroundings."""
 
     id: int
 
 
-Order = Cancel | CancelOrigin | Forget  # every client hears each, and does its part
+Order = Cancel | CancelOrigin | Stop | Forget  # every client hears each, and does its part
 
 
 class Running(_Record):

@@ -61,6 +61,11 @@ def value(nb, expression):
     return nb.value(expression, timeout=150)
 
 
+def ask(nb, **request):
+    """As the panel does."""
+    return json.loads(value(nb, f"nbp._runtime.current.query('panel', request={json.dumps(request).encode()!r})"))
+
+
 def all_is_free(cluster):
     return eventually(lambda: cluster.free()["CPU"] == 2, 60)
 
@@ -98,13 +103,59 @@ def test_a_cell_runs_in_the_background_and_changes_objects_in_place(nb):
     assert value(nb, "float(total), view.tolist()") == (300_000, [1, 1])
 
 
+def begin(nb, source, name):
+    """Returns once the cell has come to its `meet(name, 2)`."""
+    cell = run(nb, source)
+    run(nb, f"meet({name!r}, 2)")
+    return cell
+
+
+@pytest.mark.parametrize("place", ["", " --cpus 0.5", " --on box"])
+def test_stop_keeps_what_a_cell_has(nb, place):
+    run(nb, "class Box: pass\n%actor box = Box()\nlosses = []; same = losses; score = 'old'")
+    name = f"stop{len(place)}"
+    begin(nb, f"%%remote{place}\nlosses += [1, 2]\nmeet({name!r}, 2)\ntime.sleep(999)\nscore = 1", name)
+    run(nb, "%%remote\nnever_run = sum(losses)")
+    run(nb, "%nbparallel stop")
+    assert value(nb, "same, score, 'never_run' in globals()") == ([1, 2], "old", False)
+    run(nb, "nbp.kill(box)")
+
+
+def test_the_panel_stops_a_cell_which_may_handle_that(nb):
+    source = "try:\n    meet('handled', 2)\n    time.sleep(999)\nexcept KeyboardInterrupt:\n    how = 'early'"
+    begin(nb, f"%%remote\n{source}", "handled")
+    shown = ask(nb, ask="update", sections=["tasks"], logs_after=0)
+    origin = value(nb, "nbp._notebook.attachment.attach().session.dataflow.pending[-1].cell.origin")
+    assert ask(nb, ask="stop", runtime=shown["summary"]["runtime"], origin=origin) == {}
+    assert value(nb, "how") == "early"
+
+
+def test_stop_keeps_the_finished_points_of_a_sweep(nb):
+    body = "if n >= 2:\n    meet('points', 3)\n    time.sleep(999)\ntenfold = n * 10"
+    run(nb, f"%%remote for n in range(4)\n{body}")
+    run(nb, "meet('points', 3)")
+    run(nb, "%nbparallel stop")
+    assert value(nb, "tenfold") == [0, 10, None, None]
+
+
+def test_stop_keeps_the_finished_items_of_a_loop(nb):
+    run(nb, "def work(i):\n    if i == 500:\n        meet('items', 2)\n        time.sleep(999)\n    return i")
+    body = "    out.append(work(i))\n    if i == 1: print('has two')"
+    cell = begin(nb, f"%%parallel\nout = []\nfor i in range(1000):\n{body}\nafter = 1", "items")
+    assert nb.until(lambda: "has two" in cell.text, 60)
+    run(nb, "%nbparallel stop")
+    out = value(nb, "out")
+    assert 0 < len(out) <= 500 and out == list(range(len(out))) and not value(nb, "'after' in globals()")
+    assert nb.until(lambda: "stopped after" in cell.text, 60)
+
+
 def test_recover_works_and_the_rest_of_long_jobs_is_refused(nb):
     nb.run("steps = []")
     nb.run("%%remote --wait\nsteps.append(1)\n1 / 0", fails=True)
     nb.run("%nbparallel recover")
     assert nb.value("steps") == [1]
     nb.run("%%remote\nslow = time.sleep(600)")
-    for source in ("nbp.peek('slow')", "%nbparallel stop", "%%remote --cache\npass", "%%remote --detach\npass"):
+    for source in ("nbp.peek('slow')", "%%remote --cache\npass", "%%remote --detach\npass"):
         assert "on a cluster" in nb.run(source, fails=True).text
     nb.run("%nbparallel cancel\n%nbparallel restore")
 
@@ -271,13 +322,9 @@ def test_a_training_group_spans_the_nodes_and_then_frees_them(nb, cluster):
 
 
 def test_the_panel_shows_each_node_and_cancels_a_task(nb, nodes):
-    def ask(**request):
-        return json.loads(value(nb, f"runtime.query('panel', request={json.dumps(request).encode()!r})"))
-
     def update():
-        return ask(ask="update", sections=["tasks", "engines", "hardware"], logs_after=0)
+        return ask(nb, ask="update", sections=["tasks", "engines", "hardware"], logs_after=0)
 
-    run(nb, "runtime = nbp._runtime.current")
     run(nb, "naps = [nbp.remote(num_gpus=1)(time.sleep).remote(999) for _ in range(2)]")
     eventually(lambda: sum(bool(gpu["holders"]) for gpu in update()["gpus"]) == 2, 90)
     eventually(lambda: all(node["cpu"] is not None for node in update()["nodes"]), 90)
@@ -290,7 +337,7 @@ def test_the_panel_shows_each_node_and_cancels_a_task(nb, nodes):
             expect(page.get_by_role("region", name="Hardware")).to_contain_text(f"Node{name}1 CPU at")
             expect(page.get_by_role("region", name="Engines")).to_contain_text(f"GPU 0 · {name}")
     for task in shown["tasks"]:
-        assert ask(ask="cancel", runtime=shown["summary"]["runtime"], task=task["id"]) == {}
+        assert ask(nb, ask="cancel", runtime=shown["summary"]["runtime"], task=task["id"]) == {}
     assert value(nb, "{type(ref.future().exception()).__name__ for ref in naps}") == {"TaskCancelledError"}
 
 

@@ -66,7 +66,7 @@ function GroupRow({ group, tasks, failures }: { group: Group; tasks: Task[]; fai
   const unfinished = running + waiting;
   const feed = useFeed();
   const cell = findCell(feed, origin);
-  const canStop = /^%%(remote|parallel \[)/.test(name) && running > 0 && feed.update?.jobs;
+  const canStop = /^%%(remote|parallel \[)/.test(name) && running > 0;
   const listed = tasks.slice(0, MOST_TASKS);
   return (
     <li class={`nbp-row ${group.is_old ? 'nbp-mod-old' : ''}`} tabIndex={-1}>

@@ -57,7 +57,8 @@ class Server:
             settings.sockets,
             cancel=lambda task: scheduler.cancel(wire.KERNEL, wire.Cancel(task, "escalate", True)),
             kill=lambda actor: scheduler.kill_actor(wire.KERNEL, wire.KillActor(actor, False)),
-            long_jobs=self._long_jobs,
+            stop=self._long_jobs.stop_cell,
+            jobs=self._long_jobs,
         )
         self.monitor.topics.update(
             reprieve=scheduler.reprieve, start_job=self._long_jobs.start, watch_jobs=self._long_jobs.watch

@@ -20,6 +20,7 @@ import msgspec
 from ..._api import objects
 from ..._api.functions import RemoteFunction
 from ..._execution import errors, jobs, output
+from ..._execution.asking import Line
 from ..._execution.jobs import Holding, Job
 from ..._execution.surroundings import Observer
 from ..._pickling.packed import from_bytes
@@ -117,7 +118,7 @@ class Detached(Cached):
 
     def _follow(self, job: Job, is_own: bool) -> bool:
         """False if its result turns out not to hold here."""
-        assert self.request.line is not None
+        assert isinstance(self.request.line, Line)
         Path(self.request.line.path("job")).write_text(job.id)
         had_finished = job.state() == "finished"
         self.listener.on_stop, self.listener.answer = job.stop, lambda question: _pass_on(job, question)

@@ -13,6 +13,7 @@ import psutil
 
 from ..._api import lifecycle
 from ..._execution import context, jobs
+from ..._execution.asking import Line
 from ..._execution.surroundings import Surroundings
 from ...exceptions import EngineCrashedError
 from ..cells.course import Request
@@ -41,7 +42,7 @@ class Work(NamedTuple):
 def start(order: Order, work: Work) -> jobs.Job:
     """The job has the CPUs, GPUs and threads of the calling task."""
     runtime, place, call, line = lifecycle.runtime(), context.place, context.current_call(), work.request.line
-    assert place is not None and call is not None and line is not None
+    assert place is not None and call is not None and isinstance(line, Line)
     devices, task = os.environ.get("CUDA_VISIBLE_DEVICES", ""), (runtime.description["id"], call.task)
     holding = jobs.Holding(place.demand.cpus, place.demand.gpus, place.gpu_ids, devices, task)
     order = order._replace(info=msgspec.structs.replace(order.info, holding=holding))

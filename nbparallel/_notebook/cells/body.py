@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, NoReturn
 from ... import _reports, _runtime
 from ..._api import objects
 from ..._execution import context, errors, runner
+from ..._execution.asking import Line
 from ..._execution.garbage import collector
 from ..._execution.leftovers import cleaner
 from ..._execution.settings import changes
@@ -105,7 +106,7 @@ class Execution:
 
     def run(self, inputs: Parcel, nearest: Sequence[Outcome], given: dict[str, Any] | None = None) -> Outcome:
         request, namespace = self._request, self._namespace
-        if request.point is not None and request.line is not None and request.line.count_stops():
+        if request.point is not None and request.line.count_stops():
             return self._stopped_point()
         earlier = _settings_of(request.setters)
         self._inheritance = self._load(inputs, nearest, earlier)
@@ -145,7 +146,7 @@ class Execution:
     def _timed_out(self, error: BaseException | None) -> TaskTimeoutError | None:
         """If it has, the hub now gives it time to pack its variables."""
         call, runtime = context.current_call(), _runtime.current
-        if not (self._request.has_timeout and self._request.line and call and runtime):
+        if not (self._request.has_timeout and isinstance(self._request.line, Line) and call and runtime):
             return None
         text = runtime.query("reprieve", task_id=call.task)
         if not text:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..._execution import output
-from ..._execution.asking import Line, Listener
+from ..._execution.asking import AnyLine, Line, Listener
 from ..._execution.settings import changes
 from ..._refs import ObjectRef
 from ..transfer.lineage import Lineage
@@ -48,7 +48,7 @@ class Request:
     count: int | None
     watched: changes.Watched | None  # None if its settings stay where it runs
     setters: list[ObjectRef]  # the outcomes of pending cells whose settings it starts from, oldest first
-    line: Line | None  # None on a cluster
+    line: AnyLine
     can_stop: bool
     can_recover: bool
     has_timeout: bool
@@ -75,7 +75,7 @@ class Course:
     def remark(self, text: str) -> None:
         """For the status line, from now on."""
         self.remarks.append(text)
-        if self.request.line is not None:
+        if isinstance(self.request.line, Line):
             self.request.line.say(text)
 
     def run(self) -> None:

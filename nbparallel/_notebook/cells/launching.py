@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..._api import code, frontend, lifecycle
+from ..._execution.asking import Line
 from ..._pickling import dumps
 from ..._refs import ObjectRef
 from .. import stop
@@ -59,7 +60,7 @@ class Launch:
                 work.refs.append(launch(task, (own, *arguments), after))
 
     def _orders(self, request: Request, inputs: ObjectRef) -> leading.Orders:
-        assert isinstance(self.place, AnyEngine) and request.line is not None
+        assert isinstance(self.place, AnyEngine) and isinstance(request.line, Line)
         runtime, packed = lifecycle.runtime(), dumps(request)
         packed.summary = f"code of cell [{self.cell.count}]"
         return leading.Orders(

@@ -10,7 +10,7 @@ import time
 from typing import Any
 
 from ... import _words
-from ..._execution.asking import Line
+from ..._execution.asking import ClusterLine, Line
 from ..._pickling.pickler import to_bytes
 from ..._pickling.watch import MISSING
 from ...exceptions import GetTimeoutError, NbparallelError
@@ -24,31 +24,28 @@ _PATIENCE = 5.0  # seconds for a cell to stop
 _PAUSE = 0.02
 
 
-def _line_to(remote: RemoteCell, what: str) -> Line:
-    if remote.work.line is None:
-        raise NbparallelError(f"{what} does not work on a cluster. Have the cell write checkpoints to a file.")
-    return remote.work.line
-
-
 def stop(dataflow: Dataflow, cells: list[RemoteCell]) -> list[RemoteCell]:
     """Returns those that have not ended in time. One that has not begun is as if it had never been run."""
-    lines = [_line_to(remote, "Stopping a cell") for remote in cells]
     if not all(remote.can_stop for remote in cells):
         raise NbparallelError(questions.RANKS_CANNOT_STOP)
     processes = [remote.work.processes() for remote in cells]
-    idle = [remote for remote, found in zip(cells, processes, strict=True) if not (found or _has_results(remote))]
+    idle = [remote for remote, found in zip(cells, processes, strict=True) if not (found or _has_begun(remote))]
     dataflow.withdraw(idle, "it was stopped before it began")
-    for line, found in zip(lines, processes, strict=True):
-        line.stop(found.values())
+    for remote, found in zip(cells, processes, strict=True):
+        if remote.work.line is not None:
+            remote.work.line.stop(found.values())
     deadline = time.monotonic() + _PATIENCE
     late = [remote for remote in cells if not remote.work.ended.wait(max(0, deadline - time.monotonic()))]
     dataflow.collect()
     return late
 
 
-def _has_results(remote: RemoteCell) -> bool:
-    """Also if that news has not reached its own thread yet."""
-    return bool(remote.work.results) or any(ref._runtime.state(ref)[0] != "pending" for ref in remote.work.refs)
+def _has_begun(remote: RemoteCell) -> bool:
+    """Though it has no process here: it runs on another node, or has results, which its own thread may not know yet."""
+    work = remote.work
+    if isinstance(work.line, ClusterLine) and work.engines():
+        return True
+    return bool(work.results) or any(ref._runtime.state(ref)[0] != "pending" for ref in work.refs)
 
 
 def peek(dataflow: Dataflow, expression: str, count: int | None, timeout: float) -> Any:
@@ -56,7 +53,8 @@ def peek(dataflow: Dataflow, expression: str, count: int | None, timeout: float)
     facts, deadline = facts_of([ast.Expr(tree.body)]), time.monotonic() + timeout
     while cells := _concerned(dataflow, facts, count):
         for remote in cells:
-            line = _line_to(remote, "peek")
+            if not isinstance(line := remote.work.line, Line):
+                raise NbparallelError("peek does not work on a cluster. Have the cell print what you want to see.")
             question = questions.Question(ast.unparse(tree), _spare(dataflow, facts, remote), timeout)
             if answers := _ask(remote, line, question):
                 return answers if remote.shared is not None else answers[""]

@@ -8,6 +8,7 @@ import os
 import time
 
 from ... import _runtime, _words
+from ..._execution.asking import Line
 from ..._threads import run_soon
 from ...exceptions import NbparallelError, TaskCancelledError, _is_cancellation
 from ..live import Live
@@ -87,7 +88,7 @@ class StatusLine:
         while not work.ended.wait(pause):
             pause = _LATER_UPDATES
             self.present_activity()
-            self._said = work.line.said()[:_MOST_SAID] if work.line else []
+            self._said = work.line.said()[:_MOST_SAID] if isinstance(work.line, Line) else []
             self._show_unless_ended()
 
     def _show_unless_ended(self) -> None:
@@ -156,7 +157,7 @@ class StatusLine:
         return self._with_bar(text, self._seconds)
 
     def _has_job(self) -> bool:
-        return self._work.line is not None and os.path.exists(self._work.line.path("job"))
+        return isinstance(self._work.line, Line) and os.path.exists(self._work.line.path("job"))
 
     def _headline(self, took: str, outcomes: list[Outcome]) -> list[str]:
         stopped = [outcome for outcome in outcomes if outcome.stop is Stop.RAISED]

@@ -20,9 +20,9 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ... import _runtime, _words
+from ... import _words
 from ..._api import lifecycle, seeding
-from ..._execution.asking import Line
+from ..._execution.asking import AnyLine, Line, line_of
 from ..._pickling import diagnose, dumps
 from ..._pickling.pickler import is_plain
 from ..._refs import ObjectRef
@@ -138,7 +138,7 @@ class _Submission:
         self._id, self._cell = next(dataflow.ids), dataflow.outputs.fork()
         self._ledger = Ledger()
         self._points: list[Variables] = []
-        self._line: Line | None = None
+        self._line: AnyLine | None = None
         self._sent, self._remarks = "", list[str]()
         self._changed_variables = self._find_changed_variables()
         self._foresee([])
@@ -251,9 +251,8 @@ class _Submission:
         self._say_cautions(values)
         lenders = self._ledger.lend(self._id, dataflow.touched, dataflow.namespace, self._store)
         self._inputs = self._ledger.send(packing, self._effects.read, len(dataflow.touched), self._store).stored
-        if not _runtime.as_cluster(runtime := lifecycle.runtime()):
-            self._line = Line(runtime.description["temp_dir"], self._cell.origin)
-        self._request = self._make_request(values, self._lineage(lenders))
+        self._line = line = line_of(lifecycle.runtime(), self._cell.origin)
+        self._request = self._make_request(values, self._lineage(lenders), line)
         if data := [name for name, value in values.items() if body.is_data(name, value)]:
             self._sent = f"sent {_words.listed(data)} ({_words.size(packing.parcel.packed.size)})"
 
@@ -349,7 +348,7 @@ class _Submission:
         counts = {cell: cells[cell].status.spread.count for cell in pending if cells[cell].shared is not None}
         return Lineage(pending, tuple(nearest), ancestors, suppliers, lenders, counts)
 
-    def _make_request(self, values: dict[str, Any], lineage: Lineage) -> Request:
+    def _make_request(self, values: dict[str, Any], lineage: Lineage, line: AnyLine) -> Request:
         job, facts, effects = self._job, self._job.facts, self._effects
         yields_lists = job.spread.shared(facts) is not None
         return Request(
@@ -374,7 +373,7 @@ class _Submission:
             out=job.out,
             in_place=not yields_lists,
             count=self._cell.count if job.waited and not yields_lists else None,
-            line=self._line,
+            line=line,
             can_stop=job.spread.can_stop,
             can_recover=not self._why_no_remains(),
             has_timeout=job.timeout is not None,
@@ -398,7 +397,7 @@ class _Submission:
         """A timeout, and a retry after a lost node, are for one task."""
         job = self._job
         is_long = len(self._points) >= batched.FEWEST_POINTS
-        return is_long and isinstance(job.place, AnyEngine) and job.timeout is None and self._line is not None
+        return is_long and isinstance(job.place, AnyEngine) and job.timeout is None and isinstance(self._line, Line)
 
     def enter(self) -> RemoteCell:
         job, dataflow = self._job, self._dataflow

@@ -16,7 +16,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..._execution import errors
-from ..._execution.asking import Line
+from ..._execution.asking import AnyLine
 from ..._refs import ObjectRef
 from ..._threads import Flag, run_soon
 from ...exceptions import NbparallelError, TaskCancelledError, _is_cancellation
@@ -54,7 +54,7 @@ def read_outcome(ref: ObjectRef) -> Outcome | Exception:
 
 
 class Work:
-    def __init__(self, label: str, needs: list[Work], after: list[Work], line: Line | None) -> None:
+    def __init__(self, label: str, needs: list[Work], after: list[Work], line: AnyLine | None) -> None:
         self.label, self.needs, self.after, self.line = label, needs, after, line
         self.refs: list[ObjectRef] = []  # of the tasks, which later cells wait for
         self.helpers: list[ObjectRef] = []  # tasks that only prepare for those
@@ -112,14 +112,18 @@ class Work:
 
     def processes(self) -> dict[int, int]:
         """Of its running tasks, by what `is_running` takes."""
+        engines = self.engines()
+        pids = {row["id"]: row["pid"] for row in self.refs[0]._runtime.query("engines")} if engines else {}
+        return {index: pid for index, engine in engines.items() if (pid := pids.get(engine))}
+
+    def engines(self) -> dict[int, int]:
+        """Of its running tasks."""
         refs = self._unfinished()
         if not refs or self.ending is not None:
             return {}
-        runtime = self.refs[0]._runtime
-        pids = {row["id"]: row["pid"] for row in runtime.query("engines")}
-        rows = runtime.query("explain", ids=[ref._id for ref in refs.values()])
-        running = {row["object"]: pids.get(row["engine"]) for row in rows if row["state"] == "running"}
-        return {index: pid for index, ref in refs.items() if (pid := running.get(ref._id))}
+        rows = self.refs[0]._runtime.query("explain", ids=[ref._id for ref in refs.values()])
+        running = {row["object"]: row["engine"] for row in rows if row["state"] == "running"}
+        return {index: running[ref._id] for index, ref in refs.items() if ref._id in running}
 
     def is_running(self, task: int) -> bool:
         return self.ending is None and task not in self.results

@@ -22,7 +22,7 @@ from ..._api.batching import Batch, Batcher, engines_for
 from ..._api.functions import RemoteFunction
 from ..._api.pace import Pace
 from ..._execution import errors
-from ..._execution.asking import Line
+from ..._execution.asking import AnyLine, line_of
 from ..._pickling import dumps
 from ..._refs import ObjectRef
 from ...exceptions import NbparallelError
@@ -99,12 +99,6 @@ def _run_in_order(loop: ast.For, items: Iterator[Any], filename: str, namespace:
         del namespace["__items__"]
 
 
-def _new_line(runtime: _runtime.Runtime) -> Line | None:
-    """The way to stop a loop's batches."""
-    number = int.from_bytes(os.urandom(8), "big")
-    return None if _runtime.as_cluster(runtime) else Line(runtime.description["temp_dir"], number)
-
-
 class _Known:
     """The leader's objects for the tokens in a report."""
 
@@ -162,7 +156,7 @@ class Leader:
 
     def run(self) -> bool:
         runtime, seat, start = lifecycle.runtime(), self._seat, time.monotonic()
-        line = _new_line(runtime)
+        line = line_of(runtime, int.from_bytes(os.urandom(8), "big"))  # by which its batches are stopped
         with seat.progress(self._feed.total) as show:
             function = self._function(runtime, line)
             engines = engines_for(runtime, function._plan.demand)
@@ -194,7 +188,7 @@ class Leader:
         if changed := self._shared.changed(self._slice.guessed | self._sight.reused):
             raise Refusal(f"{_words.listed(changed)} changed while it ran, and the items saw the old value.")
 
-    def _function(self, runtime: _runtime.Runtime, line: Line | None) -> RemoteFunction:
+    def _function(self, runtime: _runtime.Runtime, line: AnyLine) -> RemoteFunction:
         found, sliced, sight = self._found, self._slice, self._sight
         task = Task(
             code=marshal.dumps(self._programs.work),
@@ -236,7 +230,7 @@ class Leader:
 
     # The results
 
-    def _follow(self, runtime: _runtime.Runtime, batcher: Batcher, line: Line | None) -> bool:
+    def _follow(self, runtime: _runtime.Runtime, batcher: Batcher, line: AnyLine) -> bool:
         batches = iter(batcher)
         while True:
             try:
@@ -250,10 +244,10 @@ class Leader:
             if self._take(batch):
                 return False
 
-    def _keep_finished(self, runtime: _runtime.Runtime, batcher: Batcher, line: Line | None) -> None:
+    def _keep_finished(self, runtime: _runtime.Runtime, batcher: Batcher, line: AnyLine) -> None:
         """As far as they follow each other without a gap."""
         with contextlib.suppress(NbparallelError):
-            if line is not None and batcher.flying:
+            if batcher.flying:
                 line.stop(row["pid"] for row in runtime.query("engines") if row["pid"] not in (None, os.getpid()))
             for batch in batcher.drain(_PATIENCE):
                 if self._take(batch):

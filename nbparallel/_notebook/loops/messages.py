@@ -10,7 +10,7 @@ import enum
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..._execution.asking import Line
+from ..._execution.asking import AnyLine
 from ..._execution.errors import PackedError
 from ..._execution.settings import changes
 from ..cells.homes import Homes
@@ -83,7 +83,7 @@ class Task(NamedTuple):
     seeds: ItemSeeds | None
     watched: changes.Watched
     homes: Homes
-    line: Line | None
+    line: AnyLine
     uses_shell: bool
     opens_figures: bool
     watches_files: bool

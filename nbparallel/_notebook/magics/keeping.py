@@ -18,6 +18,7 @@ from IPython.core.error import UsageError
 from ... import _reports, _runtime, _words
 from ..._api import frontend, lifecycle
 from ..._execution import jobs
+from ..._execution.asking import Line
 from ...exceptions import NbparallelError
 from ..cells import reaching
 from ..cells.graph import State
@@ -157,7 +158,8 @@ def cancel_jobs_of(cells: list[RemoteCell]) -> None:
     """Call it once their tasks are cancelled."""
     for remote in cells:
         with contextlib.suppress(OSError):
-            followed = Path(remote.work.line.path("job")).read_text() if remote.work.line else ""
+            line = remote.work.line
+            followed = Path(line.path("job")).read_text() if isinstance(line, Line) else ""
             for job in (job for job in _jobs() if job.id == followed):
                 job.cancel()
                 remote.status.job_ended()
