@@ -35,7 +35,7 @@ def shared(plan: Plan) -> SharedPlan:
 
 @functools.lru_cache(_MOST_PLANS)
 def _unpacked(kind: type, data: bytes) -> Plan:
-    return msgspec.msgpack.decode(data, type=Plan)
+    return _decode_plan(data)
 
 
 class Settings(Struct):
@@ -312,6 +312,7 @@ def mail_identity(client: int) -> bytes:
 
 
 encode = msgspec.msgpack.Encoder().encode
+_decode_plan = msgspec.msgpack.Decoder(Plan).decode  # made here, or each new engine would take 2 ms to make it
 _hook = cast("Callable[[type, Any], Plan]", _unpacked)
 decode_entry = msgspec.msgpack.Decoder(Entry, dec_hook=_hook).decode
 decode_mail = msgspec.msgpack.Decoder(list[ToClient]).decode
