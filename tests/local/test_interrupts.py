@@ -3,15 +3,17 @@
 import contextlib
 import gc
 import itertools
+import multiprocessing
 import sys
 
 import pytest
 from support import eventually
-from support.work import Tally, echo
+from support.work import Tally, echo, held
 
 import nbparallel as nbp
 from nbparallel._execution import interrupts
 from nbparallel._local.mailbox import Mailbox
+from nbparallel.util.multiprocessing import Pool
 
 pytestmark = [
     pytest.mark.usefixtures("runtime"),
@@ -116,3 +118,19 @@ def test_stop_at_every_step_of_an_executors_call_strands_no_future():
         assert executor.submit(echo, 2).result(timeout=60) == 2, step
         eventually(lambda executor=executor: all(future.done() for future in list(executor._unfinished)))
     assert step > 30
+
+
+def test_stop_at_every_step_of_a_wait_in_imap_loses_no_result(gate):
+    def look():
+        with contextlib.suppress(multiprocessing.TimeoutError):
+            results.next(timeout=0)
+
+    with Pool(1) as pool:
+        results = pool.imap(held, [gate])
+        gate.reached()
+        for step in itertools.count():
+            if not is_interrupted_at(step, look):
+                break
+        assert step > 5
+        gate.open()
+        assert len([results.next(timeout=60), *results]) == 1

@@ -139,11 +139,19 @@ class IMapIterator:
 
     def __init__(self, calls: Iterator[TaskFuture[Any]], ahead: int, is_ordered: bool) -> None:
         self._calls, self._is_ordered = calls, is_ordered
-        self._pending = list(itertools.islice(calls, ahead))
+        self._pending: list[TaskFuture[Any]] = []
         self._results: deque[Any] = deque()
+        self._one_has_ended = Flag()  # Stop inside `concurrent.futures.wait` would leave a future locked for good
+        self._submit(ahead)
+
+    def _submit(self, count: int | None) -> None:
+        flag = self._one_has_ended
+        for future in itertools.islice(self._calls, count):
+            future.add_done_callback(lambda _: flag.set())
+            self._pending.append(future)
 
     def _submit_rest(self) -> None:
-        self._pending += self._calls
+        self._submit(None)
 
     def __iter__(self) -> IMapIterator:
         return self
@@ -155,7 +163,10 @@ class IMapIterator:
             awaited = self._pending[:1] if self._is_ordered else self._pending
 
             def has_come(seconds: float) -> bool:
-                return bool(concurrent.futures.wait(awaited, seconds, concurrent.futures.FIRST_COMPLETED).done)
+                self._one_has_ended.clear()
+                if not any(future.done() for future in awaited):
+                    self._one_has_ended.wait(seconds)
+                return any(future.done() for future in awaited)
 
             if not _await(has_come, timeout):
                 raise multiprocessing.TimeoutError(f"No result was ready after {timeout:g} s. The work goes on.")
@@ -164,7 +175,7 @@ class IMapIterator:
             if (error := _error_of(future)) is None:
                 self._results += future.result()
             if not future.cancelled():
-                self._pending += itertools.islice(self._calls, 1)
+                self._submit(1)
             if error is not None:
                 raise error
         return self._results.popleft()
