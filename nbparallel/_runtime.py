@@ -159,13 +159,13 @@ class Cluster(Runtime, Protocol):
     # For `ClusterLine`
 
     def send_stop(self, line: int) -> None:
-        """Every engine counts it, also one that starts later, and sends itself SIGURG."""
+        """Every engine counts it, also one that starts later, and gets SIGURG."""
 
     def count_stops(self, line: int) -> int:
-        """Those that this engine has heard. It does not wait, so a signal's handler may call it."""
+        """Those that this engine has heard."""
 
     def check_in(self) -> None:
-        """Returns once the monitor knows what this engine runs, and the engine has heard all stops so far."""
+        """Tell the monitor what this engine runs, and hear all stops so far. A signal's handler may call it."""
 
 
 def as_cluster(runtime: Runtime | None) -> Cluster | None:

@@ -10,7 +10,8 @@ runs a signal's handler. So the asker leaves a file in a folder that both know, 
 
 The signal is SIGURG, which a process that is not listening ignores. A cell that nobody asks pays for one `stat`.
 
-The nodes of a cluster share no folder. There the runtime carries stops, and there are no questions.
+The nodes of a cluster share no folder. There the runtime carries stops, and there are no questions. A cell checks in
+with it as it begins, and at each signal.
 """
 
 from __future__ import annotations
@@ -48,8 +49,7 @@ class Line(NamedTuple):
     def stop(self, pids: Iterable[int]) -> None:
         with open(self.path("stop"), "ab") as file:
             file.write(b".")
-        for pid in pids:
-            _ring(pid)
+        ring_all(pids)
 
     def say(self, text: str) -> None:
         with contextlib.suppress(OSError), open(self.path("said"), "ab") as file:
@@ -107,6 +107,11 @@ def _cluster() -> _runtime.Cluster:
     return cluster
 
 
+def ring_all(pids: Iterable[int]) -> None:
+    for pid in pids:
+        _ring(pid)
+
+
 def _ring(pid: int) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.kill(pid, signal.SIGURG)
@@ -156,6 +161,8 @@ class Listener:
         try:
             if isinstance(self._line, Line):
                 self._answer_questions(self._line)
+            else:
+                _cluster().check_in()
         finally:
             self._is_answering = False
         self._heed_stops(frame)

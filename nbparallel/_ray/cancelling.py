@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import ray
+from ray._private import worker
 
 from .._threads import Flag
 from . import wire
@@ -24,14 +25,15 @@ class Canceller:
         self._ready = ready
 
     def cancel(self, handles: Sequence[Any], force: bool) -> None:
+        """Ray starts none of them meanwhile. It finds each by searching its queue, so give the oldest first."""
         ready, done = self._ready, Flag()
         if not handles or ready is None or not ray.is_initialized():
             return
 
         def cancel_all(_: object) -> None:
             for handle in handles:
-                with contextlib.suppress(ValueError, ray.exceptions.RayError):  # it has ended meanwhile
-                    ray.cancel(handle, force=force, recursive=False)
+                with contextlib.suppress(ValueError, ray.exceptions.RayError):  # it has ended meanwhile, or Ray has
+                    worker.cancel(handle, force=force, recursive=False)  # `ray.cancel` would then start Ray again
             done.set()
 
         ready._on_completed(cancel_all)  # `add_done_callback` would call it here, if it came second

@@ -10,7 +10,6 @@ import math
 import os
 import time
 import weakref
-from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Any, Literal
@@ -66,7 +65,7 @@ class Client(abc.ABC):
         self._ended = ""
         self._next_holdings = 0.0
         self._slot_count = 0
-        self._stops: Counter[int] = Counter()
+        self._stops: dict[int, set[bytes]] = {}  # by line
 
     @abc.abstractmethod
     def shutdown(self) -> None: ...
@@ -194,13 +193,13 @@ class Client(abc.ABC):
 
     def send_stop(self, line: int) -> None:
         self._check()
-        self.link.order(wire.Stop(line))
+        self.link.order(wire.new_stop(line))
 
     def count_stops(self, line: int) -> int:
-        return self._stops[line]
+        return len(self._stops.get(line, ()))
 
     def check_in(self) -> None:
-        self.link.exchange()
+        self.link.check_in()
 
     # Objects
 

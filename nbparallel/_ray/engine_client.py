@@ -143,7 +143,7 @@ class EngineClient(Client):
         if isinstance(order, wire.Forget):
             self.forgotten.append(order.id)
         elif isinstance(order, wire.Stop):
-            self._stops[order.line] += 1
+            self._stops.setdefault(order.line, set()).add(order.mark)
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGURG)
         elif isinstance(order, wire.CancelOrigin):
             # A running task's children go with it. This is for those whose parent has returned.

@@ -15,13 +15,14 @@ import ray
 
 from .._futures import bell_for
 from .._monitor.events import Event
-from .._threads import take
+from .._threads import Flag, take
 from ..exceptions import RuntimeDiedError
 from . import wire
 
 _TICK = 0.1  # seconds
 _BUSY_BEAT, _IDLE_BEAT = 0.2, 1.0
 _MOST_IN_FLIGHT = 4
+_PATIENCE = 5.0  # seconds
 
 
 class Reporter(Protocol):
@@ -81,11 +82,16 @@ class Link:
         self.orders.append(order)
         self.defer(lambda: self.send_unless_crowded() if self.orders else None)
 
+    def _check(self) -> None:
+        if not self._client.ended and not ray.is_initialized():  # any call would start Ray again, by its defaults
+            self._client.end("Ray has been shut down. Call init() to start afresh.")
+        if self._client.ended:
+            raise RuntimeDiedError(self._client.ended)
+
     def send(self, fresh: bool = False) -> Future[bytes]:
         client = self._client
         with self._sending:
-            if client.ended:
-                raise RuntimeDiedError(client.ended)
+            self._check()
             presence, holdings = client.presence(), client.holdings(fresh)
             report = wire.Report(
                 self._number, self._cursor, _drain(self.events), _drain(self.orders), presence, holdings
@@ -108,10 +114,22 @@ class Link:
     def catch_up(self) -> None:
         """Hear the latest orders now, if this process is new, or a C call has kept its threads from running."""
         if time.monotonic() - self._current_as_of > _IDLE_BEAT + 3 * _TICK:
-            self.exchange()
+            self._exchange()
 
-    def exchange(self) -> None:
-        """Report, and wait for the orders."""
+    def check_in(self) -> None:
+        """Report, and hear the orders. A signal's handler may call it, so our own thread does the work."""
+        done = Flag()
+
+        def exchange() -> None:
+            try:
+                self._exchange()
+            finally:
+                done.set()
+
+        self.defer(exchange)
+        done.wait(_PATIENCE)  # the signal may have come while its thread had one of our locks
+
+    def _exchange(self) -> None:
         now = time.monotonic()
         self._hear(self.send(), now)
 
@@ -121,6 +139,7 @@ class Link:
 
     def ask(self, method: str, *arguments: Any) -> Any:
         """Call the relay. It takes one client's calls in order, so it knows all that was sent before."""
+        self._check()
         return self._result(getattr(self.relay, method).remote(*arguments).future())
 
     def _result(self, future: Future[Any]) -> Any:

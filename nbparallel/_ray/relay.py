@@ -1,6 +1,6 @@
 """The relay: a small Ray actor beside the kernel. It hosts the monitor, and passes on output and orders.
 
-No task waits for it unless the task has written something, and no value goes through it.
+A task waits for it only if it has written something, or can be stopped as a cell can. No value goes through it.
 """
 
 from __future__ import annotations
@@ -17,10 +17,11 @@ from typing import Any
 
 import ray
 
+from .._execution import asking
 from .._monitor.events import Display, Output, TaskEnded
 from .._monitor.monitor import Monitor
 from .._monitor.service import PanelService
-from . import wire
+from . import nodes, wire
 from .readers import Readers
 from .roster import Roster
 from .view import View
@@ -30,6 +31,8 @@ _LONGEST_LISTEN = 0.5
 _MOST_ORDERS = 50_000
 _MOST_TRIES = 200_000
 _LARGEST_BACKLOG = 1 << 28  # bytes of output that the kernel has not taken
+
+_ring: Any = ray.remote(asking.ring_all)
 
 
 class Relay:
@@ -81,11 +84,20 @@ class Relay:
         self._order(wire.Cancel([task], "escalate", recursive=True))
 
     def _stop(self, origin: int) -> None:
-        self._order(wire.Stop(origin))
+        self._order(wire.new_stop(origin))
 
     def _order(self, order: wire.Order) -> None:
         self._orders.append(order)
         self._order_count += 1
+        if isinstance(order, wire.Stop):
+            self._ring_busy_engines()
+
+    def _ring_busy_engines(self) -> None:
+        """From outside, since an engine hears no order while a C call holds its GIL."""
+        busy = [presence for _, presence in self._roster.engines().values() if presence.running]
+        for node in {presence.node for presence in busy}:
+            pids = [presence.pid for presence in busy if presence.node == node]
+            _ring.options(**nodes.on_node(node)).remote(pids)
 
     def join(self) -> tuple[int, dict[str, Any]]:
         return next(self._numbers), self._description

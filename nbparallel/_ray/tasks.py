@@ -181,7 +181,7 @@ class Tasks:
     def cancel(self, order: wire.Cancel) -> None:
         """The submitter's part. Ray takes back what is queued; the engine interrupts what runs."""
         cancelled = []
-        for task in filter(None, map(self.pending.get, reversed(order.tasks))):
+        for task in filter(None, map(self.pending.get, order.tasks)):
             if task.slots and not task.makes_actor:
                 if task.doom is None:
                     timeout = task.plan.timeout if order.timed_out else 0

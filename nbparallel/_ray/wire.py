@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import msgspec
@@ -77,6 +78,7 @@ class Stop(_Record, tag=True):
     """For the cells, or the batches of a loop, that listen on this line."""
 
     line: int
+    mark: bytes  # tells it from other stops, as a new engine may hear one twice
 
 
 class Forget(_Record, tag=True):
@@ -164,6 +166,10 @@ class Birth(_Record):
 
 def failure(kind: type[Exception], message: str) -> Outcome:
     return Outcome(kind.__name__, message)
+
+
+def new_stop(line: int) -> Stop:
+    return Stop(line, os.urandom(8))
 
 
 def namespace(runtime_id: str) -> str:

@@ -32,3 +32,23 @@ def test_a_call_that_is_cancelled_as_it_ends_has_its_result_or_is_cancelled(clus
     with cluster.node(num_cpus=2):
         endings = set(programs.run(source).split())
     assert "cancelled" in endings and endings <= {"cancelled", "right"}
+
+
+def test_rays_own_shutdown_amid_cancels_neither_hangs_nor_starts_ray_again(cluster):
+    source = f"""
+        import ray
+        from support import eventually
+        ray.init({cluster.address!r})
+        nbp.init("auto")
+        nap = nbp.remote(time.sleep)
+        refs = [nap.remote(999) for _ in range(3000)]
+        starts = []
+        ray.init = lambda: starts.append(1)
+        nbp._ray.cancelling._PATIENCE = 0
+        refs[0]._runtime.cancel_origin(0)
+        ray.shutdown()
+        eventually(lambda: refs[0]._runtime.ended, 60)
+        print("starts:", len(starts))
+    """
+    with cluster.node(num_cpus=1):
+        assert programs.run(source).endswith("starts: 0")

@@ -130,6 +130,14 @@ def test_the_panel_stops_a_cell_which_may_handle_that(nb):
     assert value(nb, "how") == "early"
 
 
+def test_a_stop_during_a_c_call_that_holds_the_gil_comes_before_the_next_statement(nb):
+    # `pause` returns only at a signal, and `PyDLL` keeps the GIL.
+    source = "import ctypes\nearly = 1\nmeet('gil', 2)\nctypes.PyDLL(None).pause()\ntoo_late = 1"
+    begin(nb, f"%%remote\n{source}", "gil")
+    run(nb, "%nbparallel stop")
+    assert value(nb, "early, 'too_late' in globals()") == (1, False)
+
+
 def test_stop_keeps_the_finished_points_of_a_sweep(nb):
     body = "if n >= 2:\n    meet('points', 3)\n    time.sleep(999)\ntenfold = n * 10"
     run(nb, f"%%remote for n in range(4)\n{body}")

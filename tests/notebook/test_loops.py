@@ -390,3 +390,11 @@ def test_the_engine_of_remote_cells_leads_the_loop(book):
     book.run("%%remote --wait\nfirst = os.getpid()")
     book.run("%%parallel --wait\nleader = os.getpid()\nworkers = [os.getpid() for _ in range(4)]")
     assert book.value("leader == first and leader not in workers")
+
+
+def test_output_of_a_program_that_opens_dev_stderr_is_kept_or_said_to_be_missing(book):
+    loop = "for i in range(40):\n    os.system(f'sleep 0.002; echo warning {i}. > /dev/stderr')"
+    cell = book.run(f"%%parallel --wait\n{loop}")
+    assert re.findall(r"warning (\d+)\.", cell.text) == [str(i) for i in range(40)]
+    loop = "for i in range(2):\n    os.system('echo one > /dev/stderr; echo two > /dev/stderr')"
+    assert "may be missing" in book.run(f"%%parallel --wait\n{loop}").text

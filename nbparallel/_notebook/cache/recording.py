@@ -55,11 +55,10 @@ def collecting(sink: Sink, new_file: Callable[[], IO[bytes]]) -> Iterator[Callab
     lock = threading.RLock()
 
     def catch_up() -> None:
-        if out.has_more() or err.has_more():
-            with lock:
-                for descriptor in (out, err):
-                    for text in descriptor.read():
-                        sink(descriptor.stream, text)
+        with lock:
+            for descriptor in (out, err):
+                for text in descriptor.read() if descriptor.has_more() else ():
+                    sink(descriptor.stream, text)
 
     def tap(kind: str, text: str) -> None:
         with lock:

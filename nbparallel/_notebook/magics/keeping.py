@@ -125,9 +125,9 @@ def stop(session: Session, *words: str) -> None:
         print(f"Stopped {_words.listed(stopped)}.")
     for remote in late:
         print(
-            f"nbparallel: {remote.label} does not answer yet. It may be inside a long C call, or have caught the "
-            f"interrupt. Its work arrives when it does end. `%nbparallel cancel {remote.cell.count}` ends it now, "
-            "and discards its work.",
+            f"nbparallel: {remote.label} does not answer yet. It may be inside a long C call, have caught the "
+            "interrupt, or have many points to skip. Its work arrives when it does end. "
+            f"`%nbparallel cancel {remote.cell.count}` ends it now, and discards its work.",
             file=sys.stderr,
         )
     if not cells:
