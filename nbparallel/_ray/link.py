@@ -18,6 +18,7 @@ from .._monitor.events import Event
 from .._threads import Flag, take
 from ..exceptions import RuntimeDiedError
 from . import wire
+from .futures import future_of
 
 _TICK = 0.1  # seconds
 _BUSY_BEAT, _IDLE_BEAT = 0.2, 1.0
@@ -96,7 +97,7 @@ class Link:
             report = wire.Report(
                 self._number, self._cursor, _drain(self.events), _drain(self.orders), presence, holdings
             )
-            reply: Future[bytes] = self.relay.report.remote(wire.encode(report)).future()
+            reply: Future[bytes] = future_of(self.relay.report.remote(wire.encode(report)))
             self._in_flight.append(reply)
             now = self._sent_at = time.monotonic()
         reply.add_done_callback(lambda _: self.defer(lambda: self._hear(reply, now)))
@@ -140,7 +141,7 @@ class Link:
     def ask(self, method: str, *arguments: Any) -> Any:
         """Call the relay. It takes one client's calls in order, so it knows all that was sent before."""
         self._check()
-        return self._result(getattr(self.relay, method).remote(*arguments).future())
+        return self._result(future_of(getattr(self.relay, method).remote(*arguments)))
 
     def _result(self, future: Future[Any]) -> Any:
         # `ray.get` would give up a task's CPU, and Ray would start another worker on it.

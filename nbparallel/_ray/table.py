@@ -16,6 +16,7 @@ from .._refs import ObjectRef
 from .._runtime import Runtime
 from .._threads import Bell
 from . import faults, wire
+from .futures import future_of
 from .values import Slot
 
 
@@ -54,7 +55,7 @@ class Table:
         """Ask for the outcome of an object that another process submitted."""
         receipt = slot.receipt
         if slot.outcome is None and not slot.watched and receipt is not None and not self._ended:
-            receipt.future().add_done_callback(functools.partial(self._heard, slot))
+            future_of(receipt).add_done_callback(functools.partial(self._heard, slot))
             slot.watched = True
 
     def _heard(self, slot: Slot, future: Future[bytes | None]) -> None:

@@ -19,6 +19,7 @@ from .._refs import ObjectRef
 from .._runtime import Call, CancelMode, Plan
 from . import faults, wire
 from .cancelling import Canceller
+from .futures import future_of
 from .gates import Gates
 from .link import Link
 from .table import Table
@@ -74,7 +75,7 @@ class Tasks:
         self._ended = ""
 
     def follow(self, task: Task, receipt: wire.RayRef) -> None:
-        receipt.future().add_done_callback(functools.partial(self._heard, task))
+        future_of(receipt).add_done_callback(functools.partial(self._heard, task))
         for slot in task.slots:
             slot.watched = True
 

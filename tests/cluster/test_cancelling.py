@@ -1,4 +1,4 @@
-"""Cancelling calls just as they end, which makes Ray itself abort the process that submitted them."""
+"""Cancels and Stop at awkward moments. Each test is a program, as a fault here aborts or wedges its process."""
 
 import pytest
 from support import programs
@@ -52,3 +52,20 @@ def test_rays_own_shutdown_amid_cancels_neither_hangs_nor_starts_ray_again(clust
     """
     with cluster.node(num_cpus=1):
         assert programs.run(source).endswith("starts: 0")
+
+
+def test_stop_at_every_step_of_a_call_and_its_cancel_leaves_the_runtime_whole(cluster):
+    source = f"""
+        import itertools
+        from support.interrupting import is_interrupted_at
+        nbp.init({cluster.address!r})
+        task = nbp.remote(echo)
+        nbp.cancel(task.remote(1))
+        for step in itertools.count():
+            if not is_interrupted_at(step, lambda: nbp.cancel(task.remote(1))):
+                break
+            assert nbp.get(task.remote(2), timeout=60) == 2, step
+        print(step)
+    """
+    with cluster.node(num_cpus=2):
+        assert int(programs.run(source).split()[-1]) > 100

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 from support import eventually
+from support.interrupting import is_interrupted_at
 from support.work import Tally, echo, held
 
 import nbparallel as nbp
@@ -21,25 +22,6 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning"),
 ]
 LONG, LARGE = bytes(100_000), bytes(200_000)  # in a message, and in a file
-
-
-def is_interrupted_at(step, action):
-    """Python handles a signal as a function starts and as a builtin returns. Raise at the `step`th of those."""
-    steps, landed = itertools.count(), []
-
-    def hook(frame, event, argument):
-        if event in ("call", "c_return") and next(steps) == step:
-            landed.append(True)
-            raise KeyboardInterrupt
-
-    try:
-        sys.setprofile(hook)
-        action()
-    except KeyboardInterrupt:
-        pass
-    finally:
-        sys.setprofile(None)
-    return bool(landed)
 
 
 @pytest.mark.slow
