@@ -189,7 +189,8 @@ class KernelClient(Client):
         finally:
             self.end("The runtime was shut down.")
             for thread in {self._listener, self.link.thread, *self.tasks.pumps} - {threading.current_thread()}:
-                thread.join(_STOP_SECONDS)
+                if thread.is_alive():  # Stop may have come before its start
+                    thread.join(_STOP_SECONDS)
             self.tasks.abandon(cancel=False)
             self.table.release()
             self.link.relay = None
