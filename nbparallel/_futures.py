@@ -7,11 +7,16 @@ import threading
 from concurrent.futures import Future
 from typing import Any
 
+from ._threads import new_lock
+
 
 class StopSafeCondition(threading.Condition):
     # The standard ones are written in Python, so KeyboardInterrupt inside them leaves the lock held.
     __enter__ = property(operator.attrgetter("_lock.__enter__"))
     __exit__ = property(operator.attrgetter("_lock.__exit__"))
+
+    def __init__(self) -> None:
+        super().__init__(new_lock())
 
 
 def running_future() -> Future[Any]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import _thread
 import contextlib
 import os
 import queue
+import sys
 import threading
 import traceback
 from collections import deque
@@ -65,6 +67,28 @@ def take(source: queue.SimpleQueue[_T], seconds: float | None) -> _T:
     with contextlib.suppress(queue.Empty):
         return source.get_nowait()
     return source.get(timeout=seconds)
+
+
+class _GuardedLock(_thread.RLock):  # type: ignore[misc, unused-ignore]
+    """Python 3.14 handles a signal between a builtin `__enter__` and the block, which leaves the lock held.
+
+    It does not after one that is written in Python.
+    """
+
+    def __enter__(self) -> None:  # type: ignore[override]
+        depth = self._recursion_count  # type: ignore[attr-defined]
+        before = depth()
+        try:
+            self.acquire()
+        except BaseException:
+            if depth() > before:
+                self.release()
+            raise
+
+
+def new_lock() -> threading.RLock:
+    """A reentrant one, which Stop cannot leave held by a `with`."""
+    return _GuardedLock() if sys.version_info >= (3, 14) else threading.RLock()
 
 
 class Bell:

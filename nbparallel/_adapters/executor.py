@@ -21,7 +21,7 @@ from .._api.actors import ActorHandle
 from .._api.functions import RemoteFunction, name_of
 from .._refs import ObjectRef
 from .._runtime import Runtime
-from .._threads import run_soon
+from .._threads import new_lock, run_soon
 from ..exceptions import ActorDiedError, RuntimeDiedError, TaskError
 from . import sharing, workers
 from .futures import TaskFuture, as_pools_raise, started, stop
@@ -70,7 +70,7 @@ class Executor(concurrent.futures.Executor):
             raise ValueError("An Executor's calls have one result each, so it cannot take num_returns.")
         self._options = {"max_retries": 0, **given, "catches_exit": True}
         self._task_for = functools.lru_cache(_MOST_FUNCTIONS)(self._make_task)
-        self._lock = threading.RLock()
+        self._lock = new_lock()
         self._unfinished: dict[TaskFuture[Any], None] = {}
         self._backlog: deque[Callable[[], None]] = deque()
         self._in_flight: set[TaskFuture[Any]] = set()

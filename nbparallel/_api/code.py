@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import threading
 import warnings
 import weakref
 from collections.abc import Iterable
@@ -18,6 +17,7 @@ from .._pickling.classes import token_of
 from .._pickling.watch import Watch, fingerprint
 from .._refs import ObjectRef
 from .._runtime import Runtime
+from .._threads import new_lock
 from ..exceptions import NbparallelWarning
 from . import frontend, lifecycle, seeding
 
@@ -92,7 +92,7 @@ class ActorFollower:
         self._classes: dict[type, int] = {}
         self._serial = 0
         self._changes: ObjectRef | None = None
-        self._lock = threading.RLock()
+        self._lock = new_lock()
 
     def changes(self, runtime: Runtime) -> ObjectRef | None:
         with self._lock:

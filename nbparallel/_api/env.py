@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import threading
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from .._pickling import Packed, Pickler, diagnose
 from .._pickling.watch import MISSING, Watch
 from .._refs import ObjectRef
 from .._runtime import Runtime
+from .._threads import new_lock
 from ..exceptions import NbparallelError, SerializationError
 from . import frontend, lifecycle, objects
 
@@ -94,7 +94,7 @@ class _Slot:
         self._value: Any = MISSING
         self._building = False
         self._users: set[int] = set()  # tasks; an actor's calls may overlap
-        self._lock = threading.RLock()
+        self._lock = new_lock()
 
     def read(self) -> Any:
         with self._lock:

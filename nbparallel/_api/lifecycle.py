@@ -5,13 +5,13 @@ from __future__ import annotations
 import atexit
 import copy
 import os
-import threading
 from typing import Any
 
 from .. import _host, _runtime, _words
 from .._execution import context, jobs
 from .._hardware.gpus import find_gpus, warn_of_unseen_cards
 from .._hardware.limits import usable_cpus
+from .._threads import new_lock
 from ..exceptions import NbparallelError, RuntimeDiedError
 from . import frontend, options
 
@@ -27,7 +27,7 @@ IGNORED = (
 
 _NAMESPACE = "NBPARALLEL_NAMESPACE"  # it reaches the engines as the variables of `runtime_env` do
 
-_lock = threading.RLock()
+_lock = new_lock()
 _settings: dict[str, Any] = {}
 environment: dict[str, str] = {}  # from `init(runtime_env=...)`
 

@@ -11,7 +11,6 @@ import math
 import operator
 import os
 import pickle
-import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -25,6 +24,7 @@ from .._monitor.events import Event, TaskEnded
 from .._pickling import Packed, loads
 from .._refs import ObjectRef
 from .._runtime import ActorPlan, Call, CancelMode
+from .._threads import new_lock
 from . import journal, memory, wire
 from .counting import Claims
 from .inlets import Inlet
@@ -44,7 +44,7 @@ class Client(abc.ABC):
         self._claims = Claims()
         self._journal = journal.Writer(descriptor)
         self._crowd = memory.HighWater()
-        self._sending = threading.RLock()
+        self._sending = new_lock()
         self._mailbox: Mailbox | None = None
         self.forked = False
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import threading
 import weakref
 
 from .._refs import ObjectRef
 from .._runtime import Runtime
+from .._threads import new_lock
 
 
 class Claim(weakref.ref[ObjectRef]):
@@ -23,7 +23,7 @@ class Claims:
         self.log: list[Claim | int] = []
         self._on_drop = self.log.append  # one for all claims, since each would weigh on the collector
         self._position = 0
-        self._lock = threading.RLock()
+        self._lock = new_lock()
 
     def new(self, runtime: Runtime, object_id: int, name: str = "") -> ObjectRef:
         """The ref for an object of this client's making, which the hub counts without being told."""

@@ -18,7 +18,7 @@ from .._execution import output
 from .._monitor.events import Display, Output
 from .._refs import ObjectRef
 from .._runtime import Runtime
-from .._threads import Bell
+from .._threads import Bell, new_lock
 from ..exceptions import RuntimeDiedError
 from . import wire
 from .counting import Claims
@@ -72,7 +72,7 @@ class Mailbox:
     def __init__(self, runtime: Runtime, claims: Claims, inlet: Inlet, tick: Callable[[], None]) -> None:
         self._runtime, self._claims, self._inlet, self._tick = runtime, claims, inlet, tick
         self.ended = ""
-        self._lock = threading.RLock()
+        self._lock = new_lock()
         self._waiters: set[_Waiter] = set()
         self._callbacks: dict[int, list[tuple[ObjectRef, Callable[[ObjectRef], None]]]] = {}
         self._requests: dict[int, Request] = {}

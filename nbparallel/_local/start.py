@@ -14,6 +14,7 @@ import msgspec
 
 from .._hardware.gpus import Gpu
 from .._hardware.limits import usable_memory
+from .._threads import new_lock
 from ..exceptions import RuntimeDiedError
 from . import folders, journal, pipes, spawn, wire
 from .client import HUB_DIED, Client
@@ -42,7 +43,7 @@ class KernelClient(Client):
     ) -> None:
         portable = sys.platform != "linux" or os.environ.get("NBPARALLEL_PORTABLE") == "1"
         self._folders = places = folders.create(portable)
-        self._cleaning = threading.RLock()
+        self._cleaning = new_lock()
         self._hub: subprocess.Popen[bytes] | None = None
         self._leaving = False
         resources = {"CPU": cpus, "GPU": len(gpus), **custom}

@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
+from .._threads import new_lock
 from .outputs import Cell
 from .transcripts.marks import Mark
 
@@ -30,7 +31,7 @@ class Live:
         self._next: Content | Callable[[], Content] | None = None
         self._content: dict[str, Any] = {}  # as it was last sent
         self._clears = -1  # of its cell, when it was put there
-        self._lock = threading.RLock()
+        self._lock = new_lock()
 
     def show(self, content: Content | Callable[[], Content], final: bool = False) -> None:
         """Updates that come too fast are skipped, but never the last. A function is called only if shown."""

@@ -16,6 +16,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from .._threads import new_lock
 from .transcripts.recorder import Recorder
 
 _HELD_MESSAGES = 10_000
@@ -97,7 +98,7 @@ class Outputs:
         self.formatting = threading.Lock()  # IPython's formatter of tracebacks has state
         self._origins = itertools.count(1)
         self._held: deque[tuple[str, dict[str, Any]]] = deque(maxlen=_HELD_MESSAGES)
-        self._lock = threading.RLock()
+        self._lock = new_lock()
         self._turns: dict[int, _Turn] = {}  # by a subshell's thread, or 0 for the main shell
         self._has_ended = False
         history = shell.history_manager.input_hist_raw

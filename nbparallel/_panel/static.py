@@ -13,6 +13,7 @@ from typing import Any
 from .._notebook.live import Live
 from .._notebook.outputs import Cell
 from .._notebook.transcripts.marks import Mark
+from .._threads import new_lock
 from . import reporter
 from .summary import has_unfinished, summarize
 
@@ -26,7 +27,7 @@ class StaticSummary:
         self._shown: deque[tuple[Cell, Live]] = deque(maxlen=_MOST_SHOWN)
         self._text = ""
         self._is_watching = False
-        self._lock = threading.RLock()
+        self._lock = new_lock()
 
     def add(self, cell: Cell, update: dict[str, Any]) -> None:
         with self._lock:

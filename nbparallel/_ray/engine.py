@@ -27,6 +27,7 @@ from .._hardware.limits import usable_cpus
 from .._pickling import Packed, classes
 from .._pickling.packed import from_bytes
 from .._runtime import STREAM, Demand
+from .._threads import new_lock
 from ..exceptions import EngineCrashedError, TaskError
 from . import faults, nodes, values, wire
 from .engine_client import EngineClient, Work
@@ -53,7 +54,7 @@ class Engine:
         self.client.on_forget = self._forget
         self._pid = os.getpid()
         self._runner = runner.Runner(self.client.place, self._fetch_code)
-        self._preparing = threading.RLock()
+        self._preparing = new_lock()
         self._at_hand: dict[int, Stored] = {}
         self._demand: Demand | None = None
         self._surroundings = 0

@@ -17,6 +17,7 @@ from .._hardware.sampler import ProcessSampler
 from .._monitor.events import Display, Event, Output
 from .._monitor.lines import LineJoiner
 from .._refs import ObjectRef
+from .._threads import new_lock
 from ..exceptions import NbparallelError
 from . import actors, faults, wire
 from .cancelling import Canceller
@@ -59,7 +60,7 @@ class EngineClient(Client):
         self._cancelled: OrderedDict[int, wire.Cancel] = OrderedDict()
         self._descriptors = descriptors.capture()
         self._lines = LineJoiner(self._pass_on)
-        self._writing = threading.RLock()
+        self._writing = new_lock()
         self._unflushed = False
         self.lender = Lender(self.place, self.table, self.tasks)
         self._sampler, self._sampled_at = ProcessSampler(), 0.0

@@ -15,7 +15,7 @@ import ray
 
 from .._futures import bell_for
 from .._monitor.events import Event
-from .._threads import Flag, take
+from .._threads import Flag, new_lock, take
 from ..exceptions import RuntimeDiedError
 from . import wire
 from .futures import future_of
@@ -47,7 +47,7 @@ class Link:
         self._cursor = -1
         self._in_flight: deque[Future[bytes]] = deque(maxlen=_MOST_IN_FLIGHT)
         self._sent_at = self._current_as_of = 0.0
-        self._sending, self._hearing = threading.RLock(), threading.RLock()
+        self._sending, self._hearing = new_lock(), new_lock()
         self._jobs: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self.is_dismissed = False  # the client has ended, and has deferred its last callbacks
         self.thread = threading.Thread(target=self._work, name="nbparallel-link", daemon=True)

@@ -7,14 +7,13 @@ and other callbacks than a waiter's are handed to `defer`.
 from __future__ import annotations
 
 import functools
-import threading
 import weakref
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 
 from .._refs import ObjectRef
 from .._runtime import Runtime
-from .._threads import Bell
+from .._threads import Bell, new_lock
 from . import faults, wire
 from .futures import future_of
 from .values import Slot
@@ -34,7 +33,7 @@ class Table:
     def __init__(self, runtime: Runtime, defer: Callable[[Callable[[], object]], None], shows_output: bool) -> None:
         self._runtime, self._defer, self._shows_output = runtime, defer, shows_output
         self.slots: weakref.WeakValueDictionary[int, Slot] = weakref.WeakValueDictionary()
-        self.lock = threading.RLock()
+        self.lock = new_lock()
         self.mark = 0  # in the kernel, how much output has been shown; in an engine, how much precedes its results
         self._held_back: list[tuple[int, Callable[[], None]]] = []
         self._waiters: set[Waiter] = set()

@@ -11,15 +11,15 @@ from __future__ import annotations
 import abc
 import bisect
 import mmap
-import threading
 import weakref
 from typing import Any
 
+from .._threads import new_lock
 from .memory import address_of, raw_bytes
 
 _spaces: weakref.WeakValueDictionary[int, Space] = weakref.WeakValueDictionary()  # by start
 _starts: list[int] = []  # sorted, with some of spaces that are gone
-_lock = threading.RLock()
+_lock = new_lock()
 
 
 class Space(abc.ABC):

@@ -6,7 +6,6 @@ import contextlib
 import inspect
 import sys
 import tempfile
-import threading
 import time
 import types
 from collections.abc import Generator
@@ -18,6 +17,7 @@ from .._api.actors import ActorHandle
 from .._execution import context, runner
 from .._execution.errors import is_ours
 from .._pickling import Packed, loads
+from .._threads import new_lock
 from . import _checkpoints, _constants, _edits, _in_trial, _trainable, _workplace
 from ._checkpoints import Files
 from ._folder import LOCK_FILE
@@ -79,7 +79,7 @@ class Stint:
         self._read_checkpoint = False
         self._ended = False
         self._folder = self._unpacked = ""
-        self._lock = threading.RLock()
+        self._lock = new_lock()
         self._usage = UtilMonitor() if assignment.log_sys_usage else None
         if self._usage:
             cleanup.callback(self._usage.stop)

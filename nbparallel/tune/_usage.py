@@ -8,6 +8,7 @@ from collections import Counter
 from .._api.options import number
 from .._hardware.gpus import find_gpus
 from .._hardware.sampler import Sampler
+from .._threads import new_lock
 
 
 class UtilMonitor(threading.Thread):
@@ -20,7 +21,7 @@ class UtilMonitor(threading.Thread):
         self._sums: dict[str, float] = {}
         self._counts: Counter[str] = Counter()
         self._cpu: float | None = None
-        self._reading = threading.RLock()
+        self._reading = new_lock()
         self._ended = threading.Event()
         if start:
             self.start()

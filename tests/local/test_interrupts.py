@@ -14,6 +14,7 @@ from support.work import Tally, echo, held
 import nbparallel as nbp
 from nbparallel._execution import interrupts
 from nbparallel._local.mailbox import Mailbox
+from nbparallel._threads import new_lock
 from nbparallel.util.multiprocessing import Pool
 
 pytestmark = [
@@ -116,3 +117,17 @@ def test_stop_at_every_step_of_a_wait_in_imap_loses_no_result(gate):
         assert step > 5
         gate.open()
         assert len([results.next(timeout=60), *results]) == 1
+
+
+def test_stop_at_every_step_of_taking_a_lock_leaves_it_free():
+    lock = new_lock()
+
+    def take_twice():
+        with lock, lock:
+            pass
+
+    for step in itertools.count():
+        if not is_interrupted_at(step, take_twice):
+            break
+        assert not lock._is_owned(), step
+    assert step > 1

@@ -25,6 +25,7 @@ from typing import Any, NamedTuple
 
 import xxhash
 
+from ..._threads import new_lock
 from ..._values.library import PACKAGES
 from ..._values.settings import ABSENT, Items, differences
 from .. import imports, interrupts
@@ -67,7 +68,7 @@ class Keeper:
         self._live: list[Track] = []  # those whose library is imported
         self._fresh: list[Track] = []  # on an engine: live, but yet to take on what they were given
         self._marks: weakref.WeakSet[Mark] = weakref.WeakSet()
-        self._lock = threading.RLock()
+        self._lock = new_lock()
         self._notes: dict[str, bool] = {}  # whether each has been handed out
         self._followed: Snapshot | None = None  # None in the kernel
         self._submitters_modules: frozenset[int] = frozenset()

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import IO
 
 from ..._execution import context, descriptors, output
+from ..._threads import new_lock
 
 Event = tuple[str, str]
 Sink = Callable[[str, str], None]
@@ -52,7 +53,7 @@ def collecting(sink: Sink, new_file: Callable[[], IO[bytes]]) -> Iterator[Callab
 
     What goes straight to a descriptor comes before the next print, at the end, and when the given function is called.
     """
-    lock = threading.RLock()
+    lock = new_lock()
 
     def catch_up() -> None:
         with lock:

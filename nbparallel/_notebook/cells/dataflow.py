@@ -19,7 +19,7 @@ from typing import Any
 from ... import _words
 from ..._api import frontend, objects, waiting
 from ..._pickling.watch import MISSING, Clock
-from ..._threads import Flag
+from ..._threads import Flag, new_lock
 from ..._values.walker import Region, Rests, only
 from .. import stop
 from ..analysis.effects import Effects, Found
@@ -74,7 +74,7 @@ class Dataflow:
         self._has_news = Flag()
         self._due: deque[int] = deque()  # cells to apply
         self._arrived: dict[str, Any] = {}  # the values of the cell that is being applied
-        self._turn = threading.RLock()  # a subshell runs its cells on another thread
+        self._turn = new_lock()  # a subshell runs its cells on another thread
 
     @property
     def pending(self) -> list[RemoteCell]:

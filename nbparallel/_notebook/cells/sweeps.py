@@ -6,13 +6,13 @@ import ast
 import collections
 import dataclasses
 import itertools
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NoReturn
 
 from IPython.core.error import UsageError
 
 from ... import _reports
+from ..._threads import new_lock
 from ...exceptions import TaskCancelledError
 from .. import stop
 from ..analysis.syntax import facts_of
@@ -145,7 +145,7 @@ class Runs:
         self._ended: list[StatusLine] = []  # since the last retry
         self._count = session().outputs.latest.count
         self._shown: collections.deque[Live] = collections.deque()
-        self._showing = threading.RLock()  # or an older state could be shown after the final one
+        self._showing = new_lock()  # or an older state could be shown after the final one
 
     def _start(self, points: list[Point], waited: bool) -> RemoteCell:
         spread = Table({point._number: point._variables for point in points}, self._job.spread.variables)

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import threading
 import traceback
 import types
 from collections.abc import Callable
@@ -18,7 +17,7 @@ from typing import NamedTuple
 from ..._execution import errors
 from ..._execution.asking import AnyLine
 from ..._refs import ObjectRef
-from ..._threads import Flag, run_soon
+from ..._threads import Flag, new_lock, run_soon
 from ...exceptions import NbparallelError, TaskCancelledError, _is_cancellation
 from ..transfer.outcomes import Outcome, Remains, Stop
 from .graph import State
@@ -65,7 +64,7 @@ class Work:
         self.ending: Ending | None = None
         self.ended = Flag()
         self.listeners: list[Callable[[Work], None]] = []  # called at each result and ending, on any thread
-        self.lock = threading.RLock()
+        self.lock = new_lock()
 
     def watch(self) -> None:
         """Call it once all tasks are launched."""

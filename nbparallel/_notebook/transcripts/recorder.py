@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
+from ..._threads import new_lock
 from . import marks
 from .shelf import Shelf
 from .transcript import KINDS, Transcript
@@ -23,7 +24,7 @@ class Recorder:
         """Without a kernel, as in a terminal, it keeps nothing."""
         self._session: Any = getattr(kernel, "session", None)
         self._runs: dict[str, Transcript] = {}  # by request, oldest first
-        self._lock, self._writing = threading.RLock(), threading.Lock()
+        self._lock, self._writing = new_lock(), threading.Lock()
         self._is_due = False
         self._shelf: Shelf | None = None
         # Only a notebook of a Jupyter server's has anybody to read a shelf.
@@ -34,7 +35,7 @@ class Recorder:
             os.register_at_fork(after_in_child=self._forget_all)
 
     def _forget_all(self) -> None:
-        self._runs, self._lock, self._shelf, self._connection_file = {}, threading.RLock(), None, ""
+        self._runs, self._lock, self._shelf, self._connection_file = {}, new_lock(), None, ""
 
     @property
     def has_shelf(self) -> bool:
