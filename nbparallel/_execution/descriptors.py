@@ -71,12 +71,16 @@ class Descriptor:
             self._begin()
 
 
-def capture() -> tuple[Descriptor, Descriptor]:
-    """Both, for the life of this process."""
+def unbuffer_c_output() -> None:
     with contextlib.suppress(ValueError):  # C would hold its output back, since this is no terminal
         libc, unbuffered = ctypes.CDLL(None), 2
         stream = ctypes.c_void_p.in_dll(libc, "__stdoutp" if sys.platform == "darwin" else "stdout")
         libc.setvbuf(stream, None, unbuffered, 0)
+
+
+def capture() -> tuple[Descriptor, Descriptor]:
+    """Both, for the life of this process."""
+    unbuffer_c_output()
     with file_on_disk() as out, file_on_disk() as err:
         return Descriptor("stdout", 1, os.dup(out.fileno())), Descriptor("stderr", 2, os.dup(err.fileno()))
 

@@ -31,8 +31,8 @@ def uncut(function: _Function) -> _Function:
     return function
 
 
-def signal_main_thread() -> None:
-    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+def signal_main_thread(number: int = signal.SIGINT) -> None:
+    signal.pthread_kill(threading.main_thread().ident or 0, number)
 
 
 class Interrupter:

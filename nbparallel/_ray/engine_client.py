@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import signal
-import threading
 import time
 from collections import OrderedDict, deque
 from collections.abc import Callable
@@ -12,7 +11,7 @@ from typing import Any
 
 import ray
 
-from .._execution import context, descriptors
+from .._execution import context, descriptors, interrupts
 from .._hardware.sampler import ProcessSampler
 from .._monitor.events import Display, Event, Output
 from .._monitor.lines import LineJoiner
@@ -145,7 +144,7 @@ class EngineClient(Client):
             self.forgotten.append(order.id)
         elif isinstance(order, wire.Stop):
             self._stops.setdefault(order.line, set()).add(order.mark)
-            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGURG)
+            interrupts.signal_main_thread(signal.SIGURG)
         elif isinstance(order, wire.CancelOrigin):
             # A running task's children go with it. This is for those whose parent has returned.
             orphans = self.tasks.where(lambda task: task.origin == order.origin and task.parent not in self.running)

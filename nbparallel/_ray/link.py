@@ -97,7 +97,7 @@ class Link:
             report = wire.Report(
                 self._number, self._cursor, _drain(self.events), _drain(self.orders), presence, holdings
             )
-            reply: Future[bytes] = future_of(self.relay.report.remote(wire.encode(report)))
+            reply: Future[bytes] = self._call("report", wire.encode(report))
             self._in_flight.append(reply)
             now = self._sent_at = time.monotonic()
         reply.add_done_callback(lambda _: self.defer(lambda: self._hear(reply, now)))
@@ -140,8 +140,11 @@ class Link:
 
     def ask(self, method: str, *arguments: Any) -> Any:
         """Call the relay. It takes one client's calls in order, so it knows all that was sent before."""
+        return self._result(self._call(method, *arguments))
+
+    def _call(self, method: str, *arguments: Any) -> Future[Any]:
         self._check()
-        return self._result(future_of(getattr(self.relay, method).remote(*arguments)))
+        return future_of(getattr(self.relay, method).remote(*arguments))
 
     def _result(self, future: Future[Any]) -> Any:
         # `ray.get` would give up a task's CPU, and Ray would start another worker on it.

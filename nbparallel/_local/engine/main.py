@@ -17,6 +17,7 @@ import msgspec
 
 from ... import _runtime
 from ..._execution import context
+from ..._execution.descriptors import unbuffer_c_output
 from .. import pipes, spawn, wire
 from .client import EngineClient
 from .loop import Loop
@@ -64,10 +65,7 @@ def _redirect_output(ends: pipes.EngineEnds) -> None:
     os.dup2(ends.out, 1)
     os.dup2(ends.err, 2)
     pipes.close([ends.out, ends.err])
-    with contextlib.suppress(ValueError):  # C would hold its output back, since this is no terminal
-        libc, unbuffered = ctypes.CDLL(None), 2
-        stream = ctypes.c_void_p.in_dll(libc, "__stdoutp" if sys.platform == "darwin" else "stdout")
-        libc.setvbuf(stream, None, unbuffered, 0)
+    unbuffer_c_output()
 
 
 def _die_with_hub(lifeline: int, portable: bool) -> None:
