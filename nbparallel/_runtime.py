@@ -95,7 +95,7 @@ class ActorPlan(Struct, frozen=True, array_like=True, gc=False):
         return dict(self.groups)[group] if group else self.max_concurrency
 
 
-class Call(Struct):
+class Call(Struct, gc=False):
     """One task, actor call or actor construction, ready to submit."""
 
     plan: Plan
@@ -125,6 +125,17 @@ class Runtime(Source, Protocol):
 
     def submit(self, call: Call) -> list[ObjectRef]:
         """One ref per return value. A generator, or a call with no returns, has one for its end."""
+
+    def submit_simple(
+        self,
+        plan: Plan,
+        arguments: bytes,
+        code: ObjectRef | None,
+        surroundings: ObjectRef | None,
+        origin: int,
+        actor: ObjectRef | None,
+    ) -> ObjectRef:
+        """As `submit` but quicker, for a call of the kernel's with one result, and no refs in its arguments."""
 
     def warm(self, modules: Sequence[str], surroundings: ObjectRef) -> None:
         """A hint: cells are likely to import these too. It holds for as long as the caller keeps the ref."""

@@ -279,11 +279,13 @@ class ActorMethod:
     def _submit(self, args: tuple[object, ...], kwargs: dict[str, object], after: Sequence[ObjectRef] = ()) -> Any:
         """As `remote`, but the call starts only once the refs in `after` have ended, however they end."""
         known, runtime = self._handle._nbp, _runtime_of(self._handle)
-        call = calls.build_call(runtime, self._plan, known.methods[self._name].arity, args, kwargs)
+        plan, arity = self._plan, known.methods[self._name].arity
+        if not (kwargs or after) and calls.may_be_simple(plan) and (arguments := arity.pack_simple(args)):
+            changes, surroundings = _news_for(known, runtime)
+            return runtime.submit_simple(plan, arguments, changes, surroundings, frontend.origin(runtime), known.ref)
+        call = calls.build_call(runtime, plan, arity, args, kwargs)
         call.actor = known.ref
-        if known.follower is not None:
-            call.code, call.surroundings = known.follower.changes(runtime), code.surroundings(runtime)
-            _hint_if_redefined(known, known.follower.cls)
+        call.code, call.surroundings = _news_for(known, runtime)
         return calls.submit(runtime, call, after)
 
     def options(self, **options: Any) -> ActorMethod:
@@ -301,14 +303,19 @@ class ActorMethod:
         return ActorMethod, (self._handle, self._name, copy.copy(self._options), None)
 
 
-def _hint_if_redefined(known: _Known, cls: type) -> None:
-    newer = redefinition.newer_than(cls)
+def _news_for(known: _Known, runtime: Runtime) -> tuple[ObjectRef | None, ObjectRef | None]:
+    """The changes to the actor's globals, and its surroundings. Only its creator sends those."""
+    if known.follower is None:
+        return None, None
+    news = known.follower.changes(runtime), code.surroundings(runtime)
+    newer = redefinition.newer_than(known.follower.cls)
     if newer is not None and newer is not known.outdated_by:
         known.outdated_by = newer
         frontend.active.note(
             f"{newer.__name__} has been redefined, but this actor still runs the old code. "
             f"`%actor --reload {known.name or 'NAME'}` swaps in the new and keeps its state."
         )
+    return news
 
 
 def find_actor(name: str, namespace: str | None = None) -> ActorHandle | None:

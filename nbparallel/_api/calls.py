@@ -7,6 +7,7 @@ import pickle
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from .._execution import context
 from .._pickling import Packed, Pickler, diagnose, hints
 from .._pickling.pickler import ATOMS, is_plain
 from .._refs import ObjectRef, stale_ref_error
@@ -45,7 +46,16 @@ class Arity:
                 self._signature.bind(*args, **kwargs)
             except TypeError as error:
                 raise TypeError(f"{name}({', '.join(self._signature.parameters)}): {error}") from None
-            self._accepted.add(shape)
+        self._accepted.add(shape)
+
+    def pack_simple(self, args: tuple[object, ...]) -> bytes | None:
+        """For `Runtime.submit_simple`, if these are only numbers and None, and as many as have passed `check`."""
+        if len(args) not in self._accepted:
+            return None
+        for value in args:
+            if type(value) not in ATOMS:
+                return None
+        return pickle.dumps((args, None, (), ()), 5)  # as `build_call` does, but twice as quick to pickle
 
     def names(self, count: int) -> list[str]:
         parameters = self._signature.parameters.values() if self._signature else ()
@@ -55,6 +65,10 @@ class Arity:
 
 def is_generator(function: object) -> bool:
     return inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
+
+
+def may_be_simple(plan: Plan) -> bool:
+    return plan.returns == 1 and context.place is None
 
 
 def build_call(
@@ -71,11 +85,8 @@ def build_call(
     One that `is_seeded` gets its own random streams, derived from those of ours that are seeded.
     """
     arity.check(plan.name, args, kwargs)
-    is_simple = not kwargs and ATOMS.issuperset(map(type, args))
-    seeds = seeding.streams.next_seeds() if is_seeded and version and (version.may_draw or not is_simple) else None
-    if is_simple and seeds is None and not (version and (version.classes or version.generators)):
-        arguments = Packed((pickle.dumps((args, None, (), ()), 5),))  # as below, but twice as quick to pickle
-        return Call(plan, arguments, [], version.ref if version else None, None, frontend.origin(runtime))
+    may_draw = version is not None and (version.may_draw or kwargs or not ATOMS.issuperset(map(type, args)))
+    seeds = seeding.streams.next_seeds() if is_seeded and may_draw else None
     positional, keywords = list(args), dict(kwargs)
     slots: list[int | str] = []
     dependencies: list[ObjectRef] = []

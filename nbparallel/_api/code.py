@@ -95,10 +95,10 @@ class ActorFollower:
         self._lock = new_lock()
 
     def changes(self, runtime: Runtime) -> ObjectRef | None:
-        with self._lock:
-            if self._watch.changed():
+        if self._watch.changed():
+            with self._lock:  # or else another thread's reload could come between reading the class and following it
                 self.follow(runtime, self.cls)
-            return self._changes
+        return self._changes
 
     def follow(self, runtime: Runtime, cls: type) -> None:
         """Catch up, and become `cls` if that is another class."""

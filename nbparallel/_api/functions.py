@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from .._execution import context
 from .._refs import ObjectRef
 from .._runtime import Call, Runtime
-from . import calls, code, lifecycle, strategies
+from . import calls, code, frontend, lifecycle, seeding, strategies
 from . import options as checks
 
 
@@ -34,10 +34,20 @@ class RemoteFunction:
         self._options = options
         self._plan = checks.plan(options, name_of(self._function), calls.is_generator(self._function))
         self._feasible_on: Runtime | None = None
+        self._simple_on: Runtime | None = None  # the same, if its calls may go by `submit_simple`
 
     def remote(self, /, *args: object, **kwargs: object) -> Any:
         """Submit a call, and return at once with a ref to its result."""
-        runtime = lifecycle.runtime()
+        runtime, version = lifecycle.runtime(), self._shipper.version
+        if (  # most calls of a burst, which need little of what `_call` does
+            self._simple_on is runtime
+            and not (kwargs or version is None or version.classes or version.generators)
+            and (arguments := self._arity.pack_simple(args))
+            and not (version.may_draw and seeding.seeded_generators())
+            and self._shipper.current(runtime) is version
+        ):
+            origin = frontend.origin(runtime)
+            return runtime.submit_simple(self._plan, arguments, version.ref, code.surroundings(runtime), origin, None)
         return calls.submit(runtime, self._call(runtime, args, kwargs))
 
     def _submit(self, args: tuple[object, ...], kwargs: dict[str, object], after: Sequence[ObjectRef] = ()) -> Any:
@@ -52,6 +62,7 @@ class RemoteFunction:
         if self._feasible_on is not runtime or plan is not self._plan:
             checks.check_feasible(runtime, plan)
             self._feasible_on = runtime
+            self._simple_on = runtime if calls.may_be_simple(plan) else None
         version, is_seeded = self._shipper.current(runtime), "own_streams" not in self._options
         call = calls.build_call(runtime, plan, self._arity, args, kwargs, version, is_seeded)
         call.surroundings = code.surroundings(runtime)
@@ -81,5 +92,5 @@ class RemoteFunction:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         # A recursive function is only half made at this point, so nothing here may look into it.
         self._function, self._options, self._plan, self._arity = state
-        self._shipper, self._feasible_on = code.Shipper(self._function, self._plan.name), None
+        self._shipper, self._feasible_on, self._simple_on = code.Shipper(self._function, self._plan.name), None, None
         self.__wrapped__, self.__name__ = self._function, self._plan.name

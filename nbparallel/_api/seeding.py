@@ -10,6 +10,7 @@ Seeding takes about as long as a short task, so a function that cannot draw is s
 from __future__ import annotations
 
 import dis
+import functools
 import itertools
 import sys
 import types
@@ -17,8 +18,8 @@ from typing import Any, NamedTuple
 
 from .._execution import context
 from .._execution.imports import after_import
-from .._pickling.watch import Clock, Watch
-from .._values.generators import derived_seed
+from .._pickling.watch import Watch, clock
+from .._values.generators import GlobalGenerator, derived_seed
 from .._values.libraries import random as pythons
 from .._values.library import generators
 from .._values.settings import is_imported
@@ -44,6 +45,10 @@ def may_draw(watch: Watch) -> bool:
 def _imports(code: types.CodeType) -> bool:
     inner = (constant for constant in code.co_consts if isinstance(constant, types.CodeType))
     return _IMPORT in code.co_code[::2] or any(map(_imports, inner))
+
+
+def seeded_generators() -> dict[str, GlobalGenerator]:
+    return {p: g for p, g in generators().items() if is_imported(g.module_name) and g.is_seeded()}
 
 
 class _Seeds:
@@ -94,14 +99,14 @@ class TaskStreams:
         return bool(self._roots)
 
     def next_seeds(self) -> _Seeds | None:
-        seeded = {p: g for p, g in generators().items() if is_imported(g.module_name) and g.is_seeded()}
+        seeded = seeded_generators()
         if not seeded:
             return None
-        if self._looked_at != (Clock.waits, Clock.cells) or seeded.keys() != self._roots.keys():
+        if self._looked_at != (clock.waits, clock.cells) or seeded.keys() != self._roots.keys():
             roots = {package: generator.digest() for package, generator in seeded.items()}
             if roots != self._roots:
                 self._roots, self._count = roots, itertools.count()
-            self._looked_at = Clock.waits, Clock.cells
+            self._looked_at = clock.waits, clock.cells
         number = next(self._count)
         return _Seeds({package: derived_seed(root, number, self._salt) for package, root in self._roots.items()})
 
@@ -111,7 +116,7 @@ class TaskStreams:
 
     def loop_seeds(self) -> ItemSeeds | None:
         """From the generators' states alone, since a loop that draws moves them on."""
-        seeded = {p: g for p, g in generators().items() if is_imported(g.module_name) and g.is_seeded()}
+        seeded = seeded_generators()
         return ItemSeeds({p: derived_seed(g.digest(), "loop") for p, g in seeded.items()}) if seeded else None
 
     def seed_module(self, module: types.ModuleType) -> None:
@@ -123,10 +128,15 @@ class TaskStreams:
         """An actor's generators are part of its state."""
         if context.place is not None and context.place.actor is None:
             self.waiting = {}
-            for generator in generators().values():
-                if generator.module_name in sys.modules and generator.is_seeded():
+            for module_name, generator in _generators_by_module():
+                if module_name in sys.modules and generator.is_seeded():
                     generator.scatter()
                     self.restart()
+
+
+@functools.cache
+def _generators_by_module() -> list[tuple[str, GlobalGenerator]]:
+    return [(generator.module_name, generator) for generator in generators().values()]
 
 
 def _plant(seeds: dict[str, int]) -> None:

@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from typing import TypeVar
 
 from .._futures import bell_for
-from .._pickling.watch import Clock
+from .._pickling.watch import clock
 from .._refs import ObjectRef, Source
 from . import frontend
 from .options import number
@@ -39,7 +39,7 @@ class Wait:
         return self.meanwhile
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        Clock.waits += 1
+        clock.waits += 1
         if kind is KeyboardInterrupt and self._cancels and not self._runtime.ended:
             frontend.active.stopped(self._runtime)
 

@@ -13,7 +13,7 @@ from .._monitor.events import Display, Output
 from .._runtime import ActorPlan, Demand
 
 
-class Place(Struct):
+class Place(Struct, gc=False):
     """The engine that this process is."""
 
     engine: int

@@ -15,6 +15,7 @@ import sys
 import time
 import types
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import imports
@@ -35,7 +36,8 @@ class Source(NamedTuple):
     version: int  # when it was reloaded, or 0
 
 
-class _Seen(NamedTuple):
+@dataclass(slots=True)
+class _Seen:
     module: types.ModuleType
     spec: object  # `importlib.reload` makes a new one
     modified: float

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from .. import _runtime
 from .._pickling import Packed, classes, functions, loads
-from .._pickling.watch import Clock
+from .._pickling.watch import clock
 from .._runtime import Plan
 from .._values import devices
 from .._values.rules import words
@@ -134,7 +134,7 @@ class Runner:
 
     def prepare(self, plan: Plan, code: int, surroundings: int) -> Any:
         """Take on the submitter's surroundings, and return what to call. Calls must come here in order."""
-        Clock.waits += 1
+        clock.waits += 1
         self._prepared = plan, code, surroundings
         if self.place.actor is None:
             classes.forget()

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from .. import _runtime
 from .._pickling import custom
-from .._pickling.watch import Clock
+from .._pickling.watch import clock
 from . import cards, context, leftovers, modules, output, reporting
 from .garbage import collector
 from .leftovers import cleaner
@@ -23,7 +23,7 @@ from .settings.keeper import EMPTY, Snapshot, keeper
 from .threads import Threads, pools
 
 _RAW_ENVIRONMENT: dict[bytes, bytes] = os.environ._data  # type: ignore[attr-defined]  # quick to compare
-_OUR_FRAMES = 4  # at least so many, from `Observer.capture` on, lie below the code that submits
+_OUR_FRAMES = 3  # at least so many, from `Observer.capture` on, lie below the code that submits
 
 
 class Surroundings(NamedTuple):
@@ -78,14 +78,16 @@ class Observer:
         self._last: Surroundings | None = None
         self._burst = bursts.Burst()
         self._settings = EMPTY
+        self._stack: bursts.CallStack = []
         self._cell = 0
 
     def capture(self) -> Surroundings:
         """The same object for as long as nothing has changed. It runs at every call."""
-        last, cell = self._last, Clock.cells
+        last, cell = self._last, clock.cells
         # `%autoreload` swaps code just before a cell runs, and leaves no sign that is quick to see.
-        sources, self._cell = modules.tracker.refresh(thorough=self._cell != cell), cell
-        place = bursts.call_stack(_OUR_FRAMES, [cell, len(sys.modules), keeper.revision])
+        sources, self._cell = modules.tracker.refresh(self._cell != cell), cell
+        stack = self._stack = bursts.call_stack(_OUR_FRAMES, self._stack)
+        place = stack, cell, len(sys.modules), keeper.revision
         if self._burst.need(place, _stack_names_setters) != "no check":
             self._check_settings()
         if (

@@ -8,7 +8,6 @@ import errno
 import functools
 import itertools
 import math
-import operator
 import os
 import pickle
 import time
@@ -23,7 +22,7 @@ from .._futures import running_future
 from .._monitor.events import Event, TaskEnded
 from .._pickling import Packed, loads
 from .._refs import ObjectRef
-from .._runtime import ActorPlan, Call, CancelMode
+from .._runtime import ActorPlan, Call, CancelMode, Plan
 from .._threads import new_lock
 from . import journal, memory, wire
 from .counting import Claims
@@ -32,7 +31,6 @@ from .mailbox import Mailbox, Request
 from .store import payloads, refilling
 
 HUB_DIED = "The hub died{}. Call init() to start afresh."
-_STATE, _ERROR = operator.attrgetter("_state"), operator.attrgetter("_state.error")
 
 
 class Client(abc.ABC):
@@ -124,8 +122,7 @@ class Client(abc.ABC):
         lease = self._new_ref()
         return self._ask(lambda request: wire.Allocate(request, lease._id, wanted, on_disk)).result()[0], lease
 
-    def _describe(self, call: Call) -> tuple[wire.Submit, list[ObjectRef], object]:
-        arguments, lease = payloads.store(call.arguments, self._allocate, share=True)
+    def _describe(self, call: Call, arguments: wire.Payload) -> tuple[wire.Submit, list[ObjectRef]]:
         plan, task = call.plan, next(self.ids)
         refs = [self._claims.new(self, task, plan.name)]
         code, surroundings = call.code._id if call.code else 0, call.surroundings._id if call.surroundings else 0
@@ -141,14 +138,38 @@ class Client(abc.ABC):
             message.dependencies = _ids(call.dependencies)
         if call.after:
             message.after = _ids(call.after)
-        return message, refs, lease
+        return message, refs
 
     def submit(self, call: Call) -> list[ObjectRef]:
+        arguments, _lease = self.store(call.arguments, share=True)
+        is_tied = call.dependencies or call.after or arguments.refs or arguments.files
+        if self.number == wire.KERNEL and call.plan.returns == 1 and not is_tied:
+            return [self.submit_simple(call.plan, arguments, call.code, call.surroundings, call.origin, call.actor)]
         if self._mailbox is None:  # or else `send` checks
             self.mailbox.check()
-        message, refs, _lease = self._describe(call)
+        message, refs = self._describe(call, arguments)
         self.send(message)
         return refs
+
+    def submit_simple(
+        self,
+        plan: Plan,
+        arguments: wire.Arguments,
+        code: ObjectRef | None,
+        surroundings: ObjectRef | None,
+        origin: int,
+        actor: ObjectRef | None,
+    ) -> ObjectRef:
+        pattern = wire.pattern(
+            plan,
+            code._id if code else 0,
+            surroundings._id if surroundings else 0,
+            origin,
+            actor._id if actor else 0,
+        )
+        ref = self._claims.new(self, next(self.ids), plan.name)
+        self.send(wire.Routine(pattern, ref._id, arguments))
+        return ref
 
     def warm(self, modules: Sequence[str], surroundings: ObjectRef) -> None:
         self.send(wire.Warm(list(modules), surroundings._id))
@@ -169,10 +190,15 @@ class Client(abc.ABC):
         return items
 
     def create_actors(self, group: Sequence[tuple[Call, ActorPlan]]) -> list[ObjectRef]:
-        described = [self._describe(call) for call, _ in group]
-        members = [(message, plan) for (message, *_), (_, plan) in zip(described, group, strict=True)]
+        members, handles, leases = [], [], []
+        for call, plan in group:
+            arguments, lease = self.store(call.arguments, share=True)
+            message, refs = self._describe(call, arguments)
+            members.append((message, plan))
+            handles.append(refs[0])
+            leases.append(lease)
         self._ask(lambda request: wire.CreateActors(request, members)).result()
-        return [refs[0] for _, refs, _ in described]
+        return handles
 
     def find_actor(self, name: str, namespace: str) -> tuple[ObjectRef, bytes] | None:
         interface, refs = self._ask(lambda request: wire.FindActor(request, name, namespace)).result()
@@ -289,9 +315,9 @@ def _ids(refs: Sequence[ObjectRef]) -> tuple[int, ...]:
 
 
 def _pick_ready(refs: Sequence[ObjectRef], count: int, stop_at_error: bool) -> tuple[list[ObjectRef], bool]:
-    ready = list(itertools.islice(filter(_STATE, refs), count))
-    if stop_at_error and any(map(_ERROR, ready)):
-        return [next(filter(_ERROR, ready))], True
+    ready = list(itertools.islice((ref for ref in refs if ref._state is not None), count))
+    if stop_at_error and (failed := [ref for ref in ready if ref._state.error]):
+        return failed[:1], True
     return ready, len(ready) >= count
 
 

@@ -96,12 +96,13 @@ class Mailbox:
             _guarded(output.show, [letter for letter in mail if type(letter) in _SHOWN])
         due: list[tuple[Any, Any]] = []  # callbacks, each with its argument
         with self._lock:
-            for letter in mail:
-                if type(letter) is wire.Resolved:
-                    self._resolve(letter, due)
-                elif type(letter) is wire.Reply:
-                    refs = [self._claims.adopt(self._runtime, i, counted=True) for i in letter.refs]
-                    due.append((self._answer, (letter, refs)))
+            for kind, alike in itertools.groupby(mail, type):
+                letters: list[Any] = list(alike)
+                if kind is wire.Resolved:
+                    self._resolve(letters, due)
+                for reply in letters if kind is wire.Reply else ():
+                    refs = [self._claims.adopt(self._runtime, i, counted=True) for i in reply.refs]
+                    due.append((self._answer, (reply, refs)))
             for waiter in self._waiters:
                 if waiter.needed <= 0:
                     waiter.ring()
@@ -110,16 +111,20 @@ class Mailbox:
         if type(mail[-1]) is wire.Goodbye:
             self.end("The runtime was shut down.")
 
-    def _resolve(self, letter: wire.Resolved, due: list[tuple[Any, Any]]) -> None:
-        ref = self._claims.find(letter.id)
-        if ref is None or ref._state is not None:
-            return
-        ref._state = letter.outcome
+    def _resolve(self, letters: list[wire.Resolved], due: list[tuple[Any, Any]]) -> None:
+        ended, failed, claims = [], [], self._claims.by_id
+        for letter in letters:
+            claim = claims.get(letter.id)
+            if claim is not None and (ref := claim()) is not None and ref._state is None:
+                ref._state = letter.outcome
+                ended.append(letter.id)
+                if letter.outcome.error:
+                    failed.append(letter.id)
         for waiter in self._waiters:
-            if letter.id in waiter.pending:
-                waiter.needed = 0 if waiter.stop_at_error and letter.outcome.error else waiter.needed - 1
-        if self._callbacks:
-            due += [(callback, ref) for ref, callback in self._callbacks.pop(letter.id, ())]
+            is_stopped = waiter.stop_at_error and not waiter.pending.isdisjoint(failed)
+            waiter.needed = 0 if is_stopped else waiter.needed - len(waiter.pending.intersection(ended))
+        for object_id in ended if self._callbacks else ():
+            due += [(callback, ref) for ref, callback in self._callbacks.pop(object_id, ())]
 
     def _answer(self, answer: tuple[wire.Reply, list[ObjectRef]]) -> None:
         reply, refs = answer

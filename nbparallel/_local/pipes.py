@@ -12,6 +12,7 @@ lifeline  Never written. The engine's process group is killed when the hub's end
 
 from __future__ import annotations
 
+import array
 import os
 import struct
 from typing import NamedTuple
@@ -59,6 +60,10 @@ def create() -> tuple[HubEnds, EngineEnds]:
         HubEnds(journal[0], tickets[1], tickets[0], cancels[1], out[0], err[0], lifeline[1]),
         EngineEnds(journal[1], tickets[0], cancels[0], out[1], err[1], out[0], err[0], lifeline[0]),
     )
+
+
+def pack_tickets(tickets: list[int]) -> bytes:
+    return array.array("I", tickets).tobytes()
 
 
 def close(descriptors: list[int] | tuple[int, ...] | set[int]) -> None:

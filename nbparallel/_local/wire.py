@@ -72,6 +72,13 @@ class Payload(Struct, array_like=True, omit_defaults=True, gc=False):
         return sum(len(part) if isinstance(part, bytes) else part[2] for part in (self.stream, *self.buffers))
 
 
+Arguments = Payload | bytes  # bytes are a payload that has only its stream
+
+
+def as_payload(arguments: Arguments) -> Payload:
+    return Payload(arguments) if isinstance(arguments, bytes) else arguments
+
+
 def failure(kind: type[Exception], message: str) -> Payload:
     return Payload(summary=message, error=kind.__name__)
 
@@ -94,6 +101,28 @@ class Submit(_Message):
     parent: int
     actor: int
     after: tuple[int, ...] = ()  # must have ended first; a failure crosses only from `dependencies`
+
+
+class Routine(_Message):
+    """A `Submit` in short, for the tasks that a burst is made of. `hub/rows.py` says which those are."""
+
+    pattern: bytes  # from `pattern`
+    id: int
+    arguments: Arguments
+
+    def in_full(self) -> Submit:
+        return msgspec.structs.replace(read_pattern(self.pattern), ids=(self.id,), arguments=as_payload(self.arguments))
+
+
+@functools.lru_cache(_MOST_PLANS)
+def pattern(plan: Plan, code: int, surroundings: int, origin: int, actor: int) -> bytes:
+    """What routine tasks have in common: a `Submit` with no ids and no arguments."""
+    return encode(Submit((), shared(plan), Payload(), (), code, surroundings, origin, 0, actor))
+
+
+@functools.lru_cache(_MOST_PLANS)
+def read_pattern(data: bytes) -> Submit:
+    return cast(Submit, decode_entry(data))
 
 
 class CreateActors(_Message):
@@ -215,7 +244,7 @@ class Unblocked(_Message):
 
 
 ToHub = (
-    Submit | CreateActors | FindActor | KillActor | Put | Watch | NextItems | Cancel | CancelOrigin
+    Submit | Routine | CreateActors | FindActor | KillActor | Put | Watch | NextItems | Cancel | CancelOrigin
     | Allocate | Query | Started | Done | Declined | Yielded | Blocked | Unblocked
     | Retire | Warm | Warmed | Event
 )  # fmt: skip
@@ -264,11 +293,29 @@ class Run(_Message):
     ticket: int  # must be claimed before the task runs; 0 if it needs none
     task: int
     plan: SharedPlan
-    arguments: Payload
+    arguments: Arguments
     inputs: tuple[Payload | int, ...]  # an id stands for an earlier result of this engine
     code: int
     surroundings: int
     origin: int
+
+
+class Row(_Message):
+    """Routine tasks of one pattern. Their tickets count up from that of the first."""
+
+    first: Run
+    tasks: list[int]
+    arguments: list[Arguments]
+
+    def tickets(self) -> range:
+        return range(self.first.ticket, self.first.ticket + len(self.tasks))
+
+    def runs(self) -> list[Run]:
+        plan, code, surroundings, origin = self.first.plan, self.first.code, self.first.surroundings, self.first.origin
+        return [
+            Run(ticket, task, plan, arguments, (), code, surroundings, origin)
+            for ticket, task, arguments in zip(self.tickets(), self.tasks, self.arguments, strict=True)
+        ]
 
 
 class Code(_Message):
@@ -291,7 +338,7 @@ class Exit(_Message):
     pass
 
 
-ToEngine = Run | Code | Forget | Threads | Warm | Exit
+ToEngine = Run | Row | Code | Forget | Threads | Warm | Exit
 
 
 class EngineSetup(Struct):

@@ -19,7 +19,7 @@ from .. import _runtime
 from .._api import code, frontend
 from .._api.seeding import streams as task_streams
 from .._execution import context, errors, modules
-from .._pickling.watch import Clock
+from .._pickling.watch import clock
 from .._refs import Source
 from ..exceptions import NbparallelError, _is_cancellation
 from . import live
@@ -41,7 +41,7 @@ class Notebook(frontend.Frontend):
         shell.events.register("pre_run_cell", self._before_cell)
         shell.events.register("post_run_cell", self._after_cell)
         _shorten_tracebacks(shell)
-        Clock.cells += 1
+        clock.cells += 1
         for source in shell.history_manager.input_hist_parsed:
             self.session.before_cell(source)
         seeding.catch_up(shell.history_manager.input_hist_parsed, self.session.dataflow)
@@ -91,7 +91,7 @@ class Notebook(frontend.Frontend):
 
     def _before_cell(self, info: Any) -> None:
         if self.outputs.begin(info.raw_cell or "", bool(info.store_history)):
-            Clock.cells += 1
+            clock.cells += 1
             if seeding.visibly_seeds(info.raw_cell or "", self.session.dataflow):
                 task_streams.restart()
             if (runtime := _runtime.current) is not None:

@@ -65,7 +65,7 @@ def _define(cls: type, definition: tuple[Any, Any]) -> None:
 
 def forget(keep: Iterable[type] = ()) -> None:
     """Let the next load define any other class again."""
-    if _defined:
+    if _defined.data:  # type: ignore[attr-defined]  # before each task, for which its `__len__` is too slow
         _defined.clear()
         _defined.update(keep)
 

@@ -11,6 +11,7 @@ import operator
 import sys
 import types
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from .._refs import ObjectRef
@@ -33,11 +34,15 @@ _CONSTANT = (
 )
 
 
-class Clock:
+@dataclass(slots=True)
+class _Clock:
     """Counts the moments after which larger values are checked again."""
 
-    waits = 0
-    cells = 0  # stays 0 outside a notebook, where every wait counts as a new cell
+    waits: int = 0
+    cells: int = 0  # stays 0 outside a notebook, where every wait counts as a new cell
+
+
+clock = _Clock()
 
 
 class Fingerprinter(Pickler):
@@ -89,7 +94,7 @@ class Watch:
         self.hashes = {id(v): (v, *fingerprint(v)) for v in values if not is_constant(v)}
         self._small = [entry for entry in self.hashes.values() if entry[2] <= EVERY_CALL]
         self._large = [entry for entry in self.hashes.values() if entry[2] > EVERY_CALL]
-        self._checked = Clock.waits, Clock.cells
+        self._checked = clock.waits, clock.cells
 
     def rebound(self) -> bool:
         for scope, name, value in self.bindings:
@@ -113,7 +118,7 @@ class Watch:
         for value, known, _ in self._small:
             if fingerprint(value)[0] != known:
                 return True
-        if self._large and self._checked != (now := (Clock.waits, Clock.cells)):
+        if self._large and self._checked != (now := (clock.waits, clock.cells)):
             limit = EVERY_WAIT if now[1] == self._checked[1] != 0 else sys.maxsize
             if any(weight <= limit and fingerprint(v)[0] != known for v, known, weight in self._large):
                 return True

@@ -22,7 +22,7 @@ from .._execution.errors import unpack_error
 from .._monitor.events import Event
 from .._pickling import Packed, loads
 from .._refs import ObjectRef, stale_ref_error
-from .._runtime import STREAM, ActorPlan, Call, CancelMode, Demand
+from .._runtime import STREAM, ActorPlan, Call, CancelMode, Demand, Plan
 from ..exceptions import RuntimeDiedError
 from . import actors, faults, nodes, values, wire
 from .cancelling import Canceller
@@ -123,6 +123,17 @@ class Client(abc.ABC):
         target = self.launcher.task(call.plan) if task.actor is None else actors.method(self, task.actor, call.plan)
         self.launch(task, target, arguments)
         return list(map(self.table.ref_for, slots))  # while the call is on its way
+
+    def submit_simple(
+        self,
+        plan: Plan,
+        arguments: bytes,
+        code: ObjectRef | None,
+        surroundings: ObjectRef | None,
+        origin: int,
+        actor: ObjectRef | None,
+    ) -> ObjectRef:
+        return self.submit(Call(plan, Packed((arguments,)), [], code, surroundings, origin, actor))[0]
 
     def launch(self, task: Task, target: Any, arguments: Sequence[Any]) -> None:
         # Listed first: Stop may land inside Ray, after the call has left, and must still find it.

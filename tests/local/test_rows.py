@@ -50,10 +50,20 @@ def with_a_queue(actor):
     scheduler.schedule()
     scheduler.engine_up(ENGINE)
     scheduler.done(ENGINE, report(FIRST))
-    scheduler.submit_all(0, [spec(task, METHOD, actor=FIRST) if actor else spec(task) for task in IDS])
+    pattern = wire.pattern(METHOD if actor else TASK, CODE, 0, 1, FIRST if actor else 0)
+    scheduler.submit_all(0, [wire.Routine(pattern, task, b"%d" % task) for task in IDS])
     scheduler.schedule()
     assert list(scheduler.board.engines[ENGINE].queue) == list(IDS)
     return scheduler, files
+
+
+def one_by_one(orders):
+    messages = wire.decode_work(wire.encode([order for _, order in orders if isinstance(order, wire.ToEngine)]))
+    runs = [each for message in messages for each in (message.runs() if isinstance(message, wire.Row) else [message])]
+    for run in runs:
+        if isinstance(run, wire.Run):
+            run.arguments = wire.as_payload(run.arguments)
+    return runs, [order for order in orders if not isinstance(order[1], wire.ToEngine)]
 
 
 def records(actor, happen, ending):
@@ -68,7 +78,7 @@ def records(actor, happen, ending):
         "objects": {i: (entry.count, entry.outcome) for i, entry in board.objects.entries.items()},
         "engine": (list(engine.queue), round(engine.load, 9), engine.closed, engine.waits, engine.lease.lent),
         "calls": [list(each.calls) for each in board.actors.values()],
-        "said": (board.orders, board.ended, {client: mail for client, mail in board.mail.items() if mail}),
+        "said": (one_by_one(board.orders), board.ended, {client: mail for client, mail in board.mail.items() if mail}),
         "files": files.users,
     }
 

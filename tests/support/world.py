@@ -103,9 +103,10 @@ class World:
             engine.killed = True
         else:
             assert engine.up
-            engine.inbox += wire.decode_work(wire.encode([order]))
-            if isinstance(order, wire.Run) and order.ticket:
-                engine.tickets.append(order.ticket)
+            (message,) = wire.decode_work(wire.encode([order]))
+            messages = message.runs() if isinstance(message, wire.Row) else [message]
+            engine.inbox += messages
+            engine.tickets += [run.ticket for run in messages if isinstance(run, wire.Run) and run.ticket]
 
     def _read(self, letter):
         if isinstance(letter, wire.Resolved):
@@ -208,13 +209,12 @@ class World:
         """Alike enough to be taken as a row, but for the odd one."""
         actor = dice.choice(self.handles) if self.handles and dice.random() < 0.3 else 0
         plan = Plan("f", Demand(0), method="method") if actor else Plan("f", Demand(), max_retries=1)
-        code, specs = dice.choice([0, *self.code]), []
-        for _ in range(dice.choice([10, 30])):
-            spec = wire.Submit((next(self.ids),), plan, wire.Payload(), (), code, 0, 1, 0, actor)
-            self.specs[spec.ids[0]] = spec
-            specs.append(spec if dice.random() < 0.97 else self._spec(dice, plan, self.refs, actor=actor))
-        self.scheduler.submit_all(0, specs)
-        self.refs += [spec.ids[0] for spec in specs]
+        usual, odd = (wire.pattern(plan, dice.choice([0, *self.code]), 0, origin, actor) for origin in (1, 2))
+        patterns = dice.choices([usual, odd], [97, 3], k=dice.choice([10, 30]))
+        row = [wire.Routine(pattern, next(self.ids), b"") for pattern in patterns]
+        self.specs.update({message.id: message.in_full() for message in row})
+        self.scheduler.submit_all(0, row)
+        self.refs += [message.id for message in row]
 
     def submit_chain(self, dice):
         """Each link can queue behind the one before, on one engine."""

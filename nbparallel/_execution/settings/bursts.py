@@ -28,6 +28,8 @@ _QUIET_CALLS = 8
 _PERIOD = 0.02  # seconds
 _MOST_LOOKED_AT = 2000
 
+CallStack = list[tuple[types.CodeType, int]]  # with the instruction that each is at
+
 
 class Burst:
     def __init__(self) -> None:
@@ -66,29 +68,32 @@ class Burst:
         self._place = None
 
 
-def call_stack(depth: int, stack: list[object]) -> list[object]:
-    """Add where the caller is, from that far up to the statement of the cell or script."""
+def call_stack(depth: int, last: CallStack) -> CallStack:
+    """Where the caller is, from that far up to the statement of the cell or script. Mostly that is `last` itself."""
     try:
         frame: types.FrameType | None = sys._getframe(depth + 1)
     except ValueError:
-        return stack
-    while frame is not None:
-        code = frame.f_code
-        stack += code, frame.f_lasti
-        if code.co_name == "<module>":
+        return []
+    innermost = frame
+    for code, instruction in last:
+        if frame is None or frame.f_lasti != instruction or frame.f_code is not code:
             break
         frame = frame.f_back
-    return stack
+    else:
+        if last and (frame is None or code.co_name == "<module>"):
+            return last
+    return [(each.f_code, each.f_lasti) for each in _up_to_statement(innermost)]
+
+
+def _up_to_statement(frame: types.FrameType | None) -> Iterator[types.FrameType]:
+    while frame is not None:
+        yield frame
+        frame = None if frame.f_code.co_name == "<module>" else frame.f_back
 
 
 def running_code() -> list[object]:
     """What is on the stack, as `names_any` takes it."""
-    frame: types.FrameType | None = sys._getframe(1)
-    found: list[object] = []
-    while frame is not None:
-        found.append((frame.f_code, frame.f_globals))
-        frame = None if frame.f_code.co_name == "<module>" else frame.f_back
-    return found
+    return [(frame.f_code, frame.f_globals) for frame in _up_to_statement(sys._getframe(1))]
 
 
 def names_any(roots: Iterable[Any], words: Set[str]) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import itertools
-import operator
 import os
 import pickle
 import select
@@ -30,13 +29,12 @@ from .. import pipes, sockets, wire
 from ..store import payloads
 from . import warming
 from .client import EngineClient
-from .overlap import Overlap
+from .overlap import Overlap, Stored
 
 _RECENT_RESULTS = 64
 _OUTPUT_PATIENCE = 0.5  # seconds; a child process may write for ever
 _IDLE_SECONDS, _IDLE_PER_COLLECTION = 1.0, 20  # before an engine tidies up: so long, and so many times what that took
 _EXIT_SECONDS = 2
-_PAYLOAD = operator.itemgetter(0)
 
 
 def _end_soon() -> None:
@@ -98,14 +96,10 @@ class Loop:
 
     def _handle(self, batch: list[wire.ToEngine]) -> bool:
         for message in batch:
-            if isinstance(message, wire.Run):
-                if self._overlap is not None and message.plan.method:
-                    self._overlap.start(message)
-                elif not message.ticket or self._claim(message.ticket):
-                    self._run(message)
-                    if cleaner.is_spoiled:
-                        _end_soon()
-                        return False
+            if isinstance(message, (wire.Run, wire.Row)):
+                if not self._work(message.runs() if isinstance(message, wire.Row) else [message]):
+                    _end_soon()
+                    return False
             elif isinstance(message, wire.Code):
                 self._code[message.id] = message.payload
             elif isinstance(message, wire.Forget):
@@ -118,6 +112,17 @@ class Loop:
                 self.runner.place.threads, self.runner.place.most_threads = message.count, message.most
             else:
                 return False
+        return True
+
+    def _work(self, runs: list[wire.Run]) -> bool:
+        """False if one of them has spoiled the process."""
+        for run in runs:
+            if self._overlap is not None and run.plan.method:
+                self._overlap.start(run)
+            elif not run.ticket or self._claim(run.ticket):
+                self._run(run)
+                if cleaner.is_spoiled:
+                    return False
         return True
 
     def _warm(self, message: wire.Warm) -> None:
@@ -187,16 +192,17 @@ class Loop:
                 return done.outcomes[0]
         return task
 
-    def _call(self, run: wire.Run) -> list[tuple[wire.Payload, object]]:
+    def _call(self, run: wire.Run) -> Stored:
+        plan = run.plan
         try:
-            function = self.runner.prepare(run.plan, run.code, run.surroundings)
+            function = self.runner.prepare(plan, run.code, run.surroundings)
             args, kwargs = self.arguments(run)
-            if self.runner.place.actor is not None and not run.plan.method:
+            if self.runner.place.actor is not None and not plan.method:
                 value = self._construct(function, args, kwargs)
             else:
                 value = runner.run_to_end(function(*args, **kwargs))
-            if run.plan.returns == STREAM:
-                value = self.stream(run, runner.items_of(value, run.plan))
+            if plan.returns == STREAM:
+                value = self.stream(run, runner.items_of(value, plan))
             return self.store_results(run, value)
         finally:
             self.runner.end_call()
@@ -210,12 +216,11 @@ class Loop:
     # The steps that overlapping calls share.
 
     def arguments(self, run: wire.Run) -> tuple[Sequence[Any], dict[str, Any]]:
-        stream = run.arguments.stream
-        if not (run.inputs or run.arguments.buffers or run.plan.catches_exit) and type(stream) is bytes:  # most calls
-            args, kwargs, _, _ = pickle.loads(stream)
+        if type(run.arguments) is bytes and not run.plan.catches_exit:  # most calls of a burst
+            args, kwargs, _, _ = pickle.loads(run.arguments)
             return args, kwargs or {}
         inputs = [payloads.fetch(each) for each in cast("tuple[wire.Payload, ...]", run.inputs)]
-        return runner.load_arguments(payloads.fetch(run.arguments), inputs, run.plan)
+        return runner.load_arguments(payloads.fetch(wire.as_payload(run.arguments)), inputs, run.plan)
 
     def stream(self, run: wire.Run, items: Iterator[Any], first: int = 0) -> Any:
         """Returns what the generator does."""
@@ -229,37 +234,34 @@ class Loop:
             ends_part = bool(context.latest and context.latest.part)
             self.client.send(wire.Yielded(run.task, index, next(self.client.ids), payload, ends_part))
 
-    def store_results(self, run: wire.Run, value: object) -> list[tuple[wire.Payload, object]]:
-        """Each payload, with what must live until the hub has it."""
+    def store_results(self, run: wire.Run, value: object) -> Stored:
         if type(value) in ATOMS and run.plan.returns == 1 and len(stream := pickle.dumps(value, 5)) < payloads.INLINE:
-            return [(wire.Payload(stream, type(value).__name__), None)]
-        return list(map(self._store, runner.pack_results(value, run.plan)))
+            return (wire.Payload(stream, type(value).__name__),), None
+        return self._store(runner.pack_results(value, run.plan))
 
-    def _store(self, packed: Packed) -> tuple[wire.Payload, object]:
-        payload, lease = self.client.store(packed)
-        return payload, (lease, packed.refs)
+    def _store(self, values: list[Packed]) -> Stored:
+        stored = list(map(self.client.store, values))
+        return tuple([payload for payload, _ in stored]), (stored, [packed.refs for packed in values])
 
     def fail(self, run: wire.Run, start: float, error: BaseException) -> None:
         if isinstance(error, SystemExit) and (self.client.forked or not run.plan.catches_exit):
             raise error
-        kept = []
+        kept: Stored = (), None
         try:
-            kept = list(map(self._store, results.kept_results(error)))
+            kept = self._store(results.kept_results(error))
             packed, retry = runner.pack_failure(error, run.plan)
-            stored = self._store(packed)
+            (failure,), lease = self._store([packed])
         except Exception as second:  # the error was too large for a full store, say
             second.__context__ = None
             packed, retry = runner.pack_failure(second.with_traceback(None), run.plan)
-            stored = self._store(packed)
-        stored[0].error = TaskError.__name__
-        self.report(run, start, [*kept, stored], retry)
+            (failure,), lease = self._store([packed])
+        failure.error = TaskError.__name__
+        self.report(run, start, ((*kept[0], failure), (kept, lease)), retry)
 
-    def report(
-        self, run: wire.Run, start: float, stored: list[tuple[wire.Payload, object]], retry: bool = False
-    ) -> None:
+    def report(self, run: wire.Run, start: float, stored: Stored, retry: bool = False) -> None:
         if self.client.forked:  # the task forked, and the child has come back here
             sys.exit(0)
-        outcomes = (stored[0][0],) if len(stored) == 1 else tuple(map(_PAYLOAD, stored))
+        outcomes = stored[0]
         self._await_output()
         done = wire.Done(run.task, outcomes, start, time.time(), retry)
         # The hub queues a task behind its dependency only if that has one result.

@@ -19,7 +19,7 @@ from .. import wire
 if TYPE_CHECKING:
     import asyncio
 
-Stored = list[tuple[wire.Payload, object]]  # each result, with what must live until the hub has it
+Stored = tuple[tuple[wire.Payload, ...], object]  # a call's outcomes, and what must live until the hub has them
 
 
 class Steps(Protocol):

@@ -114,14 +114,17 @@ class Actors:
                 room = plan.concurrency(group) - sum(t.spec.plan.group == group for t in engine.queue.values())
             else:
                 room = plan.max_concurrency - len(engine.queue)
-            tasks: list[Task] = []
-            while runnable and len(tasks) < room:
-                task = runnable.popleft()
-                if task.state is READY:
-                    task.cost = self._placement.cost(task)
-                    tasks.append(task)
-            if tasks:
+            if tasks := self._take(runnable, room):
                 self._engines.assign(engine, tasks)
+
+    def _take(self, runnable: deque[Task], most: int) -> list[Task]:
+        tasks: list[Task] = []
+        while runnable and len(tasks) < most:
+            task = runnable.popleft()
+            if task.state is READY:
+                task.cost = tasks[-1].cost if tasks and tasks[-1].spec is task.spec else self._placement.cost(task)
+                tasks.append(task)
+        return tasks
 
     def constructor_ended(self, actor: Actor, outcome: wire.Payload, ran: tuple[float, float]) -> None:
         actor.constructed = not outcome.error

@@ -94,7 +94,7 @@ def _held_up(board: Board, tasks: list[Task]) -> set[Task]:
     while tasks:
         task = tasks.pop()
         later = list(task.actor.calls.values()) if task.actor and task is task.actor.creation else []
-        for entry in filter(None, map(board.objects.entries.get, task.spec.ids)):
+        for entry in filter(None, map(board.objects.entries.get, task.results)):
             later += (entry.dependants or {}).values()
         tasks += set(later) - found
         found.update(later)

@@ -14,6 +14,7 @@ The rules:
 from __future__ import annotations
 
 import itertools
+import operator
 
 from ..._runtime import Demand
 from .. import wire
@@ -41,6 +42,8 @@ _CARD_SECONDS = 20.0  # the same, for one with a GPU, on which even an idle proc
 _EXIT_SECONDS = 2.0  # that an engine has for `__del__` and `atexit`
 _SHUTDOWN_HOOK_SECONDS = 30.0  # the same, for an actor with `__ray_shutdown__`
 MOST_FAILED_STARTS = 5
+_LAST_TICKET = 0xFFFFFFFF
+_SPEC = operator.attrgetter("spec")
 
 
 def _kind(demand: Demand, gpus: tuple[int, ...]) -> Kind:
@@ -124,34 +127,48 @@ class Engines:
 
     def assign(self, engine: Engine, tasks: list[Task]) -> None:
         queue = engine.queue
+        load = engine.load
         for task in tasks:
             task.state, task.engine, task.ticket, task.started = ASSIGNED, engine, 0, 0
             queue[task.id] = task
-            engine.load += task.cost
+            load += task.cost
+        engine.load = load
         if engine.state is UP:
             self._send(engine, tasks)
 
     def _send(self, engine: Engine, tasks: list[Task]) -> None:
         board, known, entries = self.board, engine.known, self.board.objects.entries
-        head = engine.head
-        for task in tasks:
-            spec = task.spec
+        self._issue(engine, tasks)
+        for spec, alike in itertools.groupby(tasks, _SPEC):
+            row = list(alike)
             if spec.code and spec.code not in known:
                 self.send_code(engine, spec.code)
             if spec.surroundings and spec.surroundings not in known:
                 self.send_code(engine, spec.surroundings)
             if engine.kind.spare_threads:
                 self._send_threads(engine, spec.plan.demand)
-            if engine.sequential:
-                task.ticket = engine.tickets = engine.tickets % 0xFFFFFFFF + 1
-            if task is head or not engine.sequential:
-                task.started = board.now
             inputs = tuple([entries[i].outcome or i for i in spec.dependencies]) if spec.dependencies else ()
-            plan = wire.shared(spec.plan)
+            task, plan = row[0], wire.shared(spec.plan)
             run = wire.Run(
-                task.ticket, task.id, plan, spec.arguments, inputs, spec.code, spec.surroundings, spec.origin
+                task.ticket, task.id, plan, task.arguments, inputs, spec.code, spec.surroundings, spec.origin
             )
-            board.orders.append((engine.id, run))
+            if len(row) == 1:
+                board.orders.append((engine.id, run))
+            else:
+                board.orders.append((engine.id, wire.Row(run, [t.id for t in row], [t.arguments for t in row])))
+
+    def _issue(self, engine: Engine, tasks: list[Task]) -> None:
+        """Give them their tickets, and start the clock of those that run at once."""
+        if not engine.sequential:
+            for task in tasks:
+                task.started = self.board.now
+        elif tasks:
+            last = engine.tickets if engine.tickets + len(tasks) <= _LAST_TICKET else 0
+            for ticket, task in enumerate(tasks, last + 1):
+                task.ticket = ticket
+            engine.tickets = last + len(tasks)
+            if tasks[0] is engine.head:
+                tasks[0].started = self.board.now
 
     def _send_threads(self, engine: Engine, demand: Demand) -> None:
         board = self.board

@@ -15,6 +15,7 @@ from .engines import Engines
 from .state import MOST_QUEUED, UP, WAITING, Board, Engine, Task
 
 BACKLOG = 0.06  # seconds of work that may be queued on one engine
+_ROUND = 0.0005  # seconds of work that an engine is dealt at a time, if its tasks are shorter
 _CHEAPEST = 1e-6
 _STALL = 0.05  # seconds after which a task is not short after all
 _MOST_NAMES = 10_000
@@ -90,16 +91,17 @@ class Placement:
 
     def _deal(self, demand: Demand, hands: deque[_Hand]) -> None:
         """In rounds, so that a short queue is spread evenly. A hand that has to pass is out."""
-        queue, plan, cost = self.board.ready[demand], None, 0.0
+        queue = self.board.ready[demand]
         while hands and queue.tasks:
-            hand, task = hands.popleft(), queue.first()
-            if task.spec.plan is not plan:
-                plan, cost = task.spec.plan, self.cost(task)
-            if task.order <= hand.rival and cost <= hand.seconds and len(hand.tasks) < hand.room:
-                queue.remove_first()
-                task.cost = cost
-                hand.seconds -= cost
-                hand.tasks.append(task)
+            hand, first = hands.popleft(), queue.first()
+            cost = self.cost(first)
+            share = max(1, min(len(queue.tasks) // (2 * (len(hands) + 1)), int(_ROUND / cost)))
+            most = min(share, int(hand.seconds / cost), hand.room - len(hand.tasks))
+            if most > 0 and (tasks := queue.take(first.spec.plan, most, hand.rival)):
+                for task in tasks:
+                    task.cost = cost
+                hand.seconds -= cost * len(tasks)
+                hand.tasks += tasks
                 hands.append(hand)
         if not queue.tasks:
             del self.board.ready[demand]

@@ -37,8 +37,14 @@ class EngineProcess:
         self._last_output = task, (earlier + text[-_LAST_OUTPUT:])[-_LAST_OUTPUT:]
 
     def issue_tickets(self) -> None:
-        if tickets := [m.ticket for m in self.outbox if type(m) is wire.Run and m.ticket]:
-            os.write(self.ends.tickets, b"".join(map(pipes.TICKET.pack, tickets)))
+        tickets: list[int] = []
+        for message in self.outbox:
+            if type(message) is wire.Run and message.ticket:
+                tickets.append(message.ticket)
+            elif type(message) is wire.Row:
+                tickets += message.tickets()
+        if tickets:
+            os.write(self.ends.tickets, pipes.pack_tickets(tickets))
 
     def take_back_tickets(self) -> set[int]:
         return {t for (t,) in pipes.TICKET.iter_unpack(pipes.read_available(self.ends.tickets_reader) or b"")}

@@ -2,64 +2,68 @@
 
 One by one, a small task costs the hub as much as it costs its engine, and most of that is asking about cases that do
 not arise. So *routine* tasks that come in a row are recorded, and later ended, in one pass. A routine task comes from
-the kernel, has one result and no `max_calls`, waits for nothing, and has no ref or file in its arguments. Anything
-unusual hands it back to `Tasks`: an error, a cancel, a child, a dependant, a result in the store.
+the kernel, has one result, waits for nothing, and has no ref or file in its arguments. Those of a row differ only in
+their ids and arguments, and share the rest as their *pattern*. Anything unusual hands a task back to `Tasks`: an error,
+a cancel, a child, a dependant, a result in the store.
 
 Each function leaves the board as `Tasks` would have, one task at a time.
 """
 
 from __future__ import annotations
 
-import operator
+from collections import deque
 
 from ..._monitor.events import TaskEnded
 from .. import wire
 from .objects import Entry
-from .state import DONE, Board, Engine, Task
+from .state import READY, Board, Engine, ReadyQueue, Task
 from .tasks import needed_objects
 
 SHORTEST = 8  # messages; fewer are quicker one by one
 
-# What the tasks of a row have in common.
-kin_of = operator.attrgetter(
-    "plan", "code", "surroundings", "origin", "actor", "parent", "dependencies", "after", "arguments.refs",
-    "arguments.files",
-)  # fmt: skip
+
+def can_add(board: Board, spec: wire.Submit) -> bool:
+    if actor := board.actors.get(spec.actor):
+        return actor.death is None and actor.plan.sequential
+    return not spec.actor and not spec.plan.max_calls
 
 
-def is_routine(client: int, spec: wire.Submit) -> bool:
-    is_tied = spec.parent or spec.dependencies or spec.after or spec.arguments.refs or spec.arguments.files
-    return client == wire.KERNEL and not is_tied and spec.plan.returns == 1 and not spec.plan.max_calls
-
-
-def add(board: Board, specs: list[wire.Submit]) -> list[Task]:
-    """As `Tasks.add`, for routine tasks of one kin."""
-    first, objects = specs[0], board.objects
-    kin, origin, name = kin_of(first), first.origin, first.plan.name
-    tasks = [Task(spec.ids[0], spec, order, 0, kin) for spec, order in zip(specs, board.serial, strict=False)]
-    ids = [task.id for task in tasks]
+def add(board: Board, spec: wire.Submit, row: list[wire.Routine]) -> None:
+    """As `Scheduler.submit`, for tasks of one pattern."""
+    actor = board.actors.get(spec.actor)
+    objects, origin, name, kernel = board.objects, spec.origin, spec.plan.name, wire.KERNEL
+    ids = [message.id for message in row]
+    numbered = zip(row, board.serial, strict=False)
+    tasks = [Task(message.id, spec, message.arguments, order, READY, actor) for message, order in numbered]
+    entries = [Entry(kernel, origin, name, False, 1, None, task) for task in tasks]
     board.tasks.update(zip(ids, tasks, strict=True))
-    objects.entries.update({task.id: Entry(wire.KERNEL, origin, name, False, 1, None, task) for task in tasks})
-    objects.held[wire.KERNEL].update(dict.fromkeys(ids, 1))
-    objects.retain(needed_objects(first), times=len(tasks))
-    return tasks
+    objects.entries.update(zip(ids, entries, strict=True))
+    objects.held[kernel].update(dict.fromkeys(ids, 1))
+    objects.retain(needed_objects(spec), times=len(tasks))
+    if actor is None:
+        board.ready.setdefault(spec.plan.demand, ReadyQueue()).add_newest(tasks)
+    else:
+        actor.calls.update(zip(ids, tasks, strict=True))
+        actor.lanes.setdefault(kernel, deque()).extend(tasks)
+        board.stirred[actor.id] = actor
 
 
 def finish(board: Board, engine: Engine, reports: list[wire.Done]) -> int:
-    """As `Tasks.finish`, for as many of the first reports as are routine and of one kin. Returns their number.
+    """As `Tasks.finish`, for as many of the first reports as are routine and of one pattern. Returns their number.
 
     It leaves the last report alone, since the end of that task may leave the engine idle.
     """
     queue, tasks, entries = engine.queue, board.tasks, board.objects.entries
     first = engine.head
-    if first is None or first.kin is None or first.id != reports[0].task or not engine.sequential or engine.waits:
+    if first is None or first.spec.ids or first.id != reports[0].task or not engine.sequential or engine.waits:
         return 0
-    kin, spec, count = first.kin, first.spec, 0
-    name, origin = spec.plan.name, spec.origin
+    spec, count, load, ended = first.spec, 0, engine.load, board.ended
+    name, origin, where = spec.plan.name, spec.origin, engine.id
     held, mail = board.objects.held[wire.KERNEL], board.mail[wire.KERNEL]
     for report in reports[:-1]:
-        task, outcome, entry = queue.get(report.task), report.outcomes[0], entries.get(report.task)
-        if task is None or (task.kin is not kin and task.kin != kin) or task.doom or task.children:
+        number = report.task
+        task, outcome, entry = queue.get(number), report.outcomes[0], entries.get(number)
+        if task is None or task.spec is not spec or task.doom or task.children:
             break
         if outcome.error or outcome.refs or outcome.files:
             break
@@ -67,14 +71,14 @@ def finish(board: Board, engine: Engine, reports: list[wire.Done]) -> int:
             if entry.dependants or entry.watchers:
                 break
             entry.outcome, entry.producer = outcome, None
-            if task.id in held:
-                mail.append(wire.Resolved(task.id, outcome))
-        del queue[task.id], tasks[task.id]
-        task.state, task.engine, task.settled = DONE, None, True
-        engine.load -= task.cost
-        board.ended.append(TaskEnded(task.id, name, origin, "finished", engine.id, report.start, report.end, ""))
+            if number in held:
+                mail.append(wire.Resolved(number, outcome))
+        del queue[number], tasks[number]
+        load -= task.cost
+        ended.append(TaskEnded(number, name, origin, "finished", where, report.start, report.end, ""))
         count += 1
     if count:
+        engine.load = load
         _move_on(board, engine, reports[:count])
         board.objects.release(needed_objects(spec), times=count)
     return count

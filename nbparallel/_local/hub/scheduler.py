@@ -7,6 +7,7 @@ happen in the world is left in the board's `orders`, `mail` and `ended`.
 from __future__ import annotations
 
 import itertools
+import operator
 from collections.abc import Collection, Sequence
 
 from ...exceptions import EngineCrashedError, OutOfMemoryError, TaskTimeoutError
@@ -22,6 +23,7 @@ from .state import DONE, STARTING, UP, Board, Death, Engine, Task
 from .tasks import Tasks
 from .warming import Warming
 
+_PATTERN = operator.attrgetter("pattern")
 _DEADLOCK_PERIOD = 0.2  # seconds
 _REPRIEVE = 300.0  # seconds for a cell that has timed out to pack its variables
 
@@ -55,18 +57,15 @@ class Scheduler:
         else:
             self._tasks.await_dependencies(task)
 
-    def submit_all(self, client: int, messages: list[wire.Submit]) -> None:
+    def submit_all(self, client: int, messages: list[wire.Routine]) -> None:
         """As `submit` for each."""
-        for _, group in itertools.groupby(messages, rows.kin_of):
-            specs = list(group)
-            if len(specs) < rows.SHORTEST or not rows.is_routine(client, specs[0]):
-                for spec in specs:
-                    self.submit(client, spec)
-            elif specs[0].actor:
-                for task in rows.add(self.board, specs):
-                    self._actors.call(client, task)
+        for pattern, group in itertools.groupby(messages, _PATTERN):
+            row, spec = list(group), wire.read_pattern(pattern)
+            if len(row) >= rows.SHORTEST and rows.can_add(self.board, spec):
+                rows.add(self.board, spec, row)
             else:
-                self.board.make_newest_ready(rows.add(self.board, specs))
+                for message in row:
+                    self.submit(client, message.in_full())
 
     def create_actors(self, client: int, message: wire.CreateActors) -> None:
         refusal = self._actors.refusal(message.group)
@@ -202,6 +201,7 @@ class Scheduler:
         """`tickets` are those that it never claimed."""
         engine = self.board.engines[engine_id]
         unsent = {order.task for _, order in self.board.orders if isinstance(order, wire.Run)}
+        unsent.update(*[order.tasks for _, order in self.board.orders if isinstance(order, wire.Row)])
         sent = [task for task in engine.queue.values() if (task.started or task.ticket) and task.id not in unsent]
         running = [task for task in sent if task.ticket not in tickets]
         unborn = engine.state is STARTING

@@ -86,6 +86,7 @@ class Server:
         self._handlers: dict[type, Callable[[int, Any], None]] = {
             wire.Envelope: self._open_envelope,
             wire.Submit: scheduler.submit,
+            wire.Routine: lambda client, message: scheduler.submit(client, message.in_full()),
             wire.CreateActors: scheduler.create_actors,
             wire.FindActor: scheduler.find_actor,
             wire.KillActor: scheduler.kill_actor,
@@ -108,6 +109,10 @@ class Server:
             **dict.fromkeys(get_args(Event), lambda _, event: self.monitor.record(event)),
             Output: self._output,
             Display: self._display,
+        }
+        self._row_handlers: dict[type, Callable[[int, Any], None]] = {
+            wire.Routine: scheduler.submit_all,
+            wire.Done: self._all_done,
         }
 
     def serve(self) -> None:
@@ -226,13 +231,10 @@ class Server:
 
     def _receive(self, client: int, entries: list[wire.Entry]) -> None:
         """What a burst consists of is passed on in rows: the kernel's tasks, and an engine's results."""
-        routine, take_row = (
-            (wire.Submit, self._scheduler.submit_all) if client == wire.KERNEL else (wire.Done, self._all_done)
-        )
         for kind, alike in itertools.groupby(entries, type):
             row: list[Any] = list(alike)
-            if kind is routine and len(row) >= rows.SHORTEST:
-                take_row(client, row)
+            if len(row) >= rows.SHORTEST and kind in self._row_handlers:
+                self._row_handlers[kind](client, row)
             else:
                 for entry in row:
                     self._receive_one(client, entry)

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ..._monitor.events import TaskEnded
-from ..._runtime import ActorPlan, CancelMode, Demand
+from ..._runtime import ActorPlan, CancelMode, Demand, Plan
 from .. import wire
 from .objects import FileCounts, Objects
 from .resources import Lease, Ledger
@@ -54,14 +54,14 @@ class Doom:
 
 class Task(Struct, eq=False):
     id: int
-    spec: wire.Submit
+    spec: wire.Submit  # in a row, only the pattern that it shares with the others; see `rows.py`
+    arguments: wire.Arguments  # with refs or files only if they are its spec's
     order: int  # lower runs first
-    depth: int
-    kin: tuple[object, ...] | None = None  # if it came in a row of routine tasks; see `rows.py`
+    state: TaskState = WAITING
     actor: Actor | None = None
     parent: Task | None = None  # the nearest unfinished ancestor
     children: set[Task] | None = None
-    state: TaskState = WAITING
+    depth: int = 0
     missing: int = 0  # objects that it still waits for
     settled: bool = False  # its results have their outcomes
     attempts: int = 0
@@ -71,6 +71,10 @@ class Task(Struct, eq=False):
     started: float = 0
     doom: Doom | None = None
     extra_time: float = 0  # seconds beyond its timeout
+
+    @property
+    def results(self) -> tuple[int, ...]:
+        return self.spec.ids or (self.id,)
 
 
 class Kind(NamedTuple):
@@ -149,18 +153,26 @@ class ReadyQueue:
 
     def add_newest(self, tasks: list[Task]) -> None:
         """Their orders ascend, and are the highest so far, so the heap stays one."""
-        by_order = {task.order: task for task in tasks}
-        self.tasks.update(by_order)
-        self._heap += by_order
+        orders = [task.order for task in tasks]
+        self.tasks.update(zip(orders, tasks, strict=True))
+        self._heap += orders
 
     def first(self) -> Task:
         while self._heap[0] not in self.tasks:
             heapq.heappop(self._heap)
         return self.tasks[self._heap[0]]
 
-    def remove_first(self) -> None:
-        """The task that `first` has just given."""
-        del self.tasks[heapq.heappop(self._heap)]
+    def take(self, plan: Plan, most: int, last_order: float) -> list[Task]:
+        """Remove the first tasks, for as long as they have that plan."""
+        tasks, heap, taken = self.tasks, self._heap, []
+        while heap and most and heap[0] <= last_order:
+            if (task := tasks.get(heap[0])) is not None:
+                if task.spec.plan is not plan:
+                    break
+                taken.append(tasks.pop(task.order))
+                most -= 1
+            heapq.heappop(heap)
+        return taken
 
 
 class Recall(NamedTuple):
@@ -221,12 +233,6 @@ class Board:
         if queue is None:
             queue = self.ready[task.spec.plan.demand] = ReadyQueue()
         queue.add(task)
-
-    def make_newest_ready(self, tasks: list[Task]) -> None:
-        """Plain tasks of one demand, none of them nested."""
-        for task in tasks:
-            task.state = READY
-        self.ready.setdefault(tasks[0].spec.plan.demand, ReadyQueue()).add_newest(tasks)
 
     def leave_ready(self, task: Task) -> None:
         if task.actor is None:

@@ -39,7 +39,7 @@ class Tasks:
     def add(self, client: int, spec: wire.Submit) -> Task:
         """Record a task and its results. `await_dependencies` must follow."""
         board, objects = self.board, self.board.objects
-        task = board.tasks[spec.ids[0]] = Task(spec.ids[0], spec, next(board.serial), 0)
+        task = board.tasks[spec.ids[0]] = Task(spec.ids[0], spec, spec.arguments, next(board.serial))
         if spec.parent and (parent := board.tasks.get(spec.parent)):
             task.depth = parent.depth + 1
             task.order -= task.depth * _DEPTH_WEIGHT
@@ -147,7 +147,7 @@ class Tasks:
             return
         task.settled = True
         is_outermost = not self._failing
-        for index, result in enumerate(task.spec.ids):
+        for index, result in enumerate(task.results):
             outcome = outcomes[index] if index < len(outcomes) else outcomes[-1]
             for dependant in self.board.objects.resolve(result, outcome):
                 if outcome.error and _needs(dependant, result):

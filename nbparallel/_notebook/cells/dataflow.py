@@ -18,7 +18,7 @@ from typing import Any
 
 from ... import _words
 from ..._api import frontend, objects, waiting
-from ..._pickling.watch import MISSING, Clock
+from ..._pickling.watch import MISSING, clock
 from ..._threads import Flag, new_lock
 from ..._values.walker import Region, Rests, only
 from .. import stop
@@ -250,7 +250,7 @@ class Dataflow:
             self.graph.recovered(remote.id, arrival.values.keys(), arrival.missing.keys())
             self._follow_instructions()
             self._arrived = {}
-            Clock.cells += 1
+            clock.cells += 1
             return list(dict.fromkeys(names)), sorted(arrival.missing)
 
     def restore(self, names: Iterable[str]) -> None:
@@ -419,4 +419,4 @@ class Dataflow:
         self.rests = {}
         if not self.graph.active:
             self.touched = []
-        Clock.cells += 1  # large globals may have changed in place
+        clock.cells += 1  # large globals may have changed in place
