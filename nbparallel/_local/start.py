@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import os
 import select
 import subprocess
@@ -94,6 +95,8 @@ class KernelClient(Client):
                 start_new_session=True,  # out of Stop's reach, and every engine is in this session
             )
         self.description["hub_pid"] = self._hub.pid
+        for name in self.settings.preload:  # the first call will need them, and the hub keeps only one core busy
+            importlib.import_module(name)
         assert self._hub.stdout is not None
         with self._hub.stdout as pipe:
             poll = select.poll()

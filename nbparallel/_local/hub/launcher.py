@@ -3,18 +3,39 @@
 from __future__ import annotations
 
 import contextlib
+import gc
+import importlib
 import os
 import socket
 import subprocess
+import traceback
+from collections.abc import Callable
 
 from .. import folders, spawn
 
-# This module loads before the hub's slow imports, so that the template starts up meanwhile.
 _ENGINE = "nbparallel._local.engine.main"
 _TEMPLATE = "nbparallel._local.engine.template"
 
 
+def _fork_template(settings_file: str, line: int) -> int:
+    """It spares the template the imports that the hub has done, and they share that memory."""
+    gc.freeze()  # a collection would otherwise copy the shared pages
+    if pid := os.fork():
+        return pid
+    try:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        os.closerange(3, line)
+        os.closerange(line + 1, 1 + max(map(int, os.listdir("/proc/self/fd"))))
+        importlib.import_module(_TEMPLATE).main(settings_file, str(line))
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(0)
+
+
 class Launcher:
+    """It is made while the hub has no thread and no socket, so the first template can be a fork of the hub."""
+
     def __init__(self, settings_file: str, import_path: list[str], portable: bool) -> None:
         self._settings_file, self._import_path, self._portable = settings_file, import_path, portable
         with open(settings_file, "rb") as file:
@@ -22,7 +43,7 @@ class Launcher:
         self.template = 0
         self._line: socket.socket | None = None
         if not portable:
-            self._start_template()
+            self._start_template(_fork_template)
 
     def _spawn(self, module: str, descriptors: tuple[int, ...], *arguments: object) -> int:
         if not os.path.exists(self._settings_file):  # the temporary folder has been cleaned
@@ -34,12 +55,15 @@ class Launcher:
         process.returncode = 0  # the hub reaps all of its children itself
         return process.pid
 
-    def _start_template(self) -> None:
+    def _spawn_template(self, settings_file: str, line: int) -> int:
+        return self._spawn(_TEMPLATE, (line,))
+
+    def _start_template(self, start: Callable[[str, int], int]) -> None:
         if self._line is not None:
             self._line.close()
         self._line, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         with theirs:
-            self.template = self._spawn(_TEMPLATE, (theirs.fileno(),))
+            self.template = start(self._settings_file, theirs.fileno())
 
     def launch(self, setup: bytes, descriptors: tuple[int, ...]) -> None:
         """If this comes to nothing, the engine's journal closes with no word in it."""
@@ -49,7 +73,7 @@ class Launcher:
         try:
             socket.send_fds(self._line, [setup], descriptors)
         except ConnectionError:
-            self._start_template()
+            self._start_template(self._spawn_template)
             socket.send_fds(self._line, [setup], descriptors)
 
     def close(self) -> None:
