@@ -18,6 +18,7 @@ from typing import Generic, TypeVar
 _T = TypeVar("_T")
 _LENGTH = struct.Struct("=Q")  # before each message
 _CAPACITY = 256 * 1024
+_LARGEST_READ = 64 * 1024  # for a larger buffer, each read would map and unmap memory
 
 
 def create() -> tuple[int, int]:
@@ -100,17 +101,22 @@ class Reader(Generic[_T]):
         self._unparsed = bytearray()
 
     def read(self, most: int | None = None) -> list[_T]:
-        """All that was in the pipe at the call, since one read empties it, or else what is in `most` bytes."""
-        try:
-            data = os.read(self.descriptor, most or _CAPACITY)
-        except BlockingIOError:
-            return []
-        self.closed = not data
+        """All that was in the pipe at the call, or else what is in `most` bytes."""
+        self._take(most or _CAPACITY)
         buffer, header, length_at = self._unparsed, _LENGTH.size, _LENGTH.unpack_from
-        buffer += data
         frames, end, size = [], 0, len(buffer)
         while (start := end + header) <= size and (stop := start + length_at(buffer, end)[0]) <= size:
             frames.append(buffer[start:stop])
             end = stop
         del buffer[:end]
         return list(map(self._decode, frames))
+
+    def _take(self, most: int) -> None:
+        try:
+            while most:
+                data = os.read(self.descriptor, min(most, _LARGEST_READ))
+                self._unparsed += data
+                self.closed = not data
+                most = most - len(data) if len(data) == _LARGEST_READ else 0
+        except BlockingIOError:
+            pass

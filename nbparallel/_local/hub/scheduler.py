@@ -24,6 +24,7 @@ from .tasks import Tasks
 from .warming import Warming
 
 _PATTERN = operator.attrgetter("pattern")
+_MOST_LOOKED_AT = 64  # tasks, in each turn
 _DEADLOCK_PERIOD = 0.2  # seconds
 _REPRIEVE = 300.0  # seconds for a cell that has timed out to pack its variables
 
@@ -261,6 +262,15 @@ class Scheduler:
             self._next_deadlock_check = board.now + _DEADLOCK_PERIOD
             for task, error in deadlock.find_victims(board):
                 self._tasks.end(task, error)
+
+    def watches_clock(self) -> bool:
+        """Whether some task may need `tick` to be prompt: it has a deadline, or may be stuck behind another."""
+        if len(self.board.tasks) > _MOST_LOOKED_AT:
+            return True
+        for task in self.board.tasks.values():
+            if task.doom or task.spec.plan.timeout or (task.engine is not None and len(task.engine.queue) > 1):
+                return True
+        return False
 
     def _check_deadlines(self, engine: Engine) -> None:
         for task in [task for task in engine.queue.values() if task.started]:

@@ -31,7 +31,7 @@ from .pacing import Pacer
 from .scheduler import Scheduler
 from .view import View
 
-_BUSY_TICK, _IDLE_TICK = 0.05, 0.5  # seconds
+_PROMPT_TICK, _BUSY_TICK, _IDLE_TICK, _SLOWEST_TICK = 0.05, 0.2, 0.5, 1.0  # seconds
 _UNCOLLECTED = 100_000  # new objects, beyond those that tasks account for
 _MOST_UNSHOWN = 8 << 20  # bytes for the kernel, past which an engine that prints has to wait
 # An engine that sends one of these cannot go on until the hub has acted.
@@ -159,14 +159,21 @@ class Server:
                 key.data()
             if now >= next_tick:
                 self._tick()
-                next_tick = now + _IDLE_TICK
+                next_tick = now + _SLOWEST_TICK
             self._act()
             # ZeroMQ's descriptor signals only changes, and a send may have used the signal up.
             while self._read_greetings():
                 self._act()
-            if board.tasks or self._lines.partial:
-                next_tick = min(next_tick, now + _BUSY_TICK)
+            next_tick = min(next_tick, now + self._until_tick(has_heard=bool(ready)))
             self._pacer.after_turn(self._from_kernel)
+
+    def _until_tick(self, has_heard: bool) -> float:
+        """A tick takes a core from the engines for a third of a millisecond, so it comes no sooner than it must."""
+        if self._lines.partial or self._kernel.closed or self._scheduler.watches_clock():
+            return _PROMPT_TICK
+        if self._board.tasks:
+            return _BUSY_TICK
+        return _IDLE_TICK if has_heard else _SLOWEST_TICK
 
     def _tick(self) -> None:
         if os.getppid() != self._settings.kernel:
