@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 import pickle
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -100,13 +101,14 @@ def build_call(
             slots.append(slot)
             dependencies.append(value)
             # A stored object carries its class as that was then. The task should get today's.
-            classes += tuple(cls for cls in value._classes if cls not in classes)
+            for cls in value._classes:
+                classes += () if cls in classes else (cls,)
             (keywords if isinstance(slot, str) else positional)[slot] = None
         elif not is_plain(value):
             plain = False
     known = version.classes if version else ()
     # The last part is only there to be loaded.
-    content = positional, keywords, slots, [*(cls for cls in classes if cls not in known), seeds]
+    content = positional, keywords, slots, [*itertools.filterfalse(known.__contains__, classes), seeds]
     if plain and not classes:
         arguments = Packed((pickle.dumps(content, 5),))
     else:

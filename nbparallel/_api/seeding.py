@@ -48,7 +48,18 @@ def _imports(code: types.CodeType) -> bool:
 
 
 def seeded_generators() -> dict[str, GlobalGenerator]:
-    return {p: g for p, g in generators().items() if is_imported(g.module_name) and g.is_seeded()}
+    """By package."""
+    seeded = {}
+    for package, module_name, generator in _generators():
+        if module_name in sys.modules and is_imported(module_name) and generator.is_seeded():
+            seeded[package] = generator
+    return seeded
+
+
+@functools.cache
+def _generators() -> list[tuple[str, str, GlobalGenerator]]:
+    """With their packages and modules, in the form that is quickest to go through at each call."""
+    return [(package, generator.module_name, generator) for package, generator in generators().items()]
 
 
 class _Seeds:
@@ -128,15 +139,10 @@ class TaskStreams:
         """An actor's generators are part of its state."""
         if context.place is not None and context.place.actor is None:
             self.waiting = {}
-            for module_name, generator in _generators_by_module():
+            for _, module_name, generator in _generators():
                 if module_name in sys.modules and generator.is_seeded():
                     generator.scatter()
                     self.restart()
-
-
-@functools.cache
-def _generators_by_module() -> list[tuple[str, GlobalGenerator]]:
-    return [(generator.module_name, generator) for generator in generators().values()]
 
 
 def _plant(seeds: dict[str, int]) -> None:

@@ -144,7 +144,8 @@ class Client(abc.ABC):
         arguments, _lease = self.store(call.arguments, share=True)
         is_tied = call.dependencies or call.after or arguments.refs or arguments.files
         if self.number == wire.KERNEL and call.plan.returns == 1 and not is_tied:
-            return [self.submit_simple(call.plan, arguments, call.code, call.surroundings, call.origin, call.actor)]
+            short = arguments.stream if type(arguments.stream) is bytes and not arguments.buffers else arguments
+            return [self.submit_simple(call.plan, short, call.code, call.surroundings, call.origin, call.actor)]
         if self._mailbox is None:  # or else `send` checks
             self.mailbox.check()
         message, refs = self._describe(call, arguments)

@@ -96,10 +96,13 @@ class Loop:
 
     def _handle(self, batch: list[wire.ToEngine]) -> bool:
         for message in batch:
-            if isinstance(message, (wire.Run, wire.Row)):
-                if not self._work(message.runs() if isinstance(message, wire.Row) else [message]):
-                    _end_soon()
+            if isinstance(message, wire.Run):
+                if not self._take_on(message):
                     return False
+            elif isinstance(message, wire.Row):
+                for run in message.runs():
+                    if not self._take_on(run):
+                        return False
             elif isinstance(message, wire.Code):
                 self._code[message.id] = message.payload
             elif isinstance(message, wire.Forget):
@@ -114,15 +117,15 @@ class Loop:
                 return False
         return True
 
-    def _work(self, runs: list[wire.Run]) -> bool:
-        """False if one of them has spoiled the process."""
-        for run in runs:
-            if self._overlap is not None and run.plan.method:
-                self._overlap.start(run)
-            elif not run.ticket or self._claim(run.ticket):
-                self._run(run)
-                if cleaner.is_spoiled:
-                    return False
+    def _take_on(self, run: wire.Run) -> bool:
+        """False if it has spoiled the process."""
+        if self._overlap is not None and run.plan.method:
+            self._overlap.start(run)
+        elif not run.ticket or self._claim(run.ticket):
+            self._run(run)
+            if cleaner.is_spoiled:
+                _end_soon()
+                return False
         return True
 
     def _warm(self, message: wire.Warm) -> None:

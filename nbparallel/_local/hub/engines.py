@@ -167,7 +167,7 @@ class Engines:
             for ticket, task in enumerate(tasks, last + 1):
                 task.ticket = ticket
             engine.tickets = last + len(tasks)
-            if tasks[0] is engine.head:
+            if len(tasks) == len(engine.queue):
                 tasks[0].started = self.board.now
 
     def _send_threads(self, engine: Engine, demand: Demand) -> None:

@@ -140,15 +140,19 @@ class Placement:
             and task.actor is None
             and task.spec.plan.demand == demand
             and engine.load + self.cost(task) <= BACKLOG
-            and all(
-                entries[i].outcome or (i in engine.queue and engine.queue[i].spec.plan.returns == 1)
-                for i in task.spec.dependencies
-            )
-            and all(entries[i].outcome for i in task.spec.after)  # an engine would not know of a retry
+            and self._will_have_inputs(engine, task)
             and task.order < self._first_rival(engine)
         ):
             return task
         return None
+
+    def _will_have_inputs(self, engine: Engine, task: Task) -> bool:
+        entries, queue = self.board.objects.entries, engine.queue
+        for needed in task.spec.dependencies:
+            if not (entries[needed].outcome or (needed in queue and queue[needed].spec.plan.returns == 1)):
+                return False
+        # An engine would not know of a retry of what it only comes after.
+        return not task.spec.after or all(entries[earlier].outcome for earlier in task.spec.after)
 
     def recall_stalled(self) -> None:
         for engine in self.board.busy.values():
