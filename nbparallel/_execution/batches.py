@@ -48,27 +48,41 @@ class Apart(list[Any]):
 
 
 class _Reuse:
-    """Keeps results apart if the function fills one buffer again and again. The first two of a batch tell."""
+    """Keeps results apart if the function fills one buffer again and again. The first two of each type tell."""
 
     def __init__(self, results: list[Any]) -> None:
         self._results = results
-        self._first: bytes | None = None
+        self.harmless = {*ATOMS, str, bytes}
+        self._reused: set[type] = set()
+        self._firsts: dict[type, tuple[int, bytes]] = {}  # where each is, and how it was, until the second has come
 
-    def look(self) -> bool:
-        """Between two calls. False once there is no need to look again."""
-        results = self._results
+    def look(self) -> None:
+        """At the latest result, before the next call."""
+        results, kind = self._results, type(self._results[-1])
         try:
-            if len(results) == 1:
-                self._first = None if type(results[0]) in ATOMS else to_bytes(results[0])
-                return self._first is not None
-            if self._first is not None:
-                if not reach(results[:1], with_code=False).overlaps(reach(results[1:], with_code=False)):
-                    return False
-                results[0], self._first = from_bytes(self._first), None
-            results[-1] = from_bytes(to_bytes(results[-1]))
+            if kind in self._reused:
+                results[-1] = from_bytes(to_bytes(results[-1]))
+            elif kind not in self._firsts:
+                self._firsts[kind] = len(results) - 1, to_bytes(results[-1])
+            elif self._overlap(results[self._firsts[kind][0]], results[-1]):
+                self._reused.add(kind)
+                self.look()
+            else:
+                self.harmless.add(kind)
+                del self._firsts[kind]
         except Exception:  # it cannot be pickled, as the batch's end will say
-            return False
-        return True
+            self.harmless.add(kind)
+
+    @staticmethod
+    def _overlap(first: object, second: object) -> bool:
+        return reach([first], with_code=False).overlaps(reach([second], with_code=False))
+
+    def finish(self) -> None:
+        """Put back those first ones that a later call has changed."""
+        for index, before in self._firsts.values():
+            with contextlib.suppress(Exception):  # as in `look`
+                if to_bytes(self._results[index]) != before:
+                    self._results[index] = from_bytes(before)
 
 
 def run(function: Function, between: Callable[[], None] | None, order: Order, *resolved: Any) -> Done:
@@ -79,22 +93,23 @@ def run(function: Function, between: Callable[[], None] | None, order: Order, *r
     if between is not None or order.seed is not None:
         items = _prepared(items, order, between)
     has_tuples, results, clock = order.has_tuples or bool(resolved), list[Any](), time.perf_counter
-    reuse, is_wary, start = _Reuse(results), True, clock()
-    deadline = start + order.budget
+    reuse, start = _Reuse(results), clock()
+    deadline, harmless, result = start + order.budget, reuse.harmless, None
     try:
         for item in items:
-            if is_wary and results:
-                is_wary = reuse.look()
+            if type(result) not in harmless:
+                reuse.look()
             result = function(*item) if has_tuples else function(item)
-            results.append(result if type(result) is not types.CoroutineType else _awaited(result))
+            if type(result) is types.CoroutineType:
+                result = _awaited(result)
+            results.append(result)
             if clock() > deadline:
                 break
     except Exception as error:
         with contextlib.suppress(TypeError):
             vars(error)[errors.KEEPSAKE] = order.first + len(results)
         raise
-    if is_wary and len(results) == 2:
-        reuse.look()
+    reuse.finish()
     return Done(len(results), clock() - start, _together(results))
 
 

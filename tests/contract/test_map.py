@@ -195,6 +195,18 @@ def test_results_that_reuse_one_buffer_stay_apart(api):
     assert [result["view"][0] for result in api.map(fill, range(300))] == list(range(300))
 
 
+@pytest.mark.parametrize("period", [2, 7, 100])
+def test_results_that_reuse_one_buffer_stay_apart_among_others_that_are_none(api, period):
+    buffer = np.zeros(3)
+
+    def fill(n):
+        buffer[:] = n
+        return buffer if n % period == period - 1 else None
+
+    found = [result[0] for result in api.map(fill, range(300)) if result is not None]
+    assert found == list(range(period - 1, 300, period))
+
+
 def test_texts_far_longer_than_the_first_do_not_fill_one_batch(api):
     def task_of(text):
         return api.get_runtime_context().get_task_id()
