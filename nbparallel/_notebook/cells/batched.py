@@ -12,7 +12,7 @@ from ..._refs import ObjectRef
 from ..._threads import run_soon
 from ...exceptions import NbparallelError, TaskCancelledError
 from . import leading
-from .work import Work, read_outcome
+from .work import Work, failure, read_outcome
 
 FEWEST_POINTS = 100  # below that, a leader costs more than it saves
 # As a cell that holds no CPU, it gets the engine of cells.
@@ -40,6 +40,15 @@ class BatchedWork(Work):
         run_soon(lambda: self._follow(leader))
 
     def _follow(self, leader: ObjectRef) -> None:
+        try:
+            self._hear(leader)
+            with self.lock:
+                if self.ending is None:
+                    self._conclude_with(leader)
+        except Exception as error:  # or else the cell would be pending for ever
+            self.end(failure(error))
+
+    def _hear(self, leader: ObjectRef) -> None:
         heard = 0
         with contextlib.suppress(NbparallelError):  # the runtime has ended, as the leader's ref will say
             while items := leader._runtime.next_items(leader, heard).result():
@@ -47,9 +56,6 @@ class BatchedWork(Work):
                 for item in _ready(items):
                     self._take(item._runtime.read(item))
             _ready([leader])
-        with self.lock:
-            if self.ending is None:
-                self._conclude_with(leader)
 
     def _take(self, news: leading.News) -> None:
         _ready(list(news.ended.values()))
