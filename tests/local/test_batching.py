@@ -163,3 +163,25 @@ def test_the_odd_ones_in_a_long_burst_end_as_they_would_alone(on_actor):
     assert nbp.get(refs) == [n for n in range(3000) if n not in (700, 1400, 2100) and not 2900 <= n < 2950]
     name = "Odd.at" if on_actor else "odd_at"
     assert eventually(lambda: nbp.status()["task_counts"][name] == {"finished": 2999, "failed": 1})
+
+
+def test_a_crash_in_a_row_of_plain_numbers_runs_no_neighbour_twice(tmp_path):
+    log = os.fspath(tmp_path / "runs")
+
+    @nbp.remote(max_retries=0)
+    def note(number):
+        with open(log, "a") as file:
+            file.write(f"{number}\n")
+        return os._exit(1) if number % 1000 == 999 else number
+
+    refs = [note.remote(number) for number in range(3000)]
+    for number in (2999, 1999, 999):
+        with pytest.raises(EngineCrashedError):
+            nbp.get(refs.pop(number))
+    assert nbp.get(refs) == [number for number in range(3000) if number % 1000 != 999]
+    assert sorted(map(int, (tmp_path / "runs").read_text().split())) == list(range(3000))
+
+
+def test_a_burst_keeps_to_max_calls():
+    process = nbp.remote(max_calls=10)(lambda number: os.getpid())
+    assert max(Counter(nbp.get([process.remote(number) for number in range(60)])).values()) <= 10

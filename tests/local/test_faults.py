@@ -272,3 +272,19 @@ def test_runaway_nesting_of_tasks_or_actors_is_refused():
     assert "29 actors" in actors
     assert "29 tasks" in tasks
     assert last == "still working"
+
+
+def test_an_engine_holds_neither_of_the_kernels_pipes_to_the_hub():
+    """The template is a fork of the hub, and the end of either is seen by those pipes closing."""
+
+    def pipes_of(process):
+        folder, links = f"/proc/{process}/fd", set()
+        for name in os.listdir(folder):
+            with contextlib.suppress(FileNotFoundError):
+                links.add(os.readlink(f"{folder}/{name}"))
+        return {link for link in links if link.startswith("pipe:")}
+
+    engine = psutil.Process(nbp.get(nbp.remote(pid).remote()))
+    between = pipes_of(os.getpid()) & pipes_of(engine.ppid())
+    assert len(between) == 2
+    assert not between & pipes_of(engine.pid)

@@ -94,3 +94,12 @@ def test_a_row_ends_as_its_tasks_would_one_by_one(monkeypatch, actor, happen, en
 def test_all_of_a_routine_row_but_its_last_task_is_taken_at_once():
     board = with_a_queue(None)[0].board
     assert rows.finish(board, board.engines[ENGINE], list(map(report, IDS))) == len(IDS) - 1
+
+
+def test_the_hub_watches_the_clock_only_for_a_queue_or_a_deadline():
+    scheduler, _ = with_a_queue(None)
+    assert scheduler.watches_clock()
+    scheduler.all_done(ENGINE, list(map(report, IDS[:-1])))
+    assert not scheduler.watches_clock()
+    scheduler.cancel(0, wire.Cancel(IDS[-1], "escalate", True))
+    assert scheduler.watches_clock()

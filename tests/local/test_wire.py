@@ -1,5 +1,7 @@
 import os
 
+import pytest
+
 from nbparallel._local import journal, wire
 from nbparallel._runtime import Demand, Plan, Where
 
@@ -35,3 +37,20 @@ def test_messages_cut_at_any_byte_are_read_once_and_in_order():
             found += reader.read(most)
         os.close(reading)
         assert found == frames
+
+
+@pytest.mark.parametrize("size", [journal._LARGEST_READ - 8, journal._LARGEST_READ - 7, journal._LARGEST_READ * 3])
+def test_one_read_takes_all_that_is_in_the_pipe(size):
+    reading, writing = journal.create()
+    reader, writer = journal.Reader(reading, len), journal.Writer(writing)
+    writer.write(bytes(size))
+    assert (reader.read(), reader.closed) == ([size], False)
+    writer.close()
+    assert (reader.read(), reader.closed) == ([], True)
+    os.close(reading)
+
+
+def test_a_routine_task_stands_for_its_whole_submission():
+    plan = Plan("f", Demand(0), method="f")
+    short = wire.decode_entry(wire.encode(wire.Routine(wire.pattern(plan, 1, 2, 3, 4), 9, b"pickle")))
+    assert short.in_full() == wire.Submit((9,), plan, wire.Payload(b"pickle"), (), 1, 2, 3, 0, 4)

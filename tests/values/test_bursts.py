@@ -37,3 +37,23 @@ def test_checks_are_a_period_apart_however_long_they_take(monkeypatch, check_ms)
             burst.checked()
         now_ms += 3
     assert checks == [*range(8), 14, 21, 28]
+
+
+def test_a_call_stack_is_the_same_only_if_every_caller_is_at_the_same_place():
+    stacks = [[]]
+
+    def inner():
+        stacks.append(bursts.call_stack(0, stacks[-1]))
+
+    def outer():
+        inner()
+
+    for _ in range(2):
+        outer()
+    outer()
+    inner()
+    _, first, again, from_another_line, shallower = stacks
+    assert again is first
+    assert from_another_line != first
+    assert from_another_line[:2] == first[:2]
+    assert len(shallower) == len(first) - 1
