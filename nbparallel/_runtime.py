@@ -135,7 +135,7 @@ class Runtime(Source, Protocol):
         origin: int,
         actor: ObjectRef | None,
     ) -> ObjectRef:
-        """As `submit` but quicker, for a call of the kernel's with one result, and no refs in its arguments."""
+        """As `submit` but quicker, for a call of the kernel's with one result, and short arguments with no refs."""
 
     def warm(self, modules: Sequence[str], surroundings: ObjectRef) -> None:
         """A hint: cells are likely to import these too. It holds for as long as the caller keeps the ref."""

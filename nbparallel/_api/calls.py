@@ -16,6 +16,8 @@ from .._runtime import STREAM, Call, Plan, Runtime
 from . import code, frontend, seeding
 from .streams import ObjectRefGenerator
 
+_LONGEST_SIMPLE = 4096  # bytes
+
 
 class Arity:
     """Which arguments a function takes. It holds no defaults or annotations, so it always pickles."""
@@ -56,7 +58,8 @@ class Arity:
         for value in args:
             if type(value) not in ATOMS:
                 return None
-        return pickle.dumps((args, None, (), ()), 5)  # as `build_call` does, but twice as quick to pickle
+        data = pickle.dumps((args, None, (), ()), 5)  # as `build_call` does, but twice as quick to pickle
+        return data if len(data) <= _LONGEST_SIMPLE else None  # an int can be of any size
 
     def names(self, count: int) -> list[str]:
         parameters = self._signature.parameters.values() if self._signature else ()
@@ -84,6 +87,7 @@ def build_call(
     """A call with its arguments packed. Refs among them become dependencies.
 
     One that `is_seeded` gets its own random streams, derived from those of ours that are seeded.
+    `RemoteFunction.remote` skips this where it would add no seed, class or warning. A new rule belongs there too.
     """
     arity.check(plan.name, args, kwargs)
     may_draw = version is not None and (version.may_draw or kwargs or not ATOMS.issuperset(map(type, args)))

@@ -144,8 +144,7 @@ class Client(abc.ABC):
         arguments, _lease = self.store(call.arguments, share=True)
         is_tied = call.dependencies or call.after or arguments.refs or arguments.files
         if self.number == wire.KERNEL and call.plan.returns == 1 and not is_tied:
-            short = arguments.stream if type(arguments.stream) is bytes and not arguments.buffers else arguments
-            return [self.submit_simple(call.plan, short, call.code, call.surroundings, call.origin, call.actor)]
+            return [self.submit_simple(call.plan, arguments, call.code, call.surroundings, call.origin, call.actor)]
         if self._mailbox is None:  # or else `send` checks
             self.mailbox.check()
         message, refs = self._describe(call, arguments)
@@ -161,6 +160,7 @@ class Client(abc.ABC):
         origin: int,
         actor: ObjectRef | None,
     ) -> ObjectRef:
+        """It serves every routine task, and so takes a payload too."""
         pattern = wire.pattern(
             plan,
             code._id if code else 0,

@@ -12,14 +12,14 @@ lifeline  Never written. The engine's process group is killed when the hub's end
 
 from __future__ import annotations
 
-import array
 import os
 import struct
 from typing import NamedTuple
 
 from .journal import create as create_journal
 
-TICKET = struct.Struct("=I")
+_TICKET_TYPE = "I"
+TICKET = struct.Struct(f"={_TICKET_TYPE}")
 TASK_ID = struct.Struct("=Q")
 _LARGEST_READ = 64 * 1024
 
@@ -63,7 +63,7 @@ def create() -> tuple[HubEnds, EngineEnds]:
 
 
 def pack_tickets(tickets: list[int]) -> bytes:
-    return array.array("I", tickets).tobytes()
+    return struct.pack(f"={len(tickets)}{_TICKET_TYPE}", *tickets)
 
 
 def close(descriptors: list[int] | tuple[int, ...] | set[int]) -> None:

@@ -95,7 +95,7 @@ class KernelClient(Client):
                 start_new_session=True,  # out of Stop's reach, and every engine is in this session
             )
         self.description["hub_pid"] = self._hub.pid
-        for name in self.settings.preload:  # the first call will need them, and the hub keeps only one core busy
+        for name in self.settings.preload:  # for the first call; the hub's start leaves a core free
             importlib.import_module(name)
         assert self._hub.stdout is not None
         with self._hub.stdout as pipe:

@@ -49,7 +49,7 @@ class Settings(Struct):
     portable: bool  # use nothing that only Linux has
     import_path: list[str]
     kernel: int  # its process id
-    preload: list[str]  # modules of the layers above, which the template imports once so that no engine has to
+    preload: list[str]  # modules of the layers above, which the template imports so that no engine has to
     cache: str  # the cell cache's folder, whose detached jobs hold resources
 
     @property
@@ -101,6 +101,10 @@ class Submit(_Message):
     parent: int
     actor: int
     after: tuple[int, ...] = ()  # must have ended first; a failure crosses only from `dependencies`
+
+    @property
+    def is_pattern(self) -> bool:
+        return not self.ids
 
 
 class Routine(_Message):
@@ -301,7 +305,7 @@ class Run(_Message):
 
 
 class Row(_Message):
-    """Routine tasks of one pattern. Their tickets count up from that of the first."""
+    """Routine tasks of one pattern, for an engine that runs one at a time. Their tickets count up from the first's."""
 
     first: Run
     tasks: list[int]

@@ -252,3 +252,15 @@ def test_a_refilled_file_has_the_new_value_and_spares_readers_of_the_old(store):
 @pytest.mark.parametrize("count", [300, 5000, 100_000])
 def test_an_array_comes_back_aligned(store, count):
     assert nbp.get(nbp.put(np.ones(count))).ctypes.data % 64 == 0
+
+
+def test_a_huge_number_in_many_calls_is_stored_once_and_not_kept_with_each(store, gate):
+    huge, task = 1 << (8 << 20), nbp.remote(lambda number: gate.enter(number.bit_length()))
+    length = nbp.remote(lambda number: number.bit_length())
+    nbp.get(length.remote(1))
+    holders = [task.remote(1) for _ in range(2)]
+    gate.reached(2)
+    refs = [length.remote(huge) for _ in range(20)]
+    assert usage() == (1, 0)
+    gate.open()
+    assert nbp.get([*holders, *refs]) == [1, 1] + [huge.bit_length()] * 20

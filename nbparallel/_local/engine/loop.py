@@ -219,8 +219,11 @@ class Loop:
     # The steps that overlapping calls share.
 
     def arguments(self, run: wire.Run) -> tuple[Sequence[Any], dict[str, Any]]:
-        if type(run.arguments) is bytes and not run.plan.catches_exit:  # most calls of a burst
-            args, kwargs, _, _ = pickle.loads(run.arguments)
+        given = run.arguments
+        if isinstance(given, wire.Payload) and type(given.stream) is bytes and not (given.buffers or run.inputs):
+            given = given.stream
+        if type(given) is bytes and not run.plan.catches_exit:  # most calls
+            args, kwargs, _, _ = pickle.loads(given)
             return args, kwargs or {}
         inputs = [payloads.fetch(each) for each in cast("tuple[wire.Payload, ...]", run.inputs)]
         return runner.load_arguments(payloads.fetch(wire.as_payload(run.arguments)), inputs, run.plan)

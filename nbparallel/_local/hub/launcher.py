@@ -9,7 +9,6 @@ import os
 import socket
 import subprocess
 import traceback
-from collections.abc import Callable
 
 from .. import folders, spawn
 
@@ -29,8 +28,8 @@ def _fork_template(settings_file: str, line: int) -> int:
         importlib.import_module(_TEMPLATE).main(settings_file, str(line))
     except BaseException:
         traceback.print_exc()
-    finally:
-        os._exit(0)
+        os._exit(1)
+    os._exit(0)
 
 
 class Launcher:
@@ -43,7 +42,7 @@ class Launcher:
         self.template = 0
         self._line: socket.socket | None = None
         if not portable:
-            self._start_template(_fork_template)
+            self._start_template()
 
     def _spawn(self, module: str, descriptors: tuple[int, ...], *arguments: object) -> int:
         if not os.path.exists(self._settings_file):  # the temporary folder has been cleaned
@@ -55,15 +54,14 @@ class Launcher:
         process.returncode = 0  # the hub reaps all of its children itself
         return process.pid
 
-    def _spawn_template(self, settings_file: str, line: int) -> int:
-        return self._spawn(_TEMPLATE, (line,))
-
-    def _start_template(self, start: Callable[[str, int], int]) -> None:
+    def _start_template(self) -> None:
+        is_first = self._line is None
         if self._line is not None:
             self._line.close()
         self._line, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         with theirs:
-            self.template = start(self._settings_file, theirs.fileno())
+            line = theirs.fileno()
+            self.template = _fork_template(self._settings_file, line) if is_first else self._spawn(_TEMPLATE, (line,))
 
     def launch(self, setup: bytes, descriptors: tuple[int, ...]) -> None:
         """If this comes to nothing, the engine's journal closes with no word in it."""
@@ -73,7 +71,7 @@ class Launcher:
         try:
             socket.send_fds(self._line, [setup], descriptors)
         except ConnectionError:
-            self._start_template(self._spawn_template)
+            self._start_template()
             socket.send_fds(self._line, [setup], descriptors)
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """The hub process's entry point.
 
 The template is forked from it, so what both need is imported here, once. The rest comes later, in each.
+These imports must start no thread and keep no descriptor, since a fork loses the one and the template closes the other.
 """
 
 from __future__ import annotations

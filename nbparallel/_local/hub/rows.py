@@ -6,7 +6,7 @@ the kernel, has one result, waits for nothing, and has no ref or file in its arg
 their ids and arguments, and share the rest as their *pattern*. Anything unusual hands a task back to `Tasks`: an error,
 a cancel, a child, a dependant, a result in the store.
 
-Each function leaves the board as `Tasks` would have, one task at a time.
+Each function leaves the board as `Tasks` would have, one task at a time. A task that has left it is not updated.
 """
 
 from __future__ import annotations
@@ -55,7 +55,7 @@ def finish(board: Board, engine: Engine, reports: list[wire.Done]) -> int:
     """
     queue, tasks, entries = engine.queue, board.tasks, board.objects.entries
     first = engine.head
-    if first is None or first.spec.ids or first.id != reports[0].task or not engine.sequential or engine.waits:
+    if first is None or not first.spec.is_pattern or first.id != reports[0].task or engine.waits:
         return 0
     spec, count, load, ended = first.spec, 0, engine.load, board.ended
     name, origin, where = spec.plan.name, spec.origin, engine.id

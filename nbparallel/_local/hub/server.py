@@ -31,7 +31,8 @@ from .pacing import Pacer
 from .scheduler import Scheduler
 from .view import View
 
-_PROMPT_TICK, _BUSY_TICK, _IDLE_TICK, _SLOWEST_TICK = 0.05, 0.2, 0.5, 1.0  # seconds
+_PROMPT_TICK, _BUSY_TICK, _RECENT_TICK, _IDLE_TICK = 0.05, 0.2, 0.5, 1.0  # seconds
+_MENDING_PERIOD = 0.25  # seconds
 _UNCOLLECTED = 100_000  # new objects, beyond those that tasks account for
 _MOST_UNSHOWN = 8 << 20  # bytes for the kernel, past which an engine that prints has to wait
 # An engine that sends one of these cannot go on until the hub has acted.
@@ -159,7 +160,7 @@ class Server:
                 key.data()
             if now >= next_tick:
                 self._tick()
-                next_tick = now + _SLOWEST_TICK
+                next_tick = now + _IDLE_TICK
             self._act()
             # ZeroMQ's descriptor signals only changes, and a send may have used the signal up.
             while self._read_greetings():
@@ -173,13 +174,13 @@ class Server:
             return _PROMPT_TICK
         if self._board.tasks:
             return _BUSY_TICK
-        return _IDLE_TICK if has_heard else _SLOWEST_TICK
+        return _RECENT_TICK if has_heard else _IDLE_TICK
 
     def _tick(self) -> None:
         if os.getppid() != self._settings.kernel:
             self._end("orphaned")
         if (now := time.monotonic()) >= self._next_mending:
-            self._next_mending = now + _IDLE_TICK / 2
+            self._next_mending = now + _MENDING_PERIOD
             self._mend_folders()
         self._fleet.reap()
         self._long_jobs.tick()

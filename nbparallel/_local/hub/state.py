@@ -74,7 +74,7 @@ class Task(Struct, eq=False):
 
     @property
     def results(self) -> tuple[int, ...]:
-        return self.spec.ids or (self.id,)
+        return (self.id,) if self.spec.is_pattern else self.spec.ids
 
 
 class Kind(NamedTuple):
