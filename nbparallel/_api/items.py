@@ -10,6 +10,7 @@ from __future__ import annotations
 import contextlib
 import gc
 import itertools
+import operator
 import sys
 import time
 from collections.abc import Iterable, Sequence, Sized
@@ -44,11 +45,17 @@ def length_of(items: object) -> int | None:
     return None
 
 
+def _is_endless(items: object) -> bool:
+    is_repeated = type(items) is itertools.repeat and operator.length_hint(items, -1) < 0
+    return is_repeated or type(items) in (itertools.count, itertools.cycle)
+
+
 def source_of(iterables: Sequence[Iterable[Any]], name: str) -> Source:
     """With several iterables, an item is a tuple."""
     first, totals = iterables[0], [total for total in map(length_of, iterables) if total is not None]
     if len(iterables) > 1:
-        return _Reader(zip(*iterables, strict=True), min(totals, default=None), name, has_tuples=True)
+        is_strict = not any(map(_is_endless, iterables))
+        return _Reader(zip(*iterables, strict=is_strict), min(totals, default=None), name, has_tuples=True)
     if totals and (type(first) is range or is_array(first)):
         return Slices(first)
     return _Listed(first, name) if type(first) in (list, tuple) else _Reader(first, min(totals, default=None), name)

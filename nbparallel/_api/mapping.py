@@ -12,10 +12,12 @@ import types
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from .. import _words
 from .._execution import batches, errors
 from .._execution.batches import Function, Order
 from .._pickling import Packed, loads
 from .._refs import ObjectRef
+from .._values.library import package_of
 from ..exceptions import NbparallelError, ResourceError, TaskError
 from . import actors as actor_api
 from . import calls, frontend, lifecycle, seeding
@@ -62,6 +64,11 @@ def map(
     if not callable(fn):
         raise TypeError(f"map() takes a function first, not {type(fn).__name__}.")
     iterables, name = [items, *more], name_of(getattr(fn, "__wrapped__", fn))
+    lengths = [length for length in builtins.map(item_api.length_of, iterables) if length is not None]
+    if len(set(lengths)) > 1:
+        raise ValueError(
+            f"map() takes iterables of one length, but one is shorter: they have {_words.listed(builtins.map(str, lengths))} items."
+        )
     if batch_size is None:
         work = Work(item_api.source_of(iterables, name), has_tuples=bool(more))
     else:
@@ -178,15 +185,24 @@ class _Groups:
 
     def __iter__(self) -> Iterator[Any]:
         items: Any = self._items
-        if hasattr(items, "__array__") and getattr(items, "ndim", 0) > 0:
-            return (getattr(items, "iloc", items)[i : i + self._size] for i in range(0, len(items), self._size))
+        if (hasattr(items, "__array__") and getattr(items, "ndim", 0) > 0) or _is_sparse(items):
+            return (getattr(items, "iloc", items)[i : i + self._size] for i in range(0, _rows(items), self._size))
         rest = iter(items)
         return iter(lambda: list(itertools.islice(rest, self._size)), [])
 
 
+def _is_sparse(items: Any) -> bool:
+    """A matrix of SciPy's, in a format that can be sliced."""
+    return package_of(type(items)) == "scipy" and getattr(items, "format", "") in ("csr", "csc", "lil")
+
+
+def _rows(items: Any) -> int:
+    return int(items.shape[0]) if _is_sparse(items) else len(items)
+
+
 def _one_result_for_each(function: Function) -> Function:
     def call(batch: Any, *more: Any) -> list[Any]:
-        count, results = len(batch), function(batch, *more)
+        count, results = _rows(batch), function(batch, *more)
         is_table = isinstance(results, Mapping | str) or hasattr(results, "columns")
         if is_table or not isinstance(results, Iterable):
             raise TypeError(f"With batch_size, a call must return a list or an array, not {type(results).__name__}.")

@@ -239,11 +239,13 @@ class Setters:
     """How code visibly changes the settings of some `packages`, through the library whose file lists this.
 
     `calls` are functions, by their last name. `holders` are what code assigns into or calls a changing
-    method on: a table, a function that returns one, or a type. `scopes` are context managers that undo
-    what their block changes. `magics` are patterns for a line magic's text. With no packages, the calls
-    look like configuration but need no following.
+    method on: a table, a function that returns one, or a type. `owners` are types that only have `calls` as
+    methods. `scopes` are context managers that undo what their block changes. `magics` are patterns for a line
+    magic's text. With no packages, the calls look like configuration but need no following.
     """
 
-    def __init__(self, packages: str, calls: str = "", holders: str = "", scopes: str = "", magics: str = "") -> None:
-        self.packages, self.calls = words(packages), words(calls)
+    def __init__(
+        self, packages: str, calls: str = "", holders: str = "", scopes: str = "", magics: str = "", owners: str = ""
+    ) -> None:
+        self.packages, self.calls, self.owners = words(packages), words(calls), words(owners)
         self.holders, self.scopes, self.magics = words(holders), words(scopes), magics

@@ -207,6 +207,19 @@ def test_results_that_reuse_one_buffer_stay_apart_among_others_that_are_none(api
     assert found == list(range(period - 1, 300, period))
 
 
+def test_iterables_have_one_length_unless_one_is_endless(api):
+    assert api.map(pow, range(4), itertools.repeat(2)) == [0, 1, 4, 9]
+    assert api.map(pow, iter([2, 3]), itertools.count()) == [1, 3]
+    with pytest.raises(ValueError, match="one length, but one is shorter: they have 4, 3 items"):
+        api.map(pow, range(4), range(3))
+
+
+def test_a_sparse_matrix_goes_in_slices(api):
+    from scipy import sparse
+
+    assert api.map(lambda rows: rows.toarray().sum(axis=1), sparse.identity(5, format="csr"), batch_size=2) == [1] * 5
+
+
 def test_texts_far_longer_than_the_first_do_not_fill_one_batch(api):
     def task_of(text):
         return api.get_runtime_context().get_task_id()

@@ -711,6 +711,93 @@ for k in range(3):
 lines.append((len(fig.axes), len(line.axes.lines), line.figure is fig))
 plt.close('all')
 del line
+## rows and columns of a frame that the loop writes elsewhere
+df = pd.DataFrame({'x': [1.0, 2, 3, 4], 'y': 0.0, 'id': [7, 8, 9, 6]}, index=[3, 1, 0, 2])
+plain = pd.DataFrame(np.arange(8.0).reshape(4, 2), columns=['x', 'y'])
+a = np.arange(6.0).reshape(2, 3)
+def folds(column):
+    for start in (0, 2):
+        yield column.index[start : start + 2]
+---
+for row in df.itertuples():
+    df.loc[row.Index, 'x'] = f(row.x)
+for row in df.itertuples():
+    df.loc[df.id == row.id, 'y'] = f(row.x)
+for label, x in zip(df.index, df.x):
+    df.at[label, 'x'] = f(x)
+for k, test in enumerate(folds(df['id'])):
+    df.loc[test, f'fold{k}'] = f(k)
+for i, x in enumerate(plain['x']):
+    plain.loc[i, 'x'] = f(x)
+for x in plain['x']:
+    plain.loc[plain.x == x, 'y'] = f(x)
+for place, x in np.ndenumerate(a):
+    a[place] = f(x)
+for row in df.itertuples():
+    if f(row.id) < 1:
+        df.drop(row.Index, inplace=True)
+## texts that are evaluated
+first, second = [1, 2], [3]
+def value_of(text): return eval(text)
+---
+out = []
+for text in ['f(1)', 'math.sqrt(k)', 'sum(first)', 'missing']:
+    k = len(text)
+    try:
+        out.append(eval(text))
+    except NameError:
+        out.append(None)
+lengths = [len(value_of(name)) for name in ['first', 'second']]
+## a cached property keeps its first value
+import functools
+class Scale:
+    k = 1
+    @functools.cached_property
+    def weight(self): return self.k * 3
+scale, scales = Scale(), [Scale(), Scale()]
+---
+out = [f(scale.weight * i) for i in range(4)]
+own = [f(each.weight) for each in scales]
+Scale.k = 2
+after = scale.weight, scales[1].weight
+## a model is fitted inside an expression, or not for every item
+from sklearn.linear_model import Ridge
+_model, X, y = Ridge(), np.arange(24.0).reshape(12, 2) ** 2, np.arange(12.0)
+---
+scores = [_model.fit(X[:n], y[:n]).score(X, y) for n in range(4, 9)]
+for n in range(4, 9):
+    scores.append({'n': n, 'score': _model.fit(X[n:], y[n:]).score(X, y)})
+for n in range(3, 12):
+    if n % 3:
+        continue
+    _model.fit(X[:n], y[:n])
+    scores.append(_model.coef_[0])
+last = _model.coef_
+## libraries that fill a cache as they are read
+from scipy.spatial import Delaunay
+from sklearn.feature_extraction.text import TfidfVectorizer
+_words, _mesh = TfidfVectorizer().fit(['a cat', 'the dog']), Delaunay([[0, 0], [0, 1], [1, 0], [1, 2]])
+---
+weights = [float(_words.transform([text]).sum()) for text in ['cat', 'the dog', 'cow']]
+places = [int(_mesh.find_simplex([x, 0.2])) for x in (0.1, 0.9, 3)]
+## what a set has as done is skipped
+done = {1, 3}
+---
+out = []
+for k in range(6):
+    if k in done:
+        continue
+    out.append(f(k))
+    done.add(k)
+## a bar that the loop moves itself
+from tqdm import tqdm
+---
+out = []
+with tqdm(total=6) as _bar:
+    for i in range(6):
+        out.append(f(i))
+        _bar.update(1)
+    shown = _bar.n
 ## axes among the items
 import matplotlib.pyplot as plt
 ---
@@ -920,6 +1007,24 @@ import warnings
 with warnings.catch_warnings(record=True) as caught:
     for i in range(5):
         work(i)
+## a text in the tail: text
+---
+best = 0
+for i in range(3):
+    y = work(i)
+    if y > best:
+        best = eval('y' * 1)
+## a model is used before its fit: `clone`
+from sklearn.linear_model import Ridge
+model, X = Ridge().fit([[0], [1]], [0, 1]), np.arange(6.0).reshape(6, 1)
+---
+out = []
+for n in (3, 4):
+    out.append((model.predict(X), model.fit(X[:n], X[:n, 0] ** 2).coef_))
+## the loop is pandas' own: nbp.apply
+df = pd.DataFrame({'x': range(3)})
+---
+out = df.apply(work, axis=1)
 ## no items: while
 ---
 while work(1) < 0:
@@ -984,6 +1089,74 @@ for i in range(9):
         out.append(f(base))
     except Exception:
         pass
+## a later row is written: df['x']
+df = pd.DataFrame({'x': [1.0, 0, 0, 0]})
+---
+for row in df.itertuples():
+    if row.Index < 3:
+        df.loc[row.Index + 1, 'x'] = f(row.x)
+## later rows are flagged: df['is_twin']
+df = pd.DataFrame({'x': [1, 2, 3, 4, 5, 5], 'is_twin': False})
+def is_twin(): return row.is_twin
+---
+out = []
+for row in df.itertuples():
+    if is_twin():
+        continue
+    out.append(f(row.x))
+    df.loc[(df.x == row.x) & (df.index > row.Index), 'is_twin'] = True
+## a count is taken for a label: df['x']
+df = pd.DataFrame({'x': [1.0, 2, 3]}, index=[2, 1, 0])
+---
+for i, x in enumerate(df['x']):
+    df.loc[i, 'x'] = f(x)
+## a label comes twice: df['x']
+df = pd.DataFrame({'x': [1.0, 2, 3]}, index=[0, 1, 1])
+---
+for label, row in df.iterrows():
+    df.loc[label, 'x'] = f(row['x'])
+## a column is the source: df['x']
+df = pd.DataFrame({'x': pd.array([1, 2, 3], dtype='Int64'), 'y': 0})
+---
+for x in df['x']:
+    df.loc[2, 'x'] = int(f(x))
+## a series by an iterator with a name: series
+series = pd.Series([1.0, 0, 0, 0])
+---
+pairs = series.items()
+for i, x in pairs:
+    series[min(i + 1, 3)] = f(x)
+## an array is gone through flat: array
+array = np.ones((2, 2))
+---
+for i, x in enumerate(array.flat):
+    array[1, 1] = f(x)
+## a text reads what the loop gathers: total
+---
+total = 0
+for text in ['1', 'total']:
+    try:
+        total += eval(text)
+    except NameError:
+        pass
+## a text assigns a name: made_0
+---
+for n in range(2):
+    exec(f'made_{n} = f(3)')
+## a key comes twice to a set: seen
+---
+seen, out = set(), []
+for x in [1, 2, 1]:
+    if x in seen:
+        continue
+    out.append(f(x))
+    seen.add(x)
+## a helper fits one model: `clone`
+from sklearn.linear_model import Ridge
+model, X = Ridge(), np.arange(12.0).reshape(6, 2)
+def score(model, n): return model.fit(X[:n], X[:n, 0]).coef_
+---
+out = [score(model, n) for n in (3, 4)]
 ## a key comes twice: done
 done = {}
 ---

@@ -280,7 +280,7 @@ def _seems_to_configure(path: Path) -> bool:
 def _is_setter(setters: Setters, path: Path) -> bool:
     name, is_held = path.steps[-1], bool(setters.holders.intersection(path.steps[:-1]))
     if name in setters.calls:
-        return path.is_direct or is_held
+        return path.is_direct or is_held or bool(setters.owners.intersection(path.steps[:-1]))
     return is_held and name in CONTAINER_CHANGES
 
 

@@ -20,7 +20,9 @@ items to *workers*. A worker runs the work, and notes in a *log* what the tail n
     parts.py      objects that items reach by index
     feeding.py    reading the source, and setting the changes to its items
     turns.py      whether an item has changed since it was sent
+    views.py      a source that looks into an array or a frame which the loop writes
     sharing.py    the values that all items read
+    evaluating.py what `eval` and `exec` may read
     worker.py     running a batch
     replaying.py  running the tail on a batch's log
     draws.py      an item's random stream, in the tail

@@ -221,7 +221,7 @@ def _may_share(first: Packing, second: Packing) -> bool:
 
 
 def _shared_by_items(obj: object) -> Refusal:
-    return Refusal(f"an item changes a {type(obj).__name__} that another item holds too.")
+    return Refusal(f"an item changes an object, of type {type(obj).__name__}, that another item holds too.")
 
 
 def _check_memory(changed: list[Any], everything: Iterable[Any]) -> None:

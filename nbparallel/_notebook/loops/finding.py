@@ -100,7 +100,9 @@ def _why_none(tree: ast.Module) -> str:
         if isinstance(node, ast.Await | ast.AsyncFor):
             return f"line {node.lineno} awaits something."
         if isinstance(node, ast.GeneratorExp) or (isinstance(node, ast.Call) and ast.unparse(node.func) == "map"):
-            return f"the items in line {node.lineno} are made only on demand. Write a list comprehension there."
+            return f"the items in line {node.lineno} are made only on demand. Write a list comprehension, or `nbp.map`."
+        if isinstance(node, ast.Call) and called_name(node) in ("apply", "progress_apply"):
+            return f"the loop of line {node.lineno} is inside `apply`. Write `nbp.apply(data, ...)` in a plain cell."
     return "the cell has no `for` loop or comprehension outside a function."
 
 

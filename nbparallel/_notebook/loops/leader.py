@@ -28,7 +28,21 @@ from ..._refs import ObjectRef
 from ...exceptions import NbparallelError
 from ..transfer import parcels
 from ..transfer.parcels import Token, Unpacking
-from . import counting, feeding, figures, files, handles, names, reused, seats, sharing, slicing, sources, turns
+from . import (
+    counting,
+    evaluating,
+    feeding,
+    figures,
+    files,
+    handles,
+    names,
+    reused,
+    seats,
+    sharing,
+    slicing,
+    sources,
+    turns,
+)
 from .aftermath import Aftermath
 from .feeding import Feed, Load
 from .finding import Found
@@ -131,8 +145,9 @@ class Leader:
         while True:
             sliced, self._reused = reused.sliced(sight)
             self._slice = sliced
-            self._programs = Programs(sliced, found.filename)
-            reads = self._programs.work_reads | feed.made_from | sight.reads_of_items(first) - sliced.ordered
+            self._programs = Programs(sliced, found.filename, {n: r.first for n, r in self._reused.items()})
+            hidden = sight.reads_of_items(first) | sight.within_reach_of_eval
+            reads = self._programs.work_reads | feed.made_from | (hidden - sliced.ordered)
             try:
                 self._shared = sharing.Shared(reads - sight.assigned, sliced.ordered | sliced.private, namespace)
                 break
@@ -142,7 +157,9 @@ class Leader:
                 sight.changed |= unsendable.reasons.keys()
                 sight.reasons.update((n, f"which cannot be sent: {why}") for n, why in unsendable.reasons.items())
         sources.check(sliced, parts.source, parts.held)
+        self._views = sources.watched(sliced, parts.source)
         figures.check(sliced, sight)
+        evaluating.check(sliced, sight)
         feed.shared, feed.kept, feed.private = self._shared, sliced.ordered, sliced.private
         writers = sorted(set().union(*map(sliced.reaches_items, sliced.units.values())))
         self._turns = turns.Turns(sliced, feed, twin, writers) if writers else None
@@ -185,6 +202,7 @@ class Leader:
         return has_ended
 
     def _check_shared(self) -> None:
+        self._views.check()
         if changed := self._shared.changed(self._slice.guessed | self._sight.reused):
             raise Refusal(f"{_words.listed(changed)} changed while it ran, and the items saw the old value.")
 
@@ -207,6 +225,7 @@ class Leader:
             watched=found.watched,
             homes={name: home for name, home in found.homes.items() if name in self._shared.values},
             line=line,
+            evaluates=bool(sight.within_reach_of_eval),
             uses_shell=sight.uses_shell,
             opens_figures=sight.opens_figures,
             watches_files=self._seat.files is not None or sight.may_write_files,
@@ -274,6 +293,7 @@ class Leader:
                 self._name_item(batch, self._replay.item)
             raise
         self._tail_seconds += time.monotonic() - start
+        self._views.check_now_and_then()
         self._aftermath.take(report)
         if report.error is not None and not has_broken:
             self._name_item(batch, len(report.ends) - 1)
@@ -296,6 +316,9 @@ class Leader:
         if content.states or report.memory:
             with self._turns.changing(batch.first, batch.items) if self._turns else contextlib.nullcontext():
                 feed.set_changes(load, known, content.states, report.memory)
+        for token, attributes in content.caches.items():
+            for name, value in attributes.items():
+                vars(known[token]).setdefault(name, value)
         feed.replayed(batch.first, len(batch.items))
         sources.insert_output(feed.outputs, batch.first, content.log, report.ends)
         if self._turns is not None:

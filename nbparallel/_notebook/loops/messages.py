@@ -84,6 +84,7 @@ class Task(NamedTuple):
     watched: changes.Watched
     homes: Homes
     line: AnyLine
+    evaluates: bool
     uses_shell: bool
     opens_figures: bool
     watches_files: bool
@@ -112,6 +113,7 @@ class Content(NamedTuple):
     last: Values
     pauses: list[Values]
     states: dict[Token, Any]  # of the objects in items that have changed
+    caches: dict[Token, dict[str, Any]]  # the cached properties that have been filled in
 
 
 @dataclass

@@ -40,10 +40,23 @@ def _joins_text(node: ast.AST) -> bool:
     return any(isinstance(side, ast.Constant) and isinstance(side.value, str) for side in sides)
 
 
+def _tests_before_adding(sight: Sight, name: str) -> list[ast.expr]:
+    """Each `key in done` before `done.add(key)`, if that is all that the loop does to `done`."""
+    changes = [call for call in names.method_statements(sight.body) if names.root_of(call) == name]
+    match changes:
+        case [ast.Call(ast.Attribute(ast.Name(), "add" | "append"), [key]) as add] if names.free(key) & sight.assigned:
+            texts = {f"{ast.unparse(key)} {test} {name}" for test in ("in", "not in")}
+            tests = (node for node in names.in_scope(sight.body) if isinstance(node, ast.Compare))
+            return [test for test in tests if ast.unparse(test) in texts and test.lineno < add.lineno]
+    return []
+
+
 def guessable_reads(sight: Sight, name: str) -> list[ast.expr]:
     """If each item stores its own part of `name`: the reads of parts that come before any such store."""
     stores = [store for store in names.stores(sight.body) if names.root_of(store) == name]
-    if not stores or not all(_is_plain_path(each, name) and names.free(each) & sight.assigned for each in stores):
+    if not stores:
+        return _tests_before_adding(sight, name)
+    if not all(_is_plain_path(each, name) and names.free(each) & sight.assigned for each in stores):
         return []
     writer = _statement_of(stores[0], sight)
     found: list[ast.expr] = []

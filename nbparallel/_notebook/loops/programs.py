@@ -35,7 +35,9 @@ class Guess(NamedTuple):
 
 
 class Programs:
-    def __init__(self, sliced: Slice, filename: str) -> None:
+    def __init__(self, sliced: Slice, filename: str, overwrites: dict[str, ast.stmt]) -> None:
+        """`overwrites` are the statements at which an item begins to overwrite each reused object."""
+        self._overwrites = overwrites
         self._slice, self._sight, self._filename = sliced, sliced.sight, filename
         self.handings: dict[int, Handing] = {}
         self.guesses: list[Guess] = []
@@ -94,6 +96,8 @@ class Programs:
             replacements[id(first)] = self._note_of(unit)
         body, steps = start, [step.statement for step in self._slice.foreseen.values()]
         for statement, made in zip(loop.body, _replaced(loop.body, replacements), strict=True):
+            begun = (name for name, first in self._overwrites.items() if first is statement)
+            body += [self._parse(f"__overwrite__({name!r})", statement) for name in begun]
             body += [made, statement] if statement in steps else [made]
         handlers = [node for part in body for node in names.in_scope(part) if isinstance(node, ast.ExceptHandler)]
         for handler in handlers if self._slice.unsure else ():

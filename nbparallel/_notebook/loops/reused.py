@@ -21,7 +21,7 @@ from . import names
 from .choosing import slice_of
 from .messages import Refusal
 from .sight import FullSight, Sight
-from .slicing import Slice
+from .slicing import Slice, always_evaluated
 
 _FITS = words("fit fit_transform fit_predict")
 _CHANGES = words("set_params partial_fit set_output")
@@ -36,7 +36,8 @@ class Starred(NamedTuple):
 
 class Reuse(NamedTuple):
     keys: set[Any]  # the items, attributes or parameters that each item sets
-    last: ast.stmt  # of the body's own statements: the last that overwrites it
+    first: ast.stmt  # of the body's own statements: the first and the last that overwrite it
+    last: ast.stmt
     is_model: bool
 
 
@@ -95,7 +96,8 @@ def _reuse_of(sight: FullSight, name: str) -> Reuse | None:
     is_model = bool(rules_of(value).refitted(value))
     if not (is_model or type(value) is dict or _is_plain_instance(value)):
         return None
-    keys, last, rest = set[Any](), None, [each for each in body if name in sight.reads(each)]
+    uses = [each for each in body if name in sight.reads(each)]
+    keys, last, rest = set[Any](), None, list(uses)
     while rest and (more := _keys_set(rest[0], name, is_model, sight)):
         keys, last = keys | more, rest.pop(0)
     if is_model:
@@ -109,9 +111,9 @@ def _reuse_of(sight: FullSight, name: str) -> Reuse | None:
     is_changed_later = any(
         name in map(names.root_of, names.stores(each)) or _CHANGES.intersection(_methods(each, name)) for each in rest
     )
-    if last is None or is_changed_later or any(map(names.jumps, body[: body.index(last)])):
+    if last is None or is_changed_later or any(map(names.jumps, body[body.index(uses[0]) : body.index(last)])):
         return None
-    return Reuse(keys, last, is_model)
+    return Reuse(keys, uses[0], last, is_model)
 
 
 def _is_plain_instance(value: object) -> bool:
@@ -179,13 +181,25 @@ def _begins_with_fit(statement: ast.stmt, name: str, sight: FullSight) -> bool:
         is_in_header = any(name in sight.reads(part) for part in names.header_of(statement))
         may_skip = any(map(names.jumps, statement.body))
         return bool(inner) and not (is_in_header or may_skip) and _begins_with_fit(inner[0], name, sight)
-    node = statement.value if isinstance(statement, ast.Assign | ast.Expr) else None
-    while isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-        if isinstance(node.func.value, ast.Name):
-            is_read_first = any(name in sight.reads(each) for each in (*node.args, *node.keywords))
-            return node.func.value.id == name and node.func.attr in _FITS and not is_read_first
-        node = node.func.value
-    return False
+    if not isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr):
+        return False
+    is_in_target = isinstance(statement, ast.AugAssign) and name in sight.reads(statement.target)
+    return not is_in_target and _is_fitted_first(statement.value, name, sight)
+
+
+def _is_fitted_first(node: ast.AST, name: str, sight: Sight) -> bool:
+    """Whether the first thing that an expression does with a model, on every path, is to fit it."""
+    match node:
+        case ast.Call(ast.Attribute(ast.Name(id=holder), method), arguments, keywords) if holder == name:
+            return method in _FITS and not any(name in sight.reads(each) for each in (*arguments, *keywords))
+        case ast.ListComp(element, [ast.comprehension(iter=ast.Tuple([ast.Name(id="__each__")]), ifs=[])]):
+            parts: list[ast.AST] = [element]  # one item of a comprehension
+        case ast.Dict():
+            parts = [part for pair in zip(node.keys, node.values, strict=True) for part in pair if part is not None]
+        case _:
+            parts = always_evaluated(node)
+    first = next((part for part in parts if name in sight.reads(part)), None)
+    return first is not None and _is_fitted_first(first, name, sight)
 
 
 class Copy:

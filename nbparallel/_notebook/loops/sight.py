@@ -25,12 +25,14 @@ from ..analysis.syntax import facts_of
 from . import counting, names, setters, sharing
 
 GATHERS = words("append appendleft extend add insert")
+EVALUATORS = words("eval exec")
 _PLOTTING = ("matplotlib.pyplot", "matplotlib.pylab", "pylab", "seaborn")
 OPENS_A_FIGURE = words("figure subplots subplot_mosaic")
 _ENDS_A_FIGURE = words("show close clf")
 _DRAWS_NOTHING = words("imread imsave get_cmap color_palette load_dataset")
 _ONE_STREAM = "which the items before it have drawn from. Give each item its own generator, as from `rng.spawn(n)`"
 _ONE_FIGURE = "whose figure all items draw on. Compute first, and draw the result in a statement of its own"
+FIT_A_CLONE = "Fit a copy in each item, as from scikit-learn's `clone`"
 _COUNTS = "which counts the items before it. Take it from `enumerate`"
 _WRITERS = knowledge.FILE_WRITERS | {"open"}
 _MAKE_PATHS = words("join joinpath Path str format expanduser with_suffix with_name")
@@ -130,6 +132,8 @@ class FullSight(Sight):
         self.effects = effects = Analysis(self.world).run(facts)
         self.modules |= facts.imports.keys()
         self.uses_shell = any(code.uses_shell for code in (facts, *effects.code))
+        evaluates = effects.reads_anything and not EVALUATORS.isdisjoint(effects.reads | effects.optional)
+        self.within_reach_of_eval = effects.optional | effects.reads if evaluates else set()
         self._in_strings = facts.hinted | effects.hinted
         if facts.uses_shell:  # a magic's text may name any of them
             self._in_strings |= effects.reads | effects.optional | effects.assigns
@@ -174,6 +178,8 @@ class FullSight(Sight):
         self.changed |= (certain - self.suspected) | (effects.assigns - self.assigned)
         self.changed |= {name for name in effects.changes & self.used.keys() if _moves_on(self.used[name])}
         self.reasons |= {name: _ONE_STREAM for name, value in self.used.items() if rules_of(value).is_generator}
+        fitted = (name for name in effects.changes & self.used.keys() if _has_models(self.used[name]))
+        self.reasons |= dict.fromkeys(fitted, f"which the items before it have changed. {FIT_A_CLONE}")
         self.changed |= {name for name, value in self.used.items() if isinstance(value, io.IOBase)}
         for call in filter(names.root_of, names.method_statements(self.body)):
             bare = ast.Expr(ast.Call(call.func, [], call.keywords))
@@ -294,6 +300,11 @@ def _counters(body: ast.Module) -> Iterator[str]:
 
 def _moves_on(value: object) -> bool:
     return rules_of(value).changes_when_used or isinstance(value, Iterator)
+
+
+def _has_models(value: Any) -> bool:
+    parts = value.values() if type(value) is dict else value if type(value) in (list, tuple) else [value]
+    return any(rules_of(part).refitted(part) for part in itertools.islice(parts, _FIRST_PARTS))
 
 
 def _picks_axes(node: ast.AST) -> bool:

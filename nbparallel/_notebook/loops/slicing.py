@@ -42,6 +42,7 @@ _WRITE_THEIR_PATH = (knowledge.FILE_WRITERS | {"open"}) - words("copyfile copytr
 _CLOCKS = words("time time_ns perf_counter perf_counter_ns monotonic process_time default_timer timer now utcnow")
 _FILE, _FIGURE = "a file", "a figure"  # what a statement may need, besides names
 REASONS = {_FILE: "which must be used in the loop's order", _FIGURE: "which all items draw on"}
+REASONS |= {f"{name}()": "which no engine has as a whole. Keep those values in a dict" for name in _NAMESPACES}
 _LAZY = words("map filter zip enumerate reversed iter keys values items")
 _CONSUMERS = words("extend update writerows writelines")
 
@@ -282,7 +283,7 @@ class Slice:
 
     def _hoist_under(self, node: ast.AST) -> Iterator[ast.expr]:
         is_consumer = isinstance(node, ast.Call) and called_name(node) in _CONSUMERS
-        for child in _always_evaluated(node):
+        for child in always_evaluated(node):
             is_called = isinstance(node, ast.Call) and child is node.func
             yield from self._hoist_beside(child) if is_called else self._hoist(child, is_consumer)
 
@@ -391,7 +392,7 @@ def is_lazy(node: ast.AST) -> bool:
     return isinstance(node, ast.GeneratorExp) or (isinstance(node, ast.Call) and called_name(node) in _LAZY)
 
 
-def _always_evaluated(node: ast.AST) -> list[ast.AST]:
+def always_evaluated(node: ast.AST) -> list[ast.AST]:
     match node:
         case ast.IfExp(test=part) | ast.BoolOp(values=[part, *_]):
             return [part]

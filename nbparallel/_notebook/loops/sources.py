@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 import itertools
 import math
+import re
+import sys
 from collections.abc import Set
 from typing import Any
 
@@ -17,6 +19,7 @@ from . import feeding, names
 from .feeding import Feed
 from .messages import Entry, Refusal, Special
 from .slicing import Slice
+from .views import Views, is_table
 
 _FEW = 64  # items of an outer loop. It does not depend on the engines, as the random streams would then.
 _WITH_KEYS = words("items iteritems iterrows itertuples keys ndenumerate nodes edges")
@@ -80,12 +83,46 @@ def check(sliced: Slice, source: Any, held: Region) -> None:
         folders = ast.unparse(loop.target.elts[1])
         if folders in names.written_roots(sight.body):
             raise Refusal(f"it changes {folders}, which tells its source where to go next.")
-    if package_of(type(source)) == "pandas" and type(source).__name__.endswith("GroupBy"):
-        return  # its groups are cut from a copy, made for the first
+    if _is_groupby(source):
+        return
     can_tell = feeding.is_settled(source) or _gives_own_keys(loop.iter, sight.shadowed)  # see `turns.py` for the first
     for name in sorted(shared):
         if not (can_tell and _stores_over_itself(sliced, name, values[name], source)):
             raise Refusal(f"it changes {name}, which it also takes its items from.")
+
+
+def watched(sliced: Slice, source: Any) -> Views:
+    """What `check` cannot tell. The loop may still store over each item's own row."""
+    sight, loop, written = sliced.sight, sliced.loop, {}
+    for name in sliced.causes & sight.used.keys() if not (feeding.is_settled(source) or _is_groupby(source)) else ():
+        value = sight.used[name]
+        is_own = _gives_own_keys(loop.iter, sight.shadowed) and _stores_over_itself(sliced, name, value, source)
+        if not (is_own and _keys_find_own_rows(loop, name, value)):
+            written[name] = value
+    return Views(loop, sight.reads, source, written)
+
+
+def _keys_find_own_rows(loop: ast.For, name: str, value: Any) -> bool:
+    """A count is no label, a label may come twice, and a lone item is a key only if it comes from the index."""
+    if not is_table(value):
+        return True
+    match loop.iter:
+        case ast.Call(func=ast.Name(id="enumerate")) | ast.Call(
+            ast.Name(id="zip"), [ast.Call(ast.Name(id="range")), *_]
+        ):
+            stores = (store for store in names.stores(ast.Module(loop.body, [])) if names.root_of(store) == name)
+            is_by_place = all(re.search(r"\.(iloc|iat)\[", ast.unparse(store)) for store in stores)
+            return is_by_place or bool(value.index.equals(sys.modules["pandas"].RangeIndex(len(value))))
+        case ast.Call(ast.Name(id="zip"), [ast.Attribute(attr="index"), *_]) | ast.Attribute(attr="index"):
+            return bool(value.index.is_unique)
+        case ast.Call(func=ast.Attribute(attr="itertuples")) if "False" in ast.unparse(loop.iter):  # as `index`
+            return False
+    return called_name(loop.iter) in _WITH_KEYS and bool(value.index.is_unique)
+
+
+def _is_groupby(source: Any) -> bool:
+    """Its groups are cut from a copy, made for the first."""
+    return package_of(type(source)) == "pandas" and type(source).__name__.endswith("GroupBy")
 
 
 def _read_later(node: ast.GeneratorExp | ast.Lambda) -> set[str]:
@@ -123,9 +160,11 @@ def _stores_over_itself(sliced: Slice, name: str, value: Any, source: Any) -> bo
         and not hasattr(value, "columns")
     ):
         return False  # its items are not its indices
-    key = ast.unparse(target.elts[0] if isinstance(target, ast.Tuple) else target)
+    keys = {ast.unparse(target.elts[0] if isinstance(target, ast.Tuple) else target)}
+    if called_name(sliced.loop.iter) == "itertuples" and isinstance(target, ast.Name):
+        keys = {f"{target.id}.Index", f"{target.id}[0]"}
     stores = [store for store in names.stores(body) if names.root_of(store) == name]
-    return bool(stores) and all(key in _first_indices(store) for store in stores)
+    return bool(stores) and all(keys.intersection(_first_indices(store)) for store in stores)
 
 
 def _first_indices(store: ast.AST) -> list[str]:

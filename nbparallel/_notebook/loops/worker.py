@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
+import inspect
 import linecache
 import marshal
 import sys
@@ -27,10 +29,11 @@ from ..cache import recording
 from ..cells.homes import at_home
 from ..cells.interpreter import shell_on
 from ..transfer import arrays, parcels
-from ..transfer.baseline import Baseline, rules_for
+from ..transfer.baseline import Baseline, Changes, rules_for
 from ..transfer.parcels import Origin, Parcel, Token, Unpacking
-from . import counting, draws, figures, reused, sharing
+from . import counting, draws, evaluating, figures, reused, sharing
 from .messages import Content, Entry, Order, Refusal, Report, Special, Task, Values, digest_of_guess
+from .sight import FIT_A_CLONE
 
 _BASE = Origin(0, 1, 0).base
 _OUTPUT_PERIOD = 0.001  # seconds between looks at what C code has written, which are made as an item ends
@@ -70,7 +73,9 @@ class _Loaded:
             importlib.import_module("matplotlib.pyplot")
         self.table, self.baseline = unpacking.objects, Baseline(unpacking.objects, {})
         self.copies = {name: reused.Copy(self.values[name], keys) for name, keys in task.reused.items()}
-        self.overwritten = {id(part): part for name in task.reused for part in reused.parts(self.values[name])}
+        self.parts = {name: reused.parts(self.values[name]) for name in task.reused}
+        self.overwritten = {id(part) for parts in self.parts.values() for part in parts}
+        self.sent_caches: set[tuple[int, str]] = set()
 
 
 class _Batch:
@@ -82,6 +87,8 @@ class _Batch:
         self._pauses: list[Values] = []
         self._after_item: list[Callable[[], None]] = []
         self._seeded: dict[str, bytes] = {}
+        self._overwritten: set[str] = set()  # of the reused objects, which an item that skips leaves as they were
+        self._caches: dict[Token, dict[str, Any]] = {}
         self._draws = draws.Sender(self._log) if any(each.may_draw for each in self._task.handings.values()) else None
         self._deadline = 0.0
 
@@ -125,10 +132,17 @@ class _Batch:
         return items
 
     def _prepare_namespace(self) -> None:
-        ours = {"__note__": self._log.append, "__hand__": self._hand, "__guess__": self._guess}
+        ours = {
+            "__note__": self._log.append,
+            "__hand__": self._hand,
+            "__guess__": self._guess,
+            "__overwrite__": self._overwritten.add,
+        }
         self._namespace.update(
             runner.new_namespace(), **self._given, **ours, __caught__=self._caught, __handled__=_handled
         )
+        if self._task.evaluates:
+            self._namespace["__builtins__"] = evaluating.Builtins(self._task.ordered, self._refuse)
         self._namespace.update(dict.fromkeys(set(self._task.private).difference(self._task.unsure), _UNTOUCHED))
 
     @contextlib.contextmanager
@@ -265,12 +279,26 @@ class _Batch:
         own = {*self._task.private, *self._task.targets, *self._task.counts, "_exit_code"}
         candidates = (name for name in {*namespace, *given} - own if not name[:2] == name[-2:] == "__")
         names = sorted(name for name in candidates if namespace.get(name, MISSING) is not given.get(name, MISSING))
-        copies = self._loaded.copies if self._report.ends else {}
-        names += [name for name, copy in copies.items() if not copy.keeps_nothing(namespace)]
-        if changed := [obj for obj in self._loaded.baseline.compare().all() if id(obj) not in self._loaded.overwritten]:
+        names += [name for name in self._reused() if not self._loaded.copies[name].keeps_nothing(namespace)]
+        found = self._loaded.baseline.compare()
+        if changed := [obj for obj in found.all() if id(obj) not in self._loaded.overwritten]:
             names += sharing.changed_names(changed, self._loaded.values) or ["a value that all items read"]
         if names:
-            raise Refusal(f"an item changes {_words.listed(names)}, and the items after it would not see that.")
+            cure = f" {FIT_A_CLONE}." if any(rules_for(obj).refitted(obj) for obj in changed) else ""
+            raise Refusal(f"an item changes {_words.listed(names)}, and the items after it would not see that.{cure}")
+        self._take_caches(found, self._loaded.baseline, self._loaded.sent_caches)
+
+    def _reused(self) -> list[str]:
+        return sorted(self._overwritten) if self._report.ends else []
+
+    def _take_caches(self, found: Changes, baseline: Baseline, sent: set[tuple[int, str]]) -> None:
+        """A cached property keeps its first value, whatever becomes of what it was computed from."""
+        for obj, names in found.caches:
+            for name in [name for name in names if (id(obj), name) not in sent]:
+                sent.add((id(obj), name))
+                is_property = isinstance(inspect.getattr_static(type(obj), name, None), functools.cached_property)
+                if is_property and self._can_travel(value := vars(obj)[name]):
+                    self._caches.setdefault(baseline.token_of(obj), {})[name] = value
 
     def _values(self) -> Values:
         namespace, task = self._namespace, self._task
@@ -289,9 +317,10 @@ class _Batch:
         token_of = self._baseline.token_of
         report.memory = {token_of(block): arrays.content_of(block) for block in changed.blocks}
         states = {token_of(obj): rules_for(obj).state(obj) for obj in changed.objects}
-        for part in self._loaded.overwritten.values() if report.ends else ():
+        self._take_caches(changed, self._baseline, set())
+        for part in (part for name in self._reused() for part in self._loaded.parts[name]):
             states[self._loaded.baseline.token_of(part)] = rules_for(part).state(part)
-        content = Content(figures.open_ones(), self._log, last, self._pauses, states)
+        content = Content(figures.open_ones(), self._log, last, self._pauses, states, self._caches)
         with contextlib.suppress(Exception):
             report.content = self._parcel(content)
             return

@@ -28,7 +28,13 @@ class SpecialErrors(Settings):
         self.module.seterr(**changes)
 
 
+class Triangulation(MostlyRead):
+    changing = words("add_points close")
+    caches = words("_transform _vertex_to_simplex _vertex_neighbor_vertices")
+
+
 LIBRARY = Library(
+    {"Delaunay": Triangulation()},
     settings=[SpecialErrors("scipy.errstate", module="scipy.special")],
     setters=[Setters("scipy", "seterr", scopes="errstate")],
     default=MostlyRead(),

@@ -26,6 +26,7 @@ class Config(Settings):
 
 class Estimator(Model):
     may_draw = True
+    caches = words("_stop_words_id")  # an address, which a vectorizer renews in each process
 
     def refitted(self, value: Any) -> list[Any]:
         if not (hasattr(value, "fit") and hasattr(value, "get_params")):

@@ -3,4 +3,4 @@
 from ..library import Library
 from ..settings import Setters
 
-LIBRARY = Library(setters=[Setters("pandas", "pandas tqdm_pandas", holders="tqdm tqdm_notebook")])
+LIBRARY = Library(setters=[Setters("pandas", "pandas tqdm_pandas", owners="tqdm tqdm_notebook")])
