@@ -54,7 +54,8 @@ def source_of(iterables: Sequence[Iterable[Any]], name: str) -> Source:
     """With several iterables, an item is a tuple."""
     first, totals = iterables[0], [total for total in map(length_of, iterables) if total is not None]
     if len(iterables) > 1:
-        is_strict = not any(map(_is_endless, iterables))
+        finite = len(iterables) - sum(map(_is_endless, iterables))
+        is_strict = finite == len(iterables) or finite > max(1, len(totals))  # `map` has compared the totals
         return _Reader(zip(*iterables, strict=is_strict), min(totals, default=None), name, has_tuples=True)
     if totals and (type(first) is range or is_array(first)):
         return Slices(first)

@@ -66,9 +66,8 @@ def map(
     iterables, name = [items, *more], name_of(getattr(fn, "__wrapped__", fn))
     lengths = [length for length in builtins.map(item_api.length_of, iterables) if length is not None]
     if len(set(lengths)) > 1:
-        raise ValueError(
-            f"map() takes iterables of one length, but one is shorter: they have {_words.listed(builtins.map(str, lengths))} items."
-        )
+        counts = _words.listed(builtins.map(str, lengths))
+        raise ValueError(f"map() takes iterables of one length, but one is shorter: they have {counts} items.")
     if batch_size is None:
         work = Work(item_api.source_of(iterables, name), has_tuples=bool(more))
     else:

@@ -733,6 +733,13 @@ for x in plain['x']:
     plain.loc[plain.x == x, 'y'] = f(x)
 for place, x in np.ndenumerate(a):
     a[place] = f(x)
+for n, row in enumerate(df.itertuples()):
+    label = row.Index
+    df.at[label, 'x'] = f(row.x)
+for (i, j), x in np.ndenumerate(a):
+    a[i, j] = f(x)
+for name in plain.select_dtypes('number'):
+    plain[name] = f(plain[name])
 for row in df.itertuples():
     if f(row.id) < 1:
         df.drop(row.Index, inplace=True)
@@ -760,6 +767,11 @@ out = [f(scale.weight * i) for i in range(4)]
 own = [f(each.weight) for each in scales]
 Scale.k = 2
 after = scale.weight, scales[1].weight
+## a graph, whose views are cached properties
+import networkx
+_graph = networkx.karate_club_graph()
+---
+out = [networkx.shortest_path_length(_graph, 0, n) + _graph.degree[n] for n in _graph]
 ## a model is fitted inside an expression, or not for every item
 from sklearn.linear_model import Ridge
 _model, X, y = Ridge(), np.arange(24.0).reshape(12, 2) ** 2, np.arange(12.0)
@@ -1025,6 +1037,26 @@ for n in (3, 4):
 df = pd.DataFrame({'x': range(3)})
 ---
 out = df.apply(work, axis=1)
+## the tail breaks before a model is fitted: model
+from sklearn.linear_model import Ridge
+model, X = Ridge(), np.arange(12.0).reshape(6, 2)
+---
+best = 0
+for alpha in (1, 10, 100):
+    if best > 0.5:
+        break
+    model.set_params(alpha=alpha)
+    model.fit(X, X[:, 0])
+    best = max(best, model.score(X, X[:, 0]))
+## a model is fitted in a loop that may be empty: model
+from sklearn.linear_model import Ridge
+model, X = Ridge(), np.arange(12.0).reshape(6, 2)
+---
+out = []
+for k in range(1, 5):
+    for _ in range(k % 3):
+        model.fit(X * k, X[:, 0])
+    out.append(model.score(X, X[:, 0]))
 ## no items: while
 ---
 while work(1) < 0:
@@ -1157,6 +1189,23 @@ model, X = Ridge(), np.arange(12.0).reshape(6, 2)
 def score(model, n): return model.fit(X[:n], X[:n, 0]).coef_
 ---
 out = [score(model, n) for n in (3, 4)]
+## the key is assigned again: df['x']
+df = pd.DataFrame({'x': [1.0, 0, 0, 0]})
+---
+for i, x in enumerate(df.x):
+    i = min(i + 1, 3)
+    df.loc[i, 'x'] = f(x)
+## a frame in a dict is written ahead: frames
+frames = {'a': pd.DataFrame({'x': [1.0, 0, 0, 0]})}
+---
+for row in frames['a'].itertuples():
+    frames['a'].loc[min(row.Index + 1, 3), 'x'] = f(row.x)
+## a text reads the last item's variable: last
+---
+out = []
+for text in ['1', 'last']:
+    last = eval(text)
+    out.append(last)
 ## a key comes twice: done
 done = {}
 ---

@@ -21,6 +21,7 @@ items to *workers*. A worker runs the work, and notes in a *log* what the tail n
     feeding.py    reading the source, and setting the changes to its items
     turns.py      whether an item has changed since it was sent
     views.py      a source that looks into an array or a frame which the loop writes
+    own_rows.py   whether it writes there only in each item's own row
     sharing.py    the values that all items read
     evaluating.py what `eval` and `exec` may read
     worker.py     running a batch

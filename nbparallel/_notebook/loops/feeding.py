@@ -21,6 +21,7 @@ from ..._api.items import is_array, is_fixed, length_of
 from ..._execution import context
 from ..._pickling import diagnose
 from ..._pickling.packed import digest
+from ..._values.library import package_of
 from ..transfer import arrays, parcels
 from ..transfer.baseline import rules_for
 from ..transfer.parcels import KERNEL, Origin, Packing, Parcel, Token
@@ -53,9 +54,11 @@ def count_of(source: Any) -> int | None:
 
 def are_fixed(items: Sequence[Any]) -> bool:
     classes = set(map(type, items))
-    if tuple in classes and not are_fixed([part for item in items if type(item) is tuple for part in item]):
+    # A row of `itertuples` has a class of its own, which would take milliseconds to pickle with each.
+    rows = {cls for cls in classes if cls is tuple or (cls.__base__ is tuple and package_of(cls) == "pandas")}
+    if rows and not are_fixed([part for item in items if type(item) in rows for part in item]):
         return False
-    return all(map(is_fixed, classes - {tuple}))
+    return all(map(is_fixed, classes - rows))
 
 
 @dataclass(eq=False)
@@ -86,7 +89,7 @@ class Feed:
 
     def __init__(self, source: Any, namespace: dict[str, Any], total: int | None, is_settled: bool) -> None:
         self.total, self.is_settled, self._namespace = total, is_settled, namespace
-        self._items, self._ahead = iter(source), list[Any]()
+        self.iterator, self._ahead = iter(source), list[Any]()
         self._error: Exception | None = None
         self.read = 0
         self.outputs: dict[int, list[tuple[str, str]]] = {}  # of the source, by the item that they come before
@@ -99,11 +102,11 @@ class Feed:
         self._numbers = itertools.count(1)
 
     def first(self) -> list[Any]:
-        self._ahead = list(itertools.islice(self._items, 1))
+        self._ahead = list(itertools.islice(self.iterator, 1))
         return list(self._ahead)
 
     def rest(self) -> Iterator[Any]:
-        return itertools.chain(self._ahead, self._items)
+        return itertools.chain(self._ahead, self.iterator)
 
     def has_more_after(self, count: int) -> bool:
         return count < self.read or bool(self._ahead)
@@ -117,7 +120,7 @@ class Feed:
     def _take_settled(self, count: int) -> list[Any]:
         taken = self._ahead
         try:
-            taken.extend(itertools.islice(self._items, 0 if self._error else count))
+            taken.extend(itertools.islice(self.iterator, 0 if self._error else count))
         except Exception as error:
             self._error = error
         self._ahead = taken[count:]

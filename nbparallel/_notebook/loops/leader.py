@@ -24,6 +24,7 @@ from ..._api.pace import Pace
 from ..._execution import errors
 from ..._execution.asking import AnyLine, line_of
 from ..._pickling import dumps
+from ..._pickling.watch import fingerprint
 from ..._refs import ObjectRef
 from ...exceptions import NbparallelError
 from ..transfer import parcels
@@ -157,7 +158,7 @@ class Leader:
                 sight.changed |= unsendable.reasons.keys()
                 sight.reasons.update((n, f"which cannot be sent: {why}") for n, why in unsendable.reasons.items())
         sources.check(sliced, parts.source, parts.held)
-        self._views = sources.watched(sliced, parts.source)
+        self._views = sources.watched(sliced, parts.source, feed.iterator)
         figures.check(sliced, sight)
         evaluating.check(sliced, sight)
         feed.shared, feed.kept, feed.private = self._shared, sliced.ordered, sliced.private
@@ -169,6 +170,7 @@ class Leader:
         )
         counts = {name: step.counted(name, namespace) for name, step in sliced.foreseen.items()}
         self._counts = {name: count for name, count in counts.items() if count is not None}
+        self._caches: dict[int, tuple[Any, dict[str, Any]]] = {}  # by id; set at the end, or they would be changes
         self._tail_seconds = 0.0
 
     def run(self) -> bool:
@@ -191,6 +193,8 @@ class Leader:
             finally:
                 self._replay.clean_up()
         self._check_shared()
+        for obj, attributes in self._caches.values():
+            vars(obj).update({**attributes, **vars(obj)})
         if has_ended and self._turns is not None:
             self._turns.check_end()
         self._aftermath.ended(self._feed.read - batcher.next if not has_ended else 0)
@@ -215,7 +219,7 @@ class Leader:
             shared=self._shared.packing.parcel,
             targets=sorted(names.binds(sliced.loop.target)),
             private=sorted(sliced.private),
-            unsure=sorted(sliced.unsure),
+            unsure=sorted(sliced.private if sight.within_reach_of_eval else sliced.unsure),  # a text may read any
             spared=sorted(sliced.private & names.always_bound(sliced.loop)) if not sliced.may_break else [],
             ordered=sorted(sliced.ordered),
             counts=self._counts,
@@ -317,13 +321,18 @@ class Leader:
             with self._turns.changing(batch.first, batch.items) if self._turns else contextlib.nullcontext():
                 feed.set_changes(load, known, content.states, report.memory)
         for token, attributes in content.caches.items():
-            for name, value in attributes.items():
-                vars(known[token]).setdefault(name, value)
+            self._keep_caches(known[token], attributes)
         feed.replayed(batch.first, len(batch.items))
         sources.insert_output(feed.outputs, batch.first, content.log, report.ends)
         if self._turns is not None:
             self._turns.mark(batch.first, batch.items, content.log, report.ends)
         return content
+
+    def _keep_caches(self, obj: object, attributes: dict[str, Any]) -> None:
+        kept = self._caches.setdefault(id(obj), (obj, {}))[1]
+        for name, value in attributes.items():
+            if kept.setdefault(name, value) is not value and fingerprint(kept[name]) != fingerprint(value):
+                raise Refusal(f"the cached property {name} has got two values. Read it once before the loop.")
 
     def _show_source_output(self, first: int, count: int) -> None:
         for event in itertools.chain(*(self._feed.outputs.pop(n, []) for n in range(first, first + count))):

@@ -107,12 +107,17 @@ def _reuse_of(sight: FullSight, name: str) -> Reuse | None:
         more, rest[0] = _without_chained_keys(rest[0], name, sight)
         if not _begins_with_fit(rest[0], name, sight):
             return None
+        may_not_run = isinstance(rest[0], ast.For) and sight.reads(rest[0].iter) & sight.assigned
+        if may_not_run and len(rest) > 1:
+            return None
         keys, last = keys | more, fits[-1]
     is_changed_later = any(
         name in map(names.root_of, names.stores(each)) or _CHANGES.intersection(_methods(each, name)) for each in rest
     )
     if last is None or is_changed_later or any(map(names.jumps, body[body.index(uses[0]) : body.index(last)])):
         return None
+    if any(ast.Break in names.jumps(each) for each in body[: body.index(uses[0])]):
+        return None  # the tail may take it, when the work has gone past it
     return Reuse(keys, uses[0], last, is_model)
 
 

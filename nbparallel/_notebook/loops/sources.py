@@ -5,8 +5,6 @@ from __future__ import annotations
 import ast
 import itertools
 import math
-import re
-import sys
 from collections.abc import Set
 from typing import Any
 
@@ -15,7 +13,7 @@ from ..._values.library import package_of
 from ..._values.rules import words
 from ..._values.walker import Region, only
 from ..analysis.file_calls import called_name
-from . import feeding, names
+from . import feeding, names, own_rows
 from .feeding import Feed
 from .messages import Entry, Refusal, Special
 from .slicing import Slice
@@ -91,33 +89,17 @@ def check(sliced: Slice, source: Any, held: Region) -> None:
             raise Refusal(f"it changes {name}, which it also takes its items from.")
 
 
-def watched(sliced: Slice, source: Any) -> Views:
+def watched(sliced: Slice, source: Any, iterator: object) -> Views:
     """What `check` cannot tell. The loop may still store over each item's own row."""
-    sight, loop, written = sliced.sight, sliced.loop, {}
+    sight, loop, written = sliced.sight, sliced.loop, dict[str, Any]()
     for name in sliced.causes & sight.used.keys() if not (feeding.is_settled(source) or _is_groupby(source)) else ():
         value = sight.used[name]
-        is_own = _gives_own_keys(loop.iter, sight.shadowed) and _stores_over_itself(sliced, name, value, source)
-        if not (is_own and _keys_find_own_rows(loop, name, value)):
+        if not own_rows.are_all_it_writes(loop, name, value):
             written[name] = value
-    return Views(loop, sight.reads, source, written)
-
-
-def _keys_find_own_rows(loop: ast.For, name: str, value: Any) -> bool:
-    """A count is no label, a label may come twice, and a lone item is a key only if it comes from the index."""
-    if not is_table(value):
-        return True
-    match loop.iter:
-        case ast.Call(func=ast.Name(id="enumerate")) | ast.Call(
-            ast.Name(id="zip"), [ast.Call(ast.Name(id="range")), *_]
-        ):
-            stores = (store for store in names.stores(ast.Module(loop.body, [])) if names.root_of(store) == name)
-            is_by_place = all(re.search(r"\.(iloc|iat)\[", ast.unparse(store)) for store in stores)
-            return is_by_place or bool(value.index.equals(sys.modules["pandas"].RangeIndex(len(value))))
-        case ast.Call(ast.Name(id="zip"), [ast.Attribute(attr="index"), *_]) | ast.Attribute(attr="index"):
-            return bool(value.index.is_unique)
-        case ast.Call(func=ast.Attribute(attr="itertuples")) if "False" in ast.unparse(loop.iter):  # as `index`
-            return False
-    return called_name(loop.iter) in _WITH_KEYS and bool(value.index.is_unique)
+        if name in names.free(loop.iter) and not is_table(value):
+            parts = value if type(value) is dict else getattr(value, "__dict__", {})
+            written.update((f"{name}'s {key}", part) for key, part in parts.items() if is_table(part))
+    return Views(loop, sight.reads, iterator, written)
 
 
 def _is_groupby(source: Any) -> bool:

@@ -68,11 +68,11 @@ class _Part(NamedTuple):
 class Views:
     """`written` are the values that the loop changes, by name."""
 
-    def __init__(self, loop: ast.For, reads: Reads, source: object, written: dict[str, Any]) -> None:
+    def __init__(self, loop: ast.For, reads: Reads, iterator: object, written: dict[str, Any]) -> None:
         self._parts: list[_Part] = []
         self._next_check = 0.0
         tables = {name: value for name, value in written.items() if is_table(value) or _is_ndarray(value)}
-        self._arrays = {_layout(array): array for array in arrays_behind(source)} if tables else {}
+        self._arrays = {_layout(array): array for array in arrays_behind(iterator)} if tables else {}
         for name, value in tables.items() if self._arrays else ():
             self._parts += (part for part in self._parts_of(name, value, _fields_read(loop, reads)) if part.arrays)
         self._before = [(len(part.holder), *part.stamps()) for part in self._parts]

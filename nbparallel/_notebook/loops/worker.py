@@ -142,7 +142,9 @@ class _Batch:
             runner.new_namespace(), **self._given, **ours, __caught__=self._caught, __handled__=_handled
         )
         if self._task.evaluates:
-            self._namespace["__builtins__"] = evaluating.Builtins(self._task.ordered, self._refuse)
+            self._namespace["__builtins__"] = evaluating.Builtins(
+                {*self._task.ordered, *self._task.unsure}, self._refuse
+            )
         self._namespace.update(dict.fromkeys(set(self._task.private).difference(self._task.unsure), _UNTOUCHED))
 
     @contextlib.contextmanager
