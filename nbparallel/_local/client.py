@@ -8,6 +8,7 @@ import errno
 import functools
 import itertools
 import math
+import operator
 import os
 import pickle
 import time
@@ -31,6 +32,7 @@ from .mailbox import Mailbox, Request
 from .store import payloads, refilling
 
 HUB_DIED = "The hub died{}. Call init() to start afresh."
+_STATE = operator.attrgetter("_state")
 
 
 class Client(abc.ABC):
@@ -316,7 +318,8 @@ def _ids(refs: Sequence[ObjectRef]) -> tuple[int, ...]:
 
 
 def _pick_ready(refs: Sequence[ObjectRef], count: int, stop_at_error: bool) -> tuple[list[ObjectRef], bool]:
-    ready = list(itertools.islice((ref for ref in refs if ref._state is not None), count))
+    # No generator: Python would swallow a Stop that landed as it closed one that was left unfinished.
+    ready = list(itertools.islice(filter(_STATE, refs), count))
     if stop_at_error and (failed := [ref for ref in ready if ref._state.error]):
         return failed[:1], True
     return ready, len(ready) >= count
