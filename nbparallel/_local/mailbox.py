@@ -112,10 +112,10 @@ class Mailbox:
             self.end("The runtime was shut down.")
 
     def _resolve(self, letters: list[wire.Resolved], due: list[tuple[Any, Any]]) -> None:
-        ended, failed, claims = [], [], self._claims.by_id
+        ended, failed = [], []
         for letter in letters:
-            claim = claims.get(letter.id)
-            if claim is not None and (ref := claim()) is not None and ref._state is None:
+            ref = self._claims.find(letter.id)
+            if ref is not None and ref._state is None:
                 ref._state = letter.outcome
                 ended.append(letter.id)
                 if letter.outcome.error:

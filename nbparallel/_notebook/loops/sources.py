@@ -142,11 +142,9 @@ def _stores_over_itself(sliced: Slice, name: str, value: Any, source: Any) -> bo
         and not hasattr(value, "columns")
     ):
         return False  # its items are not its indices
-    keys = {ast.unparse(target.elts[0] if isinstance(target, ast.Tuple) else target)}
-    if called_name(sliced.loop.iter) == "itertuples" and isinstance(target, ast.Name):
-        keys = {f"{target.id}.Index", f"{target.id}[0]"}
+    key = ast.unparse(target.elts[0] if isinstance(target, ast.Tuple) else target)
     stores = [store for store in names.stores(body) if names.root_of(store) == name]
-    return bool(stores) and all(keys.intersection(_first_indices(store)) for store in stores)
+    return bool(stores) and all(key in _first_indices(store) for store in stores)
 
 
 def _first_indices(store: ast.AST) -> list[str]:
