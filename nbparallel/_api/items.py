@@ -45,7 +45,7 @@ def length_of(items: object) -> int | None:
     return None
 
 
-def _is_endless(items: object) -> bool:
+def is_endless(items: object) -> bool:
     is_repeated = type(items) is itertools.repeat and operator.length_hint(items, -1) < 0
     return is_repeated or type(items) in (itertools.count, itertools.cycle)
 
@@ -54,7 +54,7 @@ def source_of(iterables: Sequence[Iterable[Any]], name: str) -> Source:
     """With several iterables, an item is a tuple."""
     first, totals = iterables[0], [total for total in map(length_of, iterables) if total is not None]
     if len(iterables) > 1:
-        finite = len(iterables) - sum(map(_is_endless, iterables))
+        finite = len(iterables) - sum(map(is_endless, iterables))
         is_strict = finite == len(iterables) or finite > max(1, len(totals))  # `map` has compared the totals
         return _Reader(zip(*iterables, strict=is_strict), min(totals, default=None), name, has_tuples=True)
     if totals and (type(first) is range or is_array(first)):

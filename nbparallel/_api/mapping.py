@@ -28,6 +28,7 @@ from .functions import RemoteFunction, name_of
 from .pace import Pace
 
 _OF_ONE_CALL = ("timeout", "max_calls", "retry_exceptions")  # options that make each item a task
+_SLICEABLE = ("csr", "csc", "lil")  # SciPy's sparse formats
 
 
 def _describe(number: int, item: Any) -> str:
@@ -72,6 +73,10 @@ def map(
         work = Work(item_api.source_of(iterables, name), has_tuples=bool(more))
     else:
         size = checks.whole("batch_size", batch_size, least=1)
+        if any(builtins.map(item_api.is_endless, more)):
+            raise TypeError(
+                "With batch_size, every iterable is cut into batches. Bind a fixed argument with `partial`."
+            )
         source = item_api.source_of([_Groups(each, size) for each in iterables], name)
         work = Work(source, bool(more), _one_result_for_each, describe=lambda n, _: f"the batch from item {n * size}")
         work = work._replace(batch_size=size, total=item_api.length_of(items))
@@ -176,14 +181,15 @@ def _naming_its_item(batch: Batch, work: Work) -> Exception:
 class _Groups:
     """Lists of items, or slices of an array, a tensor or a frame."""
 
-    def __init__(self, items: Iterable[Any], size: int) -> None:
-        self._items, self._size = items, size
+    def __init__(self, items: Any, size: int) -> None:
+        self._items = items.tocsr() if _is_sparse(items) and items.format not in _SLICEABLE else items
+        self._size = size
 
     def __len__(self) -> int:
-        return -(-len(self._items) // self._size)  # type: ignore[arg-type]
+        return -(-_rows(self._items) // self._size)
 
     def __iter__(self) -> Iterator[Any]:
-        items: Any = self._items
+        items = self._items
         if (hasattr(items, "__array__") and getattr(items, "ndim", 0) > 0) or _is_sparse(items):
             return (getattr(items, "iloc", items)[i : i + self._size] for i in range(0, _rows(items), self._size))
         rest = iter(items)
@@ -191,8 +197,7 @@ class _Groups:
 
 
 def _is_sparse(items: Any) -> bool:
-    """A matrix of SciPy's, in a format that can be sliced."""
-    return package_of(type(items)) == "scipy" and getattr(items, "format", "") in ("csr", "csc", "lil")
+    return package_of(type(items)) == "scipy" and hasattr(items, "tocsr")
 
 
 def _rows(items: Any) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import time
 import types
 from collections.abc import Callable, Iterable, Iterator
@@ -12,10 +13,12 @@ from .._pickling import Packed, custom, loads
 from .._pickling.packed import from_bytes
 from .._pickling.pickler import ATOMS, to_bytes
 from .._values.library import rules_of_type
+from .._values.rules import Nature
 from .._values.walker import reach
 from . import errors
 
 Function = Callable[..., Any]
+Shape = tuple[type, frozenset[type]]
 
 
 class Done(NamedTuple):
@@ -48,30 +51,41 @@ class Apart(list[Any]):
 
 
 class _Reuse:
-    """Keeps results apart if the function fills one buffer again and again. The first two of each type tell."""
+    """Keeps results apart if the function fills one buffer again and again. The first two of each shape tell.
+
+    A shape is a result's class and those of its parts, so that `(n, None)` says nothing about `(n, buffer)`.
+    """
 
     def __init__(self, results: list[Any]) -> None:
         self._results = results
-        self.harmless = {*ATOMS, str, bytes}
-        self._reused: set[type] = set()
-        self._firsts: dict[type, tuple[int, bytes]] = {}  # where each is, and how it was, until the second has come
+        self.fixed = {*ATOMS, str, bytes}
+        self.harmless_if_flat: set[type] = set()  # with only fixed parts
+        self._is_reused: dict[Shape, bool] = {}
+        self._firsts: dict[Shape, tuple[int, bytes]] = {}  # where each is, and how it was, until the second has come
 
     def look(self) -> None:
         """At the latest result, before the next call."""
         results, kind = self._results, type(self._results[-1])
+        shape = kind, frozenset(map(type, gc.get_referents(results[-1]))) - self.fixed
         try:
-            if kind in self._reused:
+            if shape not in self._is_reused:
+                self._learn(shape)
+            if self._is_reused.get(shape):
                 results[-1] = from_bytes(to_bytes(results[-1]))
-            elif kind not in self._firsts:
-                self._firsts[kind] = len(results) - 1, to_bytes(results[-1])
-            elif self._overlap(results[self._firsts[kind][0]], results[-1]):
-                self._reused.add(kind)
-                self.look()
-            else:
-                self.harmless.add(kind)
-                del self._firsts[kind]
         except Exception:  # it cannot be pickled, as the batch's end will say
-            self.harmless.add(kind)
+            self._is_reused[shape] = False
+
+    def _learn(self, shape: Shape) -> None:
+        (kind, parts), results = shape, self._results
+        self.fixed.update(cls for cls in (kind, *parts) if rules_of_type(cls).nature is Nature.FIXED)
+        if shape not in self._firsts:
+            self._firsts[shape] = len(results) - 1, to_bytes(results[-1])
+        elif self._overlap(results[self._firsts[shape][0]], results[-1]):
+            self._is_reused[shape] = True
+        else:
+            self._is_reused[shape] = False
+            self.harmless_if_flat.update(() if parts else [kind])
+            del self._firsts[shape]
 
     @staticmethod
     def _overlap(first: object, second: object) -> bool:
@@ -94,10 +108,12 @@ def run(function: Function, between: Callable[[], None] | None, order: Order, *r
         items = _prepared(items, order, between)
     has_tuples, results, clock = order.has_tuples or bool(resolved), list[Any](), time.perf_counter
     reuse, start = _Reuse(results), clock()
-    deadline, harmless, result = start + order.budget, reuse.harmless, None
+    deadline, fixed, flat, result = start + order.budget, reuse.fixed, reuse.harmless_if_flat, None
     try:
         for item in items:
-            if type(result) not in harmless:
+            if type(result) not in fixed and not (
+                type(result) in flat and fixed.issuperset(map(type, gc.get_referents(result)))
+            ):
                 reuse.look()
             result = function(*item) if has_tuples else function(item)
             if type(result) is types.CoroutineType:

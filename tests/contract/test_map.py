@@ -207,17 +207,32 @@ def test_results_that_reuse_one_buffer_stay_apart_among_others_that_are_none(api
     assert found == list(range(period - 1, 300, period))
 
 
+@pytest.mark.parametrize("holder", [tuple, list, lambda pair: dict(enumerate(pair))])
+def test_results_that_reuse_one_buffer_stay_apart_after_others_without_it(api, holder):
+    buffer = np.zeros(3)
+
+    def fill(n):
+        buffer[:] = n
+        return holder((n, buffer if n % 10 > 6 else None))
+
+    found = [result[1][0] for result in api.map(fill, range(300)) if result[1] is not None]
+    assert found == [n for n in range(300) if n % 10 > 6]
+
+
 def test_iterables_have_one_length_unless_one_is_endless(api):
     assert api.map(pow, range(4), itertools.repeat(2)) == [0, 1, 4, 9]
     assert api.map(pow, iter([2, 3]), itertools.count()) == [1, 3]
     with pytest.raises(ValueError, match="one length, but one is shorter: they have 4, 3 items"):
         api.map(pow, range(4), range(3))
+    with pytest.raises(TypeError, match="Bind a fixed argument"):
+        api.map(pow, np.arange(4), itertools.repeat(2), batch_size=2)
 
 
-def test_a_sparse_matrix_goes_in_slices(api):
+@pytest.mark.parametrize("form", ["csr", "coo"])
+def test_a_sparse_matrix_goes_in_slices(api, form):
     from scipy import sparse
 
-    assert api.map(lambda rows: rows.toarray().sum(axis=1), sparse.identity(5, format="csr"), batch_size=2) == [1] * 5
+    assert api.map(lambda rows: rows.toarray().sum(axis=1), sparse.identity(5, format=form), batch_size=2) == [1] * 5
 
 
 def test_texts_far_longer_than_the_first_do_not_fill_one_batch(api):
