@@ -26,8 +26,9 @@ _MOST_ITEMS = 1 << 16
 
 
 class Pace:
-    def __init__(self, engines: int, most: int = _MOST_ITEMS) -> None:
-        self._engines, self._most = engines, most
+    def __init__(self, engines: int, most: int = _MOST_ITEMS, is_brief: bool = False) -> None:
+        """`is_brief` is for a job that may end at any item, so that little is done in vain."""
+        self._engines, self._most, self._is_brief = engines, most, is_brief
         self._each: float | None = None  # seconds for an item
         self._overhead = self._spent = 0.0
         self._largest = 0  # of the batches that have ended
@@ -48,7 +49,7 @@ class Pace:
         if self._each is None:
             return 1
         whole = (self._spent + (left or 0) * self._each) / self._engines
-        limit = min(max(_LONG, self._spent / self._engines / 2), _LONGEST)
+        limit = _USUAL if self._is_brief else min(max(_LONG, self._spent / self._engines / 2), _LONGEST)
         size = max(_USUAL, min(whole / _ROUNDS, limit), _OVERHEADS * self._overhead) / self._each
         if left is not None:
             shortest = max(_SHORTEST, self._overhead, _RAGGED * whole)

@@ -141,11 +141,8 @@ def remember(code: Any) -> None:
 
 def _make_on_target(code: types.CodeType, make: Any, *rest: Any) -> Any:
     namespace = _target.get()
-    builtins = namespace.get("__builtins__")  # a module in a notebook, where cloudpickle would put a dict
-    function = make(code, namespace, *rest)
-    if builtins is not None:
-        namespace["__builtins__"] = builtins
-    return function
+    # cloudpickle's `make` would give it other builtins than the namespace has.
+    return (types.FunctionType if "__builtins__" in namespace else make)(code, namespace, *rest)
 
 
 def _set_state(function: types.FunctionType, state: tuple[Any, ...]) -> None:

@@ -22,6 +22,90 @@ for i in range(40):
     out.append(f(i))
 total = sum(out)
 total
+## rows are changed and kept
+df = pd.DataFrame({'k': np.arange(40) % 5, 'a': np.arange(40.0), 's': list('abcd') * 10})
+---
+out = []
+for n, (i, row) in enumerate(df.iterrows()):
+    row['z'] = f(row.a)
+    out.append(row)
+is_last = out[-1] is row
+## rows of each dtype
+df = pd.DataFrame({'k': np.arange(40) % 5, 'a': np.arange(40.0), 's': list('abcd') * 10})
+frames = [df[['s']], df[['k', 'a']], df[['k']] > 1, df[[]], df.set_index(['k', 's']), df[['s']].astype(object)]
+frames += [df[['s']].astype('category'), df[['k']].astype('Int64').where(df.k > 0), df.assign(pair=[(1, 2)] * 40)]
+frames += [pd.DataFrame({'t': pd.date_range('2020', periods=40, tz='UTC')})]
+def show(pairs): return [(repr(row), [type(cell).__name__ for cell in row.values]) for _, row in pairs]
+---
+out = [show(pairs) for pairs in zip(*(frame.iterrows() for frame in frames))]
+## groups are changed and kept
+df = pd.DataFrame({'k': np.arange(40) % 5, 'a': np.arange(40.0), 's': list('abcd') * 10})
+---
+out = []
+for key, group in df.groupby(['k']):
+    group['z'] = f(group.a)
+    group.iloc[0, 1] = -1
+    out.append(group)
+    df.loc[group.index, 'new'] = group.z
+## a list in a row is changed
+df = pd.DataFrame({'k': np.arange(40) % 5, 'a': np.arange(40.0), 's': list('abcd') * 10})
+df['tags'] = [[n] for n in range(40)]
+---
+for i, row in df.iterrows():
+    row['tags'].append(f(row.a))
+## a list in a group is changed
+df = pd.DataFrame({'k': np.arange(40) % 5, 'a': np.arange(40.0), 's': list('abcd') * 10})
+df['tags'] = [[n] for n in range(40)]
+---
+for key, group in list(df.groupby('k')):
+    group['tags'].iloc[0].append(f(key))
+## a break in the tail, in the middle of a batch
+---
+out = []
+for n in itertools.count():
+    square = f(n)
+    out.append(square)
+    if len(out) == 3000:
+        break
+## a break in the tail, with work after it
+df = pd.DataFrame({'k': np.arange(40) % 5, 'a': np.arange(40.0), 's': list('abcd') * 10})
+---
+total, out = 0, []
+for i, row in df.iterrows():
+    value = f(row.a)
+    print(value)
+    total += value
+    if total > 60:
+        break
+    pair = [i, f(value)]
+    out.append(pair)
+## folds of a frame's own values
+from sklearn.model_selection import KFold
+df = pd.DataFrame(np.arange(24.0).reshape(12, 2), columns=['a', 'oof'])
+a = df.a.to_numpy().copy()
+---
+for train, test in KFold(4).split(df.values):
+    df.loc[test, 'oof'] = f(a[train].sum())
+## a model is fitted by some items only
+from sklearn.linear_model import Ridge
+model, X = Ridge(), np.random.RandomState(0).rand(20, 3)
+---
+out = []
+for n in [3, 2, 1, 2, 3, 1, 0, 0, 0, 0]:
+    if n:
+        model.fit(X, X[:, 0] * n)
+        out.append(model.score(X, X[:, 0]))
+last = model.coef_
+## a model is fitted in an inner loop that may be empty
+from sklearn.linear_model import Ridge
+model, X = Ridge(), np.random.RandomState(0).rand(20, 3)
+---
+out = []
+for n in [3, 2, 1, 2, 3, 1, 0, 0, 0, 0]:
+    for j in range(n):
+        model.fit(X, X[:, j] * n)
+        out.append(model.score(X, X[:, 0]))
+last = model.coef_
 ## a score from what the item has just stored
 oof, y = np.zeros(6), np.arange(6.0)
 ---
@@ -1332,6 +1416,32 @@ for seed in range(4):
     if seed > best:
         best, first = seed, draw()
     second = draw()
+## a later row is written through a holder: data
+df = pd.DataFrame({'k': np.arange(40) % 5, 'a': np.arange(40.0), 's': list('abcd') * 10})
+data = {'train': {'frame': df}}
+---
+for row in df.itertuples():
+    data['train']['frame'].loc[(row.Index + 1) % 40, 'a'] = f(row.a)
+## a helper in a text reads what is gathered: out
+def count(): return len(out)
+---
+out = []
+for text in ['count()'] * 6:
+    try:
+        value = eval(text)
+    except Exception:
+        value = -1
+    out.append(value)
+## a text reads a generator: numbers
+numbers = (n for n in range(9))
+---
+found = []
+for text in ['next(numbers)'] * 6:
+    try:
+        value = eval(text)
+    except Exception:
+        value = -1
+    found.append(value)
 ## a refilled item is kept: again
 def source():
     row = [0]

@@ -40,6 +40,7 @@ class Request:
     sure: set[str]  # the names for which later cells are sent no older value
     changed: set[str]
     absent: set[str]  # read, but not in the notebook
+    unsent: set[str]  # those of them that are there after all, but cannot be pickled
     modules: list[str]
     homes: Homes
     uses_shell: bool

@@ -367,6 +367,7 @@ class _Submission:
             watched=job.foreseen.watched if self._returns_settings else None,
             setters=[ref for setter in self._setters() for ref in setter.work.refs],
             absent=(effects.reads | effects.optional) - values.keys(),
+            unsent={name for name in effects.optional - values.keys() if self._dataflow.lookup(name).values},
             modules=sorted(name for name in effects.modules - facts.modules if "." in name),
             homes={name: home for name, home in job.foreseen.homes.items() if name in values},
             uses_shell=any(each.uses_shell for each in effects.code),

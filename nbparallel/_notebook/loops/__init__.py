@@ -19,6 +19,8 @@ items to *workers*. A worker runs the work, and notes in a *log* what the tail n
     sources.py    what a source must be to be read ahead
     parts.py      objects that items reach by index
     feeding.py    reading the source, and setting the changes to its items
+    fresh.py      rows and groups, which nothing else holds
+    cells.py      objects in the cells of a row or a group
     turns.py      whether an item has changed since it was sent
     views.py      a source that looks into an array or a frame which the loop writes
     own_rows.py   whether it writes there only in each item's own row

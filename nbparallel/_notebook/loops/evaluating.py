@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Callable, Container
+from collections.abc import Container
 from typing import Any
 
 from .messages import Refusal
@@ -24,11 +24,16 @@ def check(sliced: Slice, sight: FullSight) -> None:
 class Builtins(dict[str, Any]):
     """A worker's. It is asked for each name that the namespace lacks, even where the `NameError` is then caught."""
 
-    def __init__(self, withheld: Container[str], refuse: Callable[[str], None]) -> None:
+    def __init__(self, withheld: Container[str]) -> None:
         super().__init__((name, value) for name, value in vars(builtins).items() if name not in withheld)
-        self._withheld, self._refuse = withheld, refuse
+        self._withheld = withheld
+        self._missed: set[str] = set()
 
     def __missing__(self, name: str) -> Any:
         if name in self._withheld:
-            self._refuse(f"a text that it evaluates reads {name}, which only the loop's order can give it.")
+            self._missed.add(name)
         raise KeyError(name)
+
+    def check(self) -> None:
+        if self._missed:
+            raise Refusal(f"a text that it evaluates reads {min(self._missed)}, which no item's engine can have.")

@@ -25,7 +25,7 @@ from ..._values.library import package_of
 from ..transfer import arrays, parcels
 from ..transfer.baseline import rules_for
 from ..transfer.parcels import KERNEL, Origin, Packing, Parcel, Token
-from . import sharing
+from . import cells, fresh, sharing
 from .messages import Refusal
 from .sharing import Shared
 
@@ -58,7 +58,7 @@ def are_fixed(items: Sequence[Any]) -> bool:
     rows = {cls for cls in classes if cls is tuple or (cls.__base__ is tuple and package_of(cls) == "pandas")}
     if rows and not are_fixed([part for item in items if type(item) in rows for part in item]):
         return False
-    return all(map(is_fixed, classes - rows))
+    return all(map(is_fixed, classes - rows - {fresh.Fresh}))
 
 
 @dataclass(eq=False)
@@ -90,6 +90,7 @@ class Feed:
     def __init__(self, source: Any, namespace: dict[str, Any], total: int | None, is_settled: bool) -> None:
         self.total, self.is_settled, self._namespace = total, is_settled, namespace
         self.iterator, self._ahead = iter(source), list[Any]()
+        self._wrap = fresh.wrap_for(self.iterator)
         self._error: Exception | None = None
         self.read = 0
         self.outputs: dict[int, list[tuple[str, str]]] = {}  # of the source, by the item that they come before
@@ -104,6 +105,10 @@ class Feed:
     def first(self) -> list[Any]:
         self._ahead = list(itertools.islice(self.iterator, 1))
         return list(self._ahead)
+
+    def is_sent_as_a_value(self, item: Any) -> bool:
+        """The work cannot change the leader's own."""
+        return are_fixed([self._wrap(item)])
 
     def rest(self) -> Iterator[Any]:
         return itertools.chain(self._ahead, self.iterator)
@@ -133,9 +138,9 @@ class Feed:
         try:
             with self._holding_output():
                 for item in itertools.islice(items, 0 if self._error else count):
-                    taken.append(item if are_fixed([item]) else self._freeze(item))
+                    taken.append(wrapped if are_fixed([wrapped := self._wrap(item)]) else self._freeze(item))
                     self.read += 1
-                    size += taken[-1].parcel.packed.size if type(taken[-1]) is Frozen else 0
+                    size += _size(taken[-1])
                     if size > _LARGE or time.perf_counter() > deadline:
                         break
         except Exception as error:
@@ -153,11 +158,12 @@ class Feed:
     # Sending
 
     def _pack(self, items: Sequence[Any], base: Token) -> Packing:
-        """The first value is the globals that only the items' own functions read."""
+        """The first value is the globals that only the items' own functions read, and the second their `Links`."""
+        links = cells.links_of(items)
         namespace, extra, tokens = self._namespace, dict[str, Any](), self.shared.tokens
         while True:
             try:
-                packing = parcels.pack_once([extra, *items], base, namespace, [], tokens.get if tokens else None)
+                packing = parcels.pack_once([extra, links, *items], base, namespace, [], tokens.get if tokens else None)
             except Exception as error:
                 roots = [*extra.items(), *(("item", item) for item in items)]
                 raise diagnose.explain(error, "An item of this loop", roots) from None
@@ -215,6 +221,10 @@ class Feed:
     def replayed(self, first: int, count: int) -> None:
         for number in [number for number in self._out if first <= number < first + count]:
             del self._out[number]
+
+
+def _size(item: Any) -> int:
+    return item.parcel.packed.size if type(item) is Frozen else sum(part.size for part in fresh.parts_of(item))
 
 
 def _may_share(first: Packing, second: Packing) -> bool:

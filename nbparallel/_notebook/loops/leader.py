@@ -35,6 +35,7 @@ from . import (
     feeding,
     figures,
     files,
+    fresh,
     handles,
     names,
     reused,
@@ -114,6 +115,13 @@ def _run_in_order(loop: ast.For, items: Iterator[Any], filename: str, namespace:
         del namespace["__items__"]
 
 
+def _drop_the_rest(report: Report, content: Content) -> None:
+    """Of a batch in the middle of which the tail has left the loop."""
+    if report.settings or report.acts or report.memory or content.figures or content.states:
+        raise Refusal("an item after the `break` may have changed a setting, a figure or itself.")
+    report.generators = {}
+
+
 class _Known:
     """The leader's objects for the tokens in a report."""
 
@@ -158,7 +166,7 @@ class Leader:
                 sight.changed |= unsendable.reasons.keys()
                 sight.reasons.update((n, f"which cannot be sent: {why}") for n, why in unsendable.reasons.items())
         sources.check(sliced, parts.source, parts.held)
-        self._views = sources.watched(sliced, parts.source, feed.iterator)
+        self._views = sources.watched(sliced, sight, parts.source, feed.iterator)
         figures.check(sliced, sight)
         evaluating.check(sliced, sight)
         feed.shared, feed.kept, feed.private = self._shared, sliced.ordered, sliced.private
@@ -172,6 +180,11 @@ class Leader:
         self._counts = {name: count for name, count in counts.items() if count is not None}
         self._caches: dict[int, tuple[Any, dict[str, Any]]] = {}  # by id; set at the end, or they would be changes
         self._tail_seconds = 0.0
+        self._replayed = 0  # items
+        leaves_marks = (
+            sight.leaves_marks() or not feed.is_sent_as_a_value(first[0]) if self._programs.may_break else False
+        )
+        self._goes_singly = bool(self._reused) or leaves_marks  # those of an item after the break must be left out
 
     def run(self) -> bool:
         runtime, seat, start = lifecycle.runtime(), self._seat, time.monotonic()
@@ -179,7 +192,7 @@ class Leader:
         with seat.progress(self._feed.total) as show:
             function = self._function(runtime, line)
             engines = engines_for(runtime, function._plan.demand)
-            pace = Pace(engines, most=1) if self._programs.may_break or self._reused else Pace(engines)
+            pace = Pace(engines, most=1) if self._goes_singly else Pace(engines, is_brief=self._programs.may_break)
             batcher = Batcher(
                 runtime, self._feed, lambda batch: self._submit(runtime, function, batch), engines, pace, show
             )
@@ -197,7 +210,7 @@ class Leader:
             vars(obj).update({**attributes, **vars(obj)})
         if has_ended and self._turns is not None:
             self._turns.check_end()
-        self._aftermath.ended(self._feed.read - batcher.next if not has_ended else 0)
+        self._aftermath.ended(self._feed.read - self._replayed if not has_ended else 0)
         if lost := [name for name in self._replay.lost if not handles.STAND_IN.fullmatch(name)]:
             seat.remark(f"could not return {_words.listed(lost)}")
         if self._tail_seconds > max(_SLOW_TAIL, (time.monotonic() - start) / 2):
@@ -221,7 +234,7 @@ class Leader:
             private=sorted(sliced.private),
             unsure=sorted(sliced.private if sight.within_reach_of_eval else sliced.unsure),  # a text may read any
             spared=sorted(sliced.private & names.always_bound(sliced.loop)) if not sliced.may_break else [],
-            ordered=sorted(sliced.ordered),
+            ordered=sorted(sliced.ordered | self._seat.unsent),
             counts=self._counts,
             reused={name: reuse.keys for name, reuse in self._reused.items()},
             handings=self._programs.handings,
@@ -297,6 +310,10 @@ class Leader:
                 self._name_item(batch, self._replay.item)
             raise
         self._tail_seconds += time.monotonic() - start
+        count = self._replay.item + 1 if has_broken else len(report.ends)
+        self._replayed = batch.first + count
+        if count < len(report.ends):
+            _drop_the_rest(report, content)
         self._views.check_now_and_then()
         self._aftermath.take(report)
         if report.error is not None and not has_broken:
@@ -339,7 +356,9 @@ class Leader:
             self._seat.show(*event)
 
     def _name_item(self, batch: Batch, index: int) -> None:
-        item, target = self._parts.as_written(feeding.unfrozen(batch.items[index]), self._slice.loop.target)
+        item, target = self._parts.as_written(
+            fresh.unwrapped(feeding.unfrozen(batch.items[index])), self._slice.loop.target
+        )
         if isinstance(target, ast.Name):
             self._namespace[target.id] = item
         label = self._found.label if self._found.is_comprehension else ast.unparse(target)

@@ -55,7 +55,7 @@ class Act(enum.Enum):
 
 
 class Handing(NamedTuple):
-    """The care that a unit's values need, where more work follows it."""
+    """The care that a unit's values need, where more work follows it, or it may break or draw."""
 
     labels: list[str]  # of its values
     looked_at: list[int]  # those that the work must not change afterwards
@@ -63,6 +63,7 @@ class Handing(NamedTuple):
     pauses: bool
     may_draw: bool  # from a generator that the item has seeded
     text: str
+    has_work_after: bool = True  # in the same item
 
 
 class Task(NamedTuple):

@@ -60,7 +60,9 @@ def _keys(source: ast.expr, target: ast.expr, name: str) -> Iterator[tuple[str, 
             )
         case ast.Call(ast.Attribute(_, "items" | "iterrows")), ast.Tuple([label, _]):
             yield ast.unparse(label), "label"
-        case ast.Call(ast.Attribute(_, "ndenumerate"), [ast.Name()]), ast.Tuple([place, _]):
+        case ast.Call(ast.Attribute(_, "ndenumerate"), [ast.Name() | ast.Subscript(_, ast.Constant(str()))]), ast.Tuple(
+            [place, _]
+        ):
             yield ast.unparse(place), "place"
 
 

@@ -95,10 +95,11 @@ class Programs:
             replacements.update((id(rest), ast.copy_location(ast.Pass(), rest)) for rest in unit.statements)
             replacements[id(first)] = self._note_of(unit)
         body, steps = start, [step.statement for step in self._slice.foreseen.values()]
-        for statement, made in zip(loop.body, _replaced(loop.body, replacements), strict=True):
-            begun = (name for name, first in self._overwrites.items() if first is statement)
-            body += [self._parse(f"__overwrite__({name!r})", statement) for name in begun]
+        copies = copy.deepcopy(loop.body, replacements)  # which then has the copy of each node
+        for statement, made in zip(loop.body, copies, strict=True):
             body += [made, statement] if statement in steps else [made]
+        for name, first in self._overwrites.items():
+            _insert_before(replacements[id(first)], self._parse(f"__overwrite__({name!r})", first), body)
         handlers = [node for part in body for node in names.in_scope(part) if isinstance(node, ast.ExceptHandler)]
         for handler in handlers if self._slice.unsure else ():
             handler.body.insert(0, self._parse("__caught__()", handler.body[0]))
@@ -146,7 +147,7 @@ class Programs:
         inside = {node for part in unit.statements for node in ast.walk(part)}
         may_draw = self._sight.seeds and any(found.call in inside for found in self._slice.in_order)
         if not later:
-            return Handing([], [], [], False, True, "") if may_draw else None
+            return Handing([], [], [], breaks, may_draw, "", has_work_after=False) if breaks or may_draw else None
         holders = names.binds(*tail) | names.written_roots(*tail)
         looked_at = _inspected(tail) if holders.isdisjoint(self._inspected) else set(handed)
         looked_at |= set(handed) - set().union(*map(names.free, tail))  # through a helper
@@ -180,6 +181,14 @@ class Programs:
 def _replaced(tree: Any, replacements: Replacements) -> Any:
     """A copy. To `deepcopy`, a replacement is a copy that it has made already."""
     return copy.deepcopy(tree, dict(replacements))
+
+
+def _insert_before(statement: ast.stmt, new: ast.stmt, block: list[ast.stmt]) -> None:
+    if statement in block:
+        block.insert(block.index(statement), new)
+        return
+    for inner in (inner for each in block for inner in names.blocks_of(each)):
+        _insert_before(statement, new, inner)
 
 
 def _comprehension_names(tree: ast.AST) -> set[str]:

@@ -24,7 +24,7 @@ class Replay:
         self._pause: int | None = None
         self._draws = draws.Receiver()
         self.lost: dict[str, None] = {}  # the private names whose last values could not be had
-        self.item = 0  # of the batch, at which the tail failed
+        self.item = 0  # of the batch, at which the tail failed or broke
 
     def run(self, content: Content, ends: list[int]) -> bool:
         """Returns whether the tail has left the loop by `break`."""
@@ -34,12 +34,12 @@ class Replay:
         try:
             exec(self._programs.tail, namespace)
         except Exception as error:
-            position = len(content.log) - operator.length_hint(entries) - 1
-            self.item = min(bisect.bisect_right(ends, position), len(ends) - 1)
-            if text := self._programs.in_try.get(content.log[position][0]):
+            if text := self._programs.in_try.get(content.log[-operator.length_hint(entries) - 1][0]):
                 raise Refusal(f"{text} raised {error!r} in a `try` whose other statements had run already.") from error
             raise
         finally:
+            position = len(content.log) - operator.length_hint(entries) - 1
+            self.item = min(bisect.bisect_right(ends, position), len(ends) - 1)
             has_broken = namespace.pop("__log__") is not None
         values = content.pauses[self._pause] if has_broken and self._pause is not None else content.last
         if values is not content.last and values.lost and content.states:

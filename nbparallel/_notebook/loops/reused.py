@@ -36,8 +36,8 @@ class Starred(NamedTuple):
 
 class Reuse(NamedTuple):
     keys: set[Any]  # the items, attributes or parameters that each item sets
-    first: ast.stmt  # of the body's own statements: the first and the last that overwrite it
-    last: ast.stmt
+    first: ast.stmt  # at which an item begins to overwrite it
+    last: ast.stmt  # of the body's own statements, the last that does
     is_model: bool
 
 
@@ -97,7 +97,9 @@ def _reuse_of(sight: FullSight, name: str) -> Reuse | None:
     if not (is_model or type(value) is dict or _is_plain_instance(value)):
         return None
     uses = [each for each in body if name in sight.reads(each)]
-    keys, last, rest = set[Any](), None, list(uses)
+    if not uses:
+        return None
+    keys, first, last, rest = set[Any](), uses[0], None, list(uses)
     while rest and (more := _keys_set(rest[0], name, is_model, sight)):
         keys, last = keys | more, rest.pop(0)
     if is_model:
@@ -105,11 +107,12 @@ def _reuse_of(sight: FullSight, name: str) -> Reuse | None:
         if not fits:
             return None
         more, rest[0] = _without_chained_keys(rest[0], name, sight)
-        if not _begins_with_fit(rest[0], name, sight):
+        if not (path := _way_to_fit(rest[0], name, sight)):
             return None
-        may_not_run = isinstance(rest[0], ast.For) and sight.reads(rest[0].iter) & sight.assigned
-        if may_not_run and len(rest) > 1:
-            return None
+        if any(_may_not_run(block, sight) for block in path[:-1]):
+            if len(uses) > 1 or not _is_used_only_inside(path, name, sight):
+                return None
+            first = path[-1]
         keys, last = keys | more, fits[-1]
     is_changed_later = any(
         name in map(names.root_of, names.stores(each)) or _CHANGES.intersection(_methods(each, name)) for each in rest
@@ -118,7 +121,7 @@ def _reuse_of(sight: FullSight, name: str) -> Reuse | None:
         return None
     if any(ast.Break in names.jumps(each) for each in body[: body.index(uses[0])]):
         return None  # the tail may take it, when the work has gone past it
-    return Reuse(keys, uses[0], last, is_model)
+    return Reuse(keys, first, last, is_model)
 
 
 def _is_plain_instance(value: object) -> bool:
@@ -180,16 +183,30 @@ def _without_chained_keys(statement: ast.stmt, name: str, sight: Sight) -> tuple
     return set(), statement
 
 
-def _begins_with_fit(statement: ast.stmt, name: str, sight: FullSight) -> bool:
-    if isinstance(statement, ast.For | ast.With):
+def _way_to_fit(statement: ast.stmt, name: str, sight: FullSight) -> list[ast.stmt]:
+    """If the first thing that it does with a model is to fit it: the blocks around that, and then the fit."""
+    if isinstance(statement, ast.For | ast.With | ast.If):
         inner = [each for each in statement.body if name in sight.reads(each)]
         is_in_header = any(name in sight.reads(part) for part in names.header_of(statement))
         may_skip = any(map(names.jumps, statement.body))
-        return bool(inner) and not (is_in_header or may_skip) and _begins_with_fit(inner[0], name, sight)
+        way = _way_to_fit(inner[0], name, sight) if inner and not (is_in_header or may_skip) else []
+        return [statement, *way] if way else []
     if not isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr):
-        return False
+        return []
     is_in_target = isinstance(statement, ast.AugAssign) and name in sight.reads(statement.target)
-    return not is_in_target and _is_fitted_first(statement.value, name, sight)
+    return [statement] if not is_in_target and _is_fitted_first(statement.value, name, sight) else []
+
+
+def _may_not_run(block: ast.stmt, sight: Sight) -> bool:
+    """For some items."""
+    return isinstance(block, ast.If) or (isinstance(block, ast.For) and bool(sight.reads(block.iter) & sight.assigned))
+
+
+def _is_used_only_inside(way: list[ast.stmt], name: str, sight: Sight) -> bool:
+    """Of the innermost block on the way that may not run. An item that skips it has another item's fit."""
+    innermost: Any = [block for block in way[:-1] if _may_not_run(block, sight)][-1]
+    inside = {node for statement in innermost.body for node in ast.walk(statement)}
+    return all(node in inside for node in ast.walk(way[0]) if isinstance(node, ast.Name) and name in sight.reads(node))
 
 
 def _is_fitted_first(node: ast.AST, name: str, sight: Sight) -> bool:

@@ -23,6 +23,7 @@ _PERIOD = 0.5  # seconds between updates of the bar
 
 class Seat(Protocol):
     files: FileWatch | None  # if the cell is cached
+    unsent: set[str]  # names of the notebook that the leader lacks, as their values cannot be pickled
 
     def show(self, kind: str, text: str) -> None:
         """As `output.emit`."""
@@ -38,7 +39,7 @@ chosen: contextvars.ContextVar[Seat | None] = contextvars.ContextVar("seat", def
 class InRemoteCell:
     def __init__(self) -> None:
         self._course = course.running.get()
-        self.files = self._course.files
+        self.files, self.unsent = self._course.files, self._course.request.unsent
 
     def show(self, kind: str, text: str) -> None:
         (context.tap or output.emit)(kind, text)

@@ -272,6 +272,11 @@ class FullSight(Sight):
     def sets_a_seed(self, statements: list[ast.stmt]) -> bool:
         return bool(effects_of(statements, self.world).randomness().seeds)
 
+    def leaves_marks(self) -> bool:
+        """An item may do more than compute and print."""
+        draws = any(call.path.startswith(_PLOTTING) or call.name in PLOT_METHODS for call in self.effects.called)
+        return draws or self.seeds or self.may_write_files or self.uses_shell or self.sets_a_setting(self.loop.body, [])
+
     def steps(self) -> dict[str, counting.Step]:
         def is_steady(name: str, step: counting.Step) -> bool:
             others = effects_of([each for each in self.loop.body if each is not step.statement], self.world)

@@ -11,13 +11,14 @@ from typing import Any
 from ..._api.items import is_array
 from ..._values.library import package_of
 from ..._values.rules import words
-from ..._values.walker import Region, only
+from ..._values.walker import Region, only, reach
 from ..analysis.file_calls import called_name
-from . import feeding, names, own_rows
+from . import feeding, fresh, names, own_rows
 from .feeding import Feed
 from .messages import Entry, Refusal, Special
+from .sight import FullSight
 from .slicing import Slice
-from .views import Views, is_table
+from .views import Views, has_rows
 
 _FEW = 64  # items of an outer loop. It does not depend on the engines, as the random streams would then.
 _WITH_KEYS = words("items iteritems iterrows itertuples keys ndenumerate nodes edges")
@@ -89,17 +90,28 @@ def check(sliced: Slice, source: Any, held: Region) -> None:
             raise Refusal(f"it changes {name}, which it also takes its items from.")
 
 
-def watched(sliced: Slice, source: Any, iterator: object) -> Views:
+def watched(sliced: Slice, sight: FullSight, source: Any, iterator: object) -> Views:
     """What `check` cannot tell. The loop may still store over each item's own row."""
-    sight, loop, written = sliced.sight, sliced.loop, dict[str, Any]()
-    for name in sliced.causes & sight.used.keys() if not (feeding.is_settled(source) or _is_groupby(source)) else ():
+    loop, written = sliced.loop, list[tuple[str, Any]]()
+    if feeding.is_settled(source) or _is_groupby(source) or _is_splitter(source):
+        return Views(loop, sight.reads, iterator, written)
+    namespace = sight.world.namespace
+    in_source = reach([namespace.get(name) for name in names.free(loop.iter)], with_code=False).objects
+    for name in sorted(sliced.causes & sight.used.keys()):
         value = sight.used[name]
-        if not own_rows.are_all_it_writes(loop, name, value):
-            written[name] = value
-        if name in names.free(loop.iter) and not is_table(value):
-            parts = value if type(value) is dict else getattr(value, "__dict__", {})
-            written.update((f"{name}'s {key}", part) for key, part in parts.items() if is_table(part))
+        held = [part for key, part in reach([value], with_code=False).objects.items() if key in in_source]
+        for part in [value] if has_rows(value) else filter(has_rows, held):
+            if not own_rows.are_all_it_writes(loop, name, part):
+                written.append((name if part is value else f"a table in {name}", part))
     return Views(loop, sight.reads, iterator, written)
+
+
+def _is_splitter(source: Any) -> bool:
+    """As `KFold().split(X, y)`, which has read all that it needs when it gives its first item."""
+    if type(source) is enumerate:
+        return _is_splitter(source.__reduce__()[1][0])
+    is_of_sklearn = fresh.package_behind(source) == "sklearn"
+    return is_of_sklearn and source.__qualname__ in ("_BaseKFold.split", "BaseShuffleSplit.split")
 
 
 def _is_groupby(source: Any) -> bool:

@@ -50,6 +50,10 @@ def is_table(value: object) -> bool:
     return any(package_of(base) == "pandas" and base.__name__ == "NDFrame" for base in type(value).__mro__)
 
 
+def has_rows(value: object) -> bool:
+    return is_table(value) or _is_ndarray(value)
+
+
 class _Part(NamedTuple):
     """A column, a series or an array, with the source's own arrays on it."""
 
@@ -66,15 +70,15 @@ class _Part(NamedTuple):
 
 
 class Views:
-    """`written` are the values that the loop changes, by name."""
+    """`written` are the tables and arrays that the loop changes, each with what to call it."""
 
-    def __init__(self, loop: ast.For, reads: Reads, iterator: object, written: dict[str, Any]) -> None:
+    def __init__(self, loop: ast.For, reads: Reads, iterator: object, written: list[tuple[str, Any]]) -> None:
         self._parts: list[_Part] = []
         self._next_check = 0.0
-        tables = {name: value for name, value in written.items() if is_table(value) or _is_ndarray(value)}
-        self._arrays = {_layout(array): array for array in arrays_behind(iterator)} if tables else {}
-        for name, value in tables.items() if self._arrays else ():
-            self._parts += (part for part in self._parts_of(name, value, _fields_read(loop, reads)) if part.arrays)
+        self._arrays = {_layout(array): array for array in arrays_behind(iterator)} if written else {}
+        fields = _fields_read(loop, reads) if self._arrays else None
+        for name, value in written if self._arrays else ():
+            self._parts += (part for part in self._parts_of(name, value, fields) if part.arrays)
         self._before = [(len(part.holder), *part.stamps()) for part in self._parts]
 
     def _parts_of(self, name: str, value: Any, fields: set[str] | None) -> Iterable[_Part]:
@@ -86,7 +90,12 @@ class Views:
             is_all = fields is None or not fields <= set(value.columns)
             for column, series in value.items():
                 if is_all or column in (fields or ()):
-                    yield _Part(f"{name}[{column!r}]", value, column, self._on(arrays_behind(series.array)))
+                    yield _Part(
+                        f"{name}[{column!r}]" if name.isidentifier() else name,
+                        value,
+                        column,
+                        self._on(arrays_behind(series.array)),
+                    )
 
     def _on(self, arrays: list[Any]) -> list[Any]:
         """The source's arrays on that memory. An equal view is looked up, so that a wide frame takes no search."""

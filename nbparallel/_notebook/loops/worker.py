@@ -31,7 +31,7 @@ from ..cells.interpreter import shell_on
 from ..transfer import arrays, parcels
 from ..transfer.baseline import Baseline, Changes, rules_for
 from ..transfer.parcels import Origin, Parcel, Token, Unpacking
-from . import counting, draws, evaluating, figures, reused, sharing
+from . import cells, counting, draws, evaluating, figures, reused, sharing
 from .messages import Content, Entry, Order, Refusal, Report, Special, Task, Values, digest_of_guess
 from .sight import FIT_A_CLONE
 
@@ -65,6 +65,9 @@ class _Loaded:
         linecache.cache[task.filename] = len(task.source), None, task.source.splitlines(True), task.filename
         assert runner.current is not None
         runner.current.main.namespace = self.namespace
+        self.builtins = evaluating.Builtins({*task.ordered, *task.unsure})
+        if task.evaluates:  # a function keeps those that it is made with
+            self.namespace["__builtins__"] = self.builtins
         unpacking = Unpacking(task.shared, self.namespace, {})
         self.values = dict(zip(unpacking.values[0], unpacking.values[1:], strict=True))
         self.homes = devices.so_far()
@@ -95,6 +98,7 @@ class _Batch:
     def run(self) -> Done:
         begin, report, seconds = time.perf_counter(), self._report, 0.0
         items = self._load_items()
+        self._has_several = len(items) > 1
         self._prepare_namespace()
         mark = changes.watch(self._task.watched)
         with self._surroundings():
@@ -125,7 +129,8 @@ class _Batch:
                 continue
             unpacking = Unpacking(part, self._namespace, self._loaded.table)
             self._given.update(unpacking.values[0])
-            items += unpacking.values[1:]
+            cells.link(unpacking.values[1])
+            items += unpacking.values[2:]
             self._table.update(unpacking.objects)
         figures.close_all()
         self._baseline = Baseline(self._table, {})
@@ -142,9 +147,7 @@ class _Batch:
             runner.new_namespace(), **self._given, **ours, __caught__=self._caught, __handled__=_handled
         )
         if self._task.evaluates:
-            self._namespace["__builtins__"] = evaluating.Builtins(
-                {*self._task.ordered, *self._task.unsure}, self._refuse
-            )
+            self._namespace["__builtins__"] = self._loaded.builtins
         self._namespace.update(dict.fromkeys(set(self._task.private).difference(self._task.unsure), _UNTOUCHED))
 
     @contextlib.contextmanager
@@ -262,10 +265,10 @@ class _Batch:
             self._after_item.append(lambda: self._log.append((Special.CHECK,)))
         if handing.may_draw and self._draws is not None:
             self._draws.send()
-        if handing.pauses:
+        if handing.pauses and (handing.has_work_after or self._has_several):
             self._log.append((Special.PAUSE, len(self._pauses)))
             self._pauses.append(values := self._values())
-            for name, value in values.assigned.items():
+            for name, value in values.assigned.items() if handing.has_work_after else ():
                 self._if_changed(value, lambda name=name: values.lost.append(name))  # type: ignore[misc]
         self._log.append(entry)
 
@@ -278,6 +281,7 @@ class _Batch:
 
     def _check_shared(self) -> None:
         namespace, given = self._namespace, self._given
+        self._loaded.builtins.check()
         own = {*self._task.private, *self._task.targets, *self._task.counts, "_exit_code"}
         candidates = (name for name in {*namespace, *given} - own if not name[:2] == name[-2:] == "__")
         names = sorted(name for name in candidates if namespace.get(name, MISSING) is not given.get(name, MISSING))

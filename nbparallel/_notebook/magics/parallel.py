@@ -138,7 +138,7 @@ class _InKernel:
     files: Any = None
 
     def __init__(self, notebook: Notebook) -> None:
-        self._notebook = notebook
+        self._notebook, self.unsent = notebook, set[str]()
 
     def show(self, kind: str, text: str) -> None:
         if kind in ("stdout", "stderr"):
