@@ -25,6 +25,7 @@ from .pace import MOST_BYTES, Pace
 _MOST_ENGINES = 64  # for tasks that hold nothing
 _MOST_IN_FLIGHT = 4096  # batches
 _MOST_AHEAD = 256 << 20  # bytes of items that have been sent, and whose results have not been taken
+_STRETCH = 1.25  # a batch may be that much longer, to spare a few items one of their own
 _SAMPLE = 16  # items
 _LEAST_WEIGHT = 16 << 10  # bytes that a batch counts for
 
@@ -175,6 +176,7 @@ class Batcher:
         if self._returned:
             batch = min(self._returned, key=lambda batch: batch.first)
             self._returned.remove(batch)
+            size = len(batch.items) if len(batch.items) < size * _STRETCH else size
             size = 1 if any(batch.first in span for span in self._singles) else size
             return self._split(batch, min(size, _most_by_text(batch.items[:size])))
         if self._read >= self._limit or (

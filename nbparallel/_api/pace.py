@@ -17,7 +17,7 @@ import math
 
 _USUAL, _SHORTEST = 0.05, 0.002  # seconds for a batch: in a short job, and at the end
 _LONG, _LONGEST = 0.4, 1.0  # in a long job: at first, and at most
-_ROUNDS = 4  # the batches of an engine, in a job between short and long
+_ROUNDS = 2  # the batches of an engine, in a job between short and long
 _RAGGED = 0.015  # the share of the whole job that its last batches may last
 _GROWTH = 1024
 _OVERHEADS = 10  # a batch lasts at least this many times its fixed cost
