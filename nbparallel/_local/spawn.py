@@ -85,3 +85,13 @@ def adopt_orphans(adopts: bool = True) -> None:
 
     set_child_subreaper = 36
     ctypes.CDLL(None).prctl(set_child_subreaper, int(adopts), 0, 0, 0)
+
+
+def die_with_parent(parent: int) -> None:
+    """On Linux. Its own children do not inherit this."""
+    import ctypes
+
+    set_parent_death_signal = 1
+    ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGKILL, 0, 0, 0)
+    if os.getppid() != parent:
+        os._exit(1)

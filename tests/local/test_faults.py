@@ -147,6 +147,20 @@ def test_a_killed_template_is_replaced_and_its_engines_live_on():
     assert nbp.get(older.add.remote()) == 6
 
 
+def test_the_templates_waiting_fork_is_replaced_when_it_is_killed():
+    hub = psutil.Process(nbp.get(nbp.remote(pid).remote())).parent()
+
+    def waiting_forks():
+        engines = [engine["pid"] for engine in nbp.status()["engines"]]
+        return [fork for child in hub.children() if child.pid not in engines for fork in child.children()]
+
+    eventually(waiting_forks)
+    (victim,) = waiting_forks()
+    victim.kill()
+    eventually(lambda: gone(victim.pid))
+    assert nbp.get(nbp.remote(Tally).remote().add.remote(), timeout=90) == 1
+
+
 def test_a_long_c_call_is_not_taken_for_death_and_a_timeout_ends_it_by_force(gate):
     @nbp.remote
     def deaf(seconds):
