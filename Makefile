@@ -6,7 +6,7 @@ PYTEST := python -m pytest -n 3 --dist loadfile
 # Compiled bytecode is most of a quick start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: tour test test-colab quick quick-3.14 environments lint bench
+.PHONY: tour test test-colab quick quick-3.14 environments lint check-panel bench
 
 tour: .venv/has-tour
 	$(BIN)/jupyter lab notebooks/tour.ipynb
@@ -32,6 +32,9 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 
+check-panel:
+	labextension/check.sh
+
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks
 
@@ -42,6 +45,9 @@ $(BIN)/python:
 .venv/has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@
+
+# Two runs of pip must not write to one environment at once.
+.venv/has-lint: | .venv/has-test
 
 .venv-colab/bin/python:
 	@for python in python3.13 "$${PYENV_ROOT:-$$HOME/.pyenv}"/versions/3.13*/bin/python3.13; do \

@@ -82,12 +82,12 @@ shared_cluster = functools.cache(RayCluster)
 
 
 def serve():
-
     from ray.cluster_utils import Cluster
 
     local = {"node_ip_address": "127.0.0.1", "object_store_memory": 300 << 20}
     cluster, nodes = Cluster(), {}
-    cluster.add_node(num_cpus=0, include_dashboard=False, _system_config=QUICK_TO_NOTICE, **local)
+    idle_helpers = {"include_dashboard": False, "include_log_monitor": False, "no_monitor": True}  # they poll
+    cluster.add_node(num_cpus=0, _system_config=QUICK_TO_NOTICE, **idle_helpers, **local)
     known = cluster.global_state
 
     def add(resources, env):
