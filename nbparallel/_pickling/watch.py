@@ -18,6 +18,7 @@ from .._refs import ObjectRef
 from .._values.libraries.nbparallel import Handle
 from .._values.libraries.standard import EMPTY, cell_value
 from .._values.library import rules_of_type
+from .._values.rules import Rules
 from .functions import global_reads, hidden_reads
 from .packed import digest
 from .pickler import ATOMS, Pickler
@@ -50,6 +51,10 @@ class Fingerprinter(Pickler):
         if isinstance(obj, types.FunctionType | type) and obj is not int:
             return int, (id(obj),)  # code has a watch of its own
         return super().reducer_override(obj)
+
+    def reduce_by(self, rules: Rules, obj: Any) -> Any:
+        reduced = rules.without_caches(obj)
+        return super().reduce_by(rules, obj) if reduced is NotImplemented else reduced
 
 
 def fingerprint(value: object) -> tuple[bytes, int]:

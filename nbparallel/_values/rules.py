@@ -165,6 +165,10 @@ class Rules:
         """The same, with nothing in it that differs between two kernels, such as a time. It is only ever hashed."""
         return self.reduce_in_cell(value)
 
+    def without_caches(self, value: Any) -> Any:
+        """As `reduce`, for one whose pickle would change with merely being read. It is only ever hashed."""
+        return NotImplemented
+
     def split(self, value: Any) -> tuple[Any, list[Any]]:
         """For one that travels apart: what does so, and the parts that it goes on sharing with other values."""
         return value, []

@@ -42,15 +42,18 @@ class SharedMemory:
             and any(self._blocks.covers_part_of(span_of(a)) for a in rules_of(value).hidden_memory(value))
         ]
         for frame, before in self._frames:
-            for old, new in zip(before, _memory(frame), strict=False):
-                memory = only([old])
-                sharers = [
-                    name
-                    for name, value in self._named.items()
-                    if value is not frame
-                    and not rules_of(value).copies_on_write(value)
-                    and any(memory.covers_part_of(span_of(array)) for array in _memory(value))
-                ]
-                if sharers and _differs(old, new):
-                    names += sharers
+            if self._sharers(before, frame):
+                pairs = zip(before, _memory(frame), strict=False)
+                names += self._sharers([old for old, new in pairs if _differs(old, new)], frame)
         return list(dict.fromkeys(names))
+
+    def _sharers(self, arrays: list[Any], frame: Any) -> list[str]:
+        """The other names whose values lie on those arrays of a frame's."""
+        memory = only(arrays)
+        return [
+            name
+            for name, value in self._named.items()
+            if value is not frame
+            and not rules_of(value).copies_on_write(value)
+            and any(memory.covers_part_of(span_of(array)) for array in _memory(value))
+        ]

@@ -44,7 +44,11 @@ class Frame(MostlyRead):
         core._mgr.axes = shared
 
     def hidden_memory(self, value: Any) -> list[Any]:
-        arrays = (block.values for block in value._mgr.blocks)
+        """Also the arrays in a column that begins with one, as after `frame["vector"] = list(matrix)`."""
+        arrays = [block.values for block in value._mgr.blocks]
+        objects = (array for array in arrays if array.dtype == object and array.size)
+        columns = [column for array in objects for column in array.reshape(-1, array.shape[-1])]
+        arrays += [cell for column in columns if rules_of(column[0]).is_block(column[0]) for cell in column]
         return [array for array in arrays if rules_of(array).is_block(array)]
 
     def copies_on_write(self, value: Any) -> bool:
@@ -145,6 +149,13 @@ class Part(MostlyRead):
     changing = frozenset[str]()
 
 
+class OverArray(Part):
+    """Dates, durations, periods and categories, which lie in a numpy array."""
+
+    def without_caches(self, value: Any) -> Any:
+        return int, (type(value), value.dtype, value._ndarray, getattr(value, "_freq", None))
+
+
 class Index(Part):
     """Only its names can change."""
 
@@ -164,7 +175,10 @@ LIBRARY = Library(
     {
         **dict.fromkeys(("DataFrame", "Series"), Frame()),
         "Index": Index(),
-        **dict.fromkeys(("ExtensionDtype", "BaseOffset", "Period", "Interval", "NAType"), Scalar()),
+        "NDArrayBacked": OverArray(),
+        **dict.fromkeys(
+            words("ExtensionDtype BaseOffset Period Interval NAType Timestamp Timedelta NaTType"), Scalar()
+        ),
     },
     default=Part(),
     unpicklers=words("read_pickle"),
