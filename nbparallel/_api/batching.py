@@ -247,7 +247,7 @@ class Batcher:
         if done.is_last:
             self._cut(batch.first + 1)
         batch.done, self._ended[batch.first] = done, self._split(batch, done.items)
-        self._pace.heard(done.items, done.seconds, done.overhead)
+        self._pace.heard(done.items, done.seconds, done.overhead, done.size)
         self._window = max(self._window, self._usual_window)
         self._done += done.items
         self._on_progress(self._done)

@@ -22,26 +22,28 @@ _RAGGED = 0.015  # the share of the whole job that its last batches may last
 _GROWTH = 1024
 _OVERHEADS = 10  # a batch lasts at least this many times its fixed cost
 MOST_BYTES = 8 << 20
-_MOST_ITEMS = 1 << 16
+_MOST_ITEMS, _MOST_IF_BRIEF = 1 << 16, 1 << 11
 
 
 class Pace:
     def __init__(self, engines: int, most: int = _MOST_ITEMS, is_brief: bool = False) -> None:
         """`is_brief` is for a job that may end at any item, so that little is done in vain."""
-        self._engines, self._most, self._is_brief = engines, most, is_brief
+        self._engines, self._is_brief = engines, is_brief
+        self._most = min(most, _MOST_IF_BRIEF) if is_brief else most
         self._each: float | None = None  # seconds for an item
         self._overhead = self._spent = 0.0
         self._largest = 0  # of the batches that have ended
-        self._bytes = 1.0  # of an item
+        self._bytes = self._bytes_back = 1.0  # of an item
 
     def sent(self, items: int, size: int) -> None:
         self._bytes = max(1.0, size / items)
 
-    def heard(self, items: int, seconds: float, overhead: float = 0) -> None:
+    def heard(self, items: int, seconds: float, overhead: float = 0, size: int = 0) -> None:
         """Slower items count at once, and quicker ones by halves."""
         each = max(seconds / max(items, 1), 1e-8)
         self._each = each if self._each is None else max(each, math.sqrt(each * self._each))
         self._spent += seconds
+        self._bytes_back = size / max(items, 1)
         self._overhead, self._largest = overhead, max(self._largest, items)
 
     def size(self, left: int | None) -> int:
@@ -54,7 +56,8 @@ class Pace:
         if left is not None:
             shortest = max(_SHORTEST, self._overhead, _RAGGED * whole)
             size = min(size, max(left / self._engines, shortest / self._each))
-        return max(1, int(min(size, self._largest * _GROWTH, MOST_BYTES / self._bytes, self._most)))
+        by_bytes = MOST_BYTES / max(self._bytes, self._bytes_back)
+        return max(1, int(min(size, self._largest * _GROWTH, by_bytes, self._most)))
 
     def budget(self, items: int) -> float:
         return 2 * max(items * (self._each or 0), _SHORTEST, self._overhead)

@@ -29,6 +29,7 @@ class Done(NamedTuple):
     value: Any
     overhead: float = 0  # seconds that any batch would take besides
     is_last: bool = False  # no later item is wanted
+    size: int = 0  # bytes that it brings back, where a batch of fewer items would hold less
 
 
 class Order(NamedTuple):

@@ -6,7 +6,7 @@ from collections import deque
 
 import pytest
 
-from nbparallel._api.pace import Pace
+from nbparallel._api.pace import MOST_BYTES, Pace
 
 OVERHEAD = 0.003  # seconds for a batch
 COUNT = 4000
@@ -39,6 +39,12 @@ def simulate(seconds, engines):
         left[:0] = handed_back
         lengths.append(spent)
     return now, lengths
+
+
+def test_large_results_keep_batches_small():
+    pace = Pace(2)
+    pace.heard(1, 1e-5, size=MOST_BYTES // 3)
+    assert pace.size(COUNT) == 3
 
 
 @pytest.mark.parametrize("engines", [2, 8])

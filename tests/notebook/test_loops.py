@@ -32,6 +32,7 @@ class Door:
         return number
 door = Door.remote()
 """
+EVERY_SAME = loops.SAME | loops.ON_FRAMES
 NAMESPACE = "{n: _describe(v) for n, v in globals().copy().items() if n[0] != '_' and n not in ('In', 'Out')}"
 
 
@@ -45,9 +46,11 @@ def prepare(book, setup=""):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", loops.SAME)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.colab] if name in loops.ON_FRAMES else []) for name in EVERY_SAME]
+)
 def test_same_as_without_the_magic(book, name):
-    setup, source = loops.SAME[name]
+    setup, source = EVERY_SAME[name]
     found = []
     for magic in ("", "%%parallel --wait\n"):
         book.run("%reset -f\nimport numpy as np")
@@ -98,6 +101,19 @@ def test_an_error_names_its_item_and_recover_keeps_those_before(book):
     book.run("%%parallel --wait\nout = {x: risky(x) for x in [1, 2, 3, 4]}", fails=True)
     book.run("%nbparallel recover")
     assert book.value("out") == {1: 12, 2: 6}
+
+
+def test_an_error_in_the_tail_leaves_no_variable_of_another_item(book):
+    book.run("table, other = dict.fromkeys(range(50), 0), 'older'")
+    loop = "try:\n    for i in range(99):\n        value = abs(i)\n        other = value + 1\n        table[i] += value"
+    book.run(f"%%parallel --wait\n{loop}\nexcept KeyError:\n    found = i, value, globals().get('other', 51)")
+    assert book.value("found") == (50, 50, 51)
+
+
+def test_a_change_to_arrays_in_a_column_names_the_matrix_that_misses_it(book):
+    book.run("import pandas as pd\nmatrix = np.ones((9, 2))\ndf = pd.DataFrame({'vector': list(matrix)})")
+    cell = book.run("%%parallel --wait\nfor vector in df['vector']:\n    vector /= np.linalg.norm(vector)")
+    book.shows(cell, "matrix", "memory")
 
 
 def test_an_error_in_the_tail_or_the_source_comes_in_its_turn(book):

@@ -106,6 +106,41 @@ for n in [3, 2, 1, 2, 3, 1, 0, 0, 0, 0]:
         model.fit(X, X[:, j] * n)
         out.append(model.score(X, X[:, 0]))
 last = model.coef_
+## a break in the tail, when only later items can change
+items = [None, None, *({'n': n} for n in range(40))]
+---
+total = 0
+for item in items:
+    if item is not None:
+        item['square'] = f(item['n'])
+    total += f(1)
+    if total > 20:
+        break
+## a break in the tail, after items that seed themselves
+---
+total = 0
+for i in range(300):
+    np.random.seed(i)
+    total += np.random.rand()
+    if total > 7:
+        break
+after = np.random.rand()
+## a break in the tail, in a handler
+---
+failures = 0
+for i in range(1, 3000):
+    try:
+        value = risky(i)
+    except ZeroDivisionError as error:
+        failures += 1
+        if failures == 500:
+            break
+## the folds are written into the frame that is split
+from sklearn.model_selection import KFold
+df = pd.DataFrame({'k': np.arange(40) % 5, 'a': np.arange(40.0), 's': list('abcd') * 10})
+---
+for fold, (train, test) in enumerate(KFold(4).split(df)):
+    df.loc[test, 'fold'] = f(fold)
 ## a score from what the item has just stored
 oof, y = np.zeros(6), np.arange(6.0)
 ---
@@ -906,6 +941,36 @@ plt.close('all')
 """)
 
 # The name ends in the word that the refusal must have.
+_DATED = """
+df = pd.DataFrame({'k': np.arange(40) % 5, 'a': np.arange(40.0), 's': list('abcd') * 10})
+df['naive'], df['aware'] = pd.date_range('2020', periods=40), pd.date_range('2020', periods=40, tz='UTC')
+df['day'], df['span'], df['kind'] = df.naive.dt.date, df.naive.diff(), df.s.astype('category')
+df['count'] = df.k.astype('Int64')
+"""
+# These also run on pandas 2.
+ON_FRAMES = _cases(f"""
+## a frame with dates is only read
+{_DATED}---
+out = []
+for k in range(5):
+    out.append((f(df[df.k == k].a.mean()), len(df.query('k == 1')), df.sort_values('aware').naive.iloc[k]))
+## rows with dates
+{_DATED}---
+series = [(row.naive.day, row.aware, row.day, row.span, row.kind) for _, row in df.iterrows()]
+tuples = [(row.naive.weekday(), row.aware, row.day, row.span, str(row.kind)) for row in df.itertuples()]
+## the float sums of groups
+df = pd.DataFrame(np.random.RandomState(0).rand(5000, 3), columns=list('abc')).assign(k=np.arange(5000) % 7)
+---
+out = [group[['a', 'b', 'c']].mean().tolist() for _, group in df.groupby('k')]
+## rows of one dtype are written
+texts, numbers = pd.DataFrame({{'a': [''] * 9, 'b': list('abc') * 3}}, dtype=object), pd.DataFrame(np.ones((9, 2)))
+---
+for i, row in texts.iterrows():
+    row['a'] = str(f(i)) + row['b']
+for i, row in numbers.iterrows():
+    row[0] = f(i)
+""") | {name: case for name, case in SAME.items() if name.startswith(("rows ", "groups ", "a list in a "))}
+
 REFUSED_AT_ONCE = _cases("""
 ## a variable of the environment from a sum: total
 out, total = [], 0

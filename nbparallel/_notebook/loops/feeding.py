@@ -54,11 +54,14 @@ def count_of(source: Any) -> int | None:
 
 def are_fixed(items: Sequence[Any]) -> bool:
     classes = set(map(type, items))
-    # A row of `itertuples` has a class of its own, which would take milliseconds to pickle with each.
-    rows = {cls for cls in classes if cls is tuple or (cls.__base__ is tuple and package_of(cls) == "pandas")}
-    if rows and not are_fixed([part for item in items if type(item) in rows for part in item]):
+    if tuple in classes and not are_fixed([part for item in items if type(item) is tuple for part in item]):
         return False
-    return all(map(is_fixed, classes - rows - {fresh.Fresh}))
+    # A row of `itertuples` has a class of its own, which would take milliseconds to pickle with each.
+    if rows := {cls for cls in classes if cls.__base__ is tuple and package_of(cls) == "pandas"}:
+        parts = (part for item in items if type(item) in rows for part in item)
+        if not are_fixed([part for part in parts if not cells.is_only_a_value(type(part))]):
+            return False
+    return all(map(is_fixed, classes - rows - {tuple, fresh.Fresh}))
 
 
 @dataclass(eq=False)
@@ -100,15 +103,12 @@ class Feed:
         self._out: dict[int, list[Packing]] = {}  # by first item: those whose batches have not been replayed
         self._previous: Frozen | None = None
         self.is_refilled = False
+        self.keeps_apart = False  # an item that the work can change is a batch by itself
         self._numbers = itertools.count(1)
 
     def first(self) -> list[Any]:
         self._ahead = list(itertools.islice(self.iterator, 1))
         return list(self._ahead)
-
-    def is_sent_as_a_value(self, item: Any) -> bool:
-        """The work cannot change the leader's own."""
-        return are_fixed([self._wrap(item)])
 
     def rest(self) -> Iterator[Any]:
         return itertools.chain(self._ahead, self.iterator)
@@ -124,10 +124,14 @@ class Feed:
 
     def _take_settled(self, count: int) -> list[Any]:
         taken = self._ahead
+        if self.keeps_apart and not are_fixed(taken[:1]):
+            count = 1
         try:
-            taken.extend(itertools.islice(self.iterator, 0 if self._error else count))
+            taken.extend(itertools.islice(self.iterator, 0 if self._error else max(0, count + 1 - len(taken))))
         except Exception as error:
             self._error = error
+        if self.keeps_apart and not are_fixed(taken[:count]):
+            count = max(1, next(index for index, item in enumerate(taken) if not are_fixed([item])))
         self._ahead = taken[count:]
         self.read += len(taken) - len(self._ahead)
         return taken[:count]
@@ -138,10 +142,15 @@ class Feed:
         try:
             with self._holding_output():
                 for item in itertools.islice(items, 0 if self._error else count):
-                    taken.append(wrapped if are_fixed([wrapped := self._wrap(item)]) else self._freeze(item))
+                    is_value = are_fixed([wrapped := self._wrap(item)])
+                    is_alone = self.keeps_apart and not is_value
+                    if is_alone and taken:
+                        self._ahead = [item]
+                        break
+                    taken.append(wrapped if is_value else self._freeze(item))
                     self.read += 1
                     size += _size(taken[-1])
-                    if size > _LARGE or time.perf_counter() > deadline:
+                    if is_alone or size > _LARGE or time.perf_counter() > deadline:
                         break
         except Exception as error:
             self._error = error

@@ -12,7 +12,7 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..._values.library import rules_of
+from ..._values.library import package_of, rules_of
 from . import cells
 
 Wrap = Callable[[Any], Any]
@@ -38,18 +38,25 @@ def wrap_for(iterator: object) -> Wrap:
         return functools.partial(_in_parts, [_as_it_is, wrap_for(iterator.__reduce__()[1][0])])
     if type(iterator) is zip:
         return functools.partial(_in_parts, list(map(wrap_for, iterator.__reduce__()[1])))
-    if not isinstance(iterator, types.GeneratorType) or package_behind(iterator) != "pandas":
+    if not isinstance(iterator, types.GeneratorType) or not module_behind(iterator).startswith("pandas."):
         return _as_it_is
     assert iterator.gi_frame is not None
     if iterator.__name__ == "iterrows" and not _are_rows_views(iterator.gi_frame.f_locals["self"]):
         return functools.partial(_in_parts, [_as_it_is, _row])
-    return functools.partial(_in_parts, [_as_it_is, _group]) if iterator.__qualname__ in _GROUPS else _as_it_is
+    return functools.partial(_in_parts, [_as_it_is, _group]) if gives_groups(iterator) else _as_it_is
 
 
-def package_behind(iterator: object) -> str:
-    """That of a generator's code, until it has ended."""
+def gives_groups(source: Any) -> bool:
+    """It is a group-by, or the iterator of one."""
+    if module_behind(source).startswith("pandas."):
+        return source.__qualname__ in _GROUPS
+    return package_of(type(source)) == "pandas" and type(source).__name__.endswith("GroupBy")
+
+
+def module_behind(iterator: object) -> str:
+    """The name of that of a generator's code, until it has ended."""
     frame = iterator.gi_frame if isinstance(iterator, types.GeneratorType) else None
-    return str(frame.f_globals.get("__name__")).partition(".")[0] if frame is not None else ""
+    return str(frame.f_globals.get("__name__")) if frame is not None else ""
 
 
 def parts_of(item: Any) -> Iterator[Fresh]:
@@ -107,5 +114,9 @@ def _group(group: Any) -> Any:
 
 
 def _made_group(group: Any) -> Any:
-    """Its arrays may have come read-only from the store."""
-    return group.copy()
+    """Its arrays may have come read-only from the store. `copy()` would change their order, and so the float sums."""
+    import numpy
+
+    for block in group._mgr.blocks:
+        block.values = block.values.copy("K") if isinstance(block.values, numpy.ndarray) else block.values.copy()
+    return group

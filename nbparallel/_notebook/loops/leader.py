@@ -117,8 +117,8 @@ def _run_in_order(loop: ast.For, items: Iterator[Any], filename: str, namespace:
 
 def _drop_the_rest(report: Report, content: Content) -> None:
     """Of a batch in the middle of which the tail has left the loop."""
-    if report.settings or report.acts or report.memory or content.figures or content.states:
-        raise Refusal("an item after the `break` may have changed a setting, a figure or itself.")
+    if report.settings or report.acts or content.figures:
+        raise Refusal("an item after the `break` may have made a setting or a figure, which cannot be taken back.")
     report.generators = {}
 
 
@@ -181,10 +181,9 @@ class Leader:
         self._caches: dict[int, tuple[Any, dict[str, Any]]] = {}  # by id; set at the end, or they would be changes
         self._tail_seconds = 0.0
         self._replayed = 0  # items
-        leaves_marks = (
-            sight.leaves_marks() or not feed.is_sent_as_a_value(first[0]) if self._programs.may_break else False
-        )
-        self._goes_singly = bool(self._reused) or leaves_marks  # those of an item after the break must be left out
+        # What an item after a `break` does to itself or to its process must be left out, so it has its own batch.
+        feed.keeps_apart = self._programs.may_break
+        self._goes_singly = bool(self._reused) or (self._programs.may_break and sight.leaves_marks())
 
     def run(self) -> bool:
         runtime, seat, start = lifecycle.runtime(), self._seat, time.monotonic()
@@ -242,6 +241,7 @@ class Leader:
             watched=found.watched,
             homes={name: home for name, home in found.homes.items() if name in self._shared.values},
             line=line,
+            seeds_itself=sight.seeds,
             evaluates=bool(sight.within_reach_of_eval),
             uses_shell=sight.uses_shell,
             opens_figures=sight.opens_figures,
@@ -302,7 +302,8 @@ class Leader:
             raise Refusal(report.refusal)
         figures.act_on_open_ones(report.acts, batch.first + len(report.ends) - 1)
         self._aftermath.take_settings(batch.first, report.settings, self._feed.read)
-        start, content = time.monotonic(), self._load(batch, report)
+        content = self._load(batch, report)
+        start = time.monotonic()
         try:
             has_broken = self._replay.run(content, report.ends)
         except Exception as error:
@@ -314,6 +315,8 @@ class Leader:
         self._replayed = batch.first + count
         if count < len(report.ends):
             _drop_the_rest(report, content)
+        if has_broken and self._replay.generators:
+            report.generators = self._replay.generators
         self._views.check_now_and_then()
         self._aftermath.take(report)
         if report.error is not None and not has_broken:

@@ -44,6 +44,7 @@ class Special(enum.IntEnum):
     DRAWS = -6  # a package, the state of its generator, and whether this item has sent one before
     TURN = -7  # an item's entries come next: its number, and the item
     HANDLED = -8  # within a unit's entry: the packed error that the work is handling
+    GENERATORS = -9  # a unit that may break is coming: the states of the seeded generators
 
 
 class Act(enum.Enum):
@@ -64,6 +65,7 @@ class Handing(NamedTuple):
     may_draw: bool  # from a generator that the item has seeded
     text: str
     has_work_after: bool = True  # in the same item
+    caught: tuple[str, ...] = ()  # the names of the handlers that it is in, which a `break` deletes
 
 
 class Task(NamedTuple):
@@ -85,6 +87,7 @@ class Task(NamedTuple):
     watched: changes.Watched
     homes: Homes
     line: AnyLine
+    seeds_itself: bool
     evaluates: bool
     uses_shell: bool
     opens_figures: bool

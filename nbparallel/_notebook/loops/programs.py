@@ -42,6 +42,7 @@ class Programs:
         self.handings: dict[int, Handing] = {}
         self.guesses: list[Guess] = []
         self.in_try: dict[int, str] = {}  # units whose errors the loop's handlers cannot get, and their texts
+        self.unknown: dict[int, set[str]] = {}  # by unit: the private names whose values it is not handed
         self.may_break = False  # the tail
         self._branches: list[list[ast.stmt]] = []
         self._in_work = self._lengths() | self._guess_calls()
@@ -109,6 +110,7 @@ class Programs:
         """The statement of the work that stands for a unit. This also adds the unit's branch to the tail."""
         number, first, tail = len(self._branches), unit.statements[0], unit.tail()
         handed = sorted(set().union(*map(self._sight.reads, tail)) & self._slice.private)
+        self.unknown[number] = self._slice.private.difference(handed)
         slots = {f"__{index}__": self._for_work(node) for index, node in enumerate(unit.hoisted)}
         listed = "".join(f"{name}, " for name in (*handed, *slots))
         taken, given, branch = listed, listed, tail
@@ -126,11 +128,14 @@ class Programs:
 
     def _uses_handled_error(self, first: ast.stmt, tail: list[ast.stmt]) -> bool:
         """It is in a handler, and as a bare `raise` does, it takes the error from there."""
-        if not any(first in ast.walk(handler) for node in self._tries() for handler in node.handlers):
+        if not self._handlers_around(first):
             return False
         nodes = [node for statement in tail for node in ast.walk(statement)]
         calls = {called_name(node) for node in nodes if isinstance(node, ast.Call)}
         return any(isinstance(node, ast.Raise) for node in nodes) or not calls.isdisjoint(_ASK_FOR_THE_ERROR)
+
+    def _handlers_around(self, statement: ast.stmt) -> list[ast.ExceptHandler]:
+        return [handler for node in self._tries() for handler in node.handlers if statement in ast.walk(handler)]
 
     def _tries(self) -> list[ast.Try]:
         tries = (node for node in names.in_scope(self._sight.body) if isinstance(node, ast.Try))
@@ -146,8 +151,13 @@ class Programs:
         later = self._slice.work_after(unit)
         inside = {node for part in unit.statements for node in ast.walk(part)}
         may_draw = self._sight.seeds and any(found.call in inside for found in self._slice.in_order)
+        caught = tuple(handler.name for handler in self._handlers_around(unit.statements[0]) if handler.name)
         if not later:
-            return Handing([], [], [], breaks, may_draw, "", has_work_after=False) if breaks or may_draw else None
+            return (
+                Handing([], [], [], breaks, may_draw, "", has_work_after=False, caught=caught)
+                if breaks or may_draw
+                else None
+            )
         holders = names.binds(*tail) | names.written_roots(*tail)
         looked_at = _inspected(tail) if holders.isdisjoint(self._inspected) else set(handed)
         looked_at |= set(handed) - set().union(*map(names.free, tail))  # through a helper
@@ -157,7 +167,8 @@ class Programs:
         may_reach_any = holders & self._slice.guessed or self._slice.reaches_items(unit)
         watched = used & (self._slice.private if may_reach_any else set(handed))
         labels = [*handed[: len(handed) - len(unit.hoisted)], *(f"`{ast.unparse(node)}`" for node in unit.hoisted)]
-        handing = Handing(labels, indices, sorted(watched), breaks, may_draw, slicing.quoted(unit.statements[0]))
+        text = slicing.quoted(unit.statements[0])
+        handing = Handing(labels, indices, sorted(watched), breaks, may_draw, text, caught=caught)
         return handing if indices or watched or breaks or may_draw else None
 
     def _compile_work(self, body: list[ast.stmt]) -> types.CodeType:

@@ -24,6 +24,7 @@ class Replay:
         self._pause: int | None = None
         self._draws = draws.Receiver()
         self.lost: dict[str, None] = {}  # the private names whose last values could not be had
+        self.generators: dict[str, Any] = {}  # as they were before the last unit that may break
         self.item = 0  # of the batch, at which the tail failed or broke
 
     def run(self, content: Content, ends: list[int]) -> bool:
@@ -34,7 +35,10 @@ class Replay:
         try:
             exec(self._programs.tail, namespace)
         except Exception as error:
-            if text := self._programs.in_try.get(content.log[-operator.length_hint(entries) - 1][0]):
+            unit = content.log[-operator.length_hint(entries) - 1][0]
+            for name in self._programs.unknown.get(unit, ()):  # they would be another item's
+                namespace.pop(name, None)
+            if text := self._programs.in_try.get(unit):
                 raise Refusal(f"{text} raised {error!r} in a `try` whose other statements had run already.") from error
             raise
         finally:
@@ -75,6 +79,8 @@ class Replay:
                 self._turns.check(number, item)
             case (Special.HANDLED, error):
                 raise errors.unpack_error(error, remark=False)
+            case (Special.GENERATORS, states):
+                self.generators = states
             case (Special.PAUSE, index):
                 self._pause = index
         if entry[0] != Special.PAUSE:

@@ -82,7 +82,7 @@ def check(sliced: Slice, source: Any, held: Region) -> None:
         folders = ast.unparse(loop.target.elts[1])
         if folders in names.written_roots(sight.body):
             raise Refusal(f"it changes {folders}, which tells its source where to go next.")
-    if _is_groupby(source):
+    if _reads_all_at_once(source):
         return
     can_tell = feeding.is_settled(source) or _gives_own_keys(loop.iter, sight.shadowed)  # see `turns.py` for the first
     for name in sorted(shared):
@@ -93,7 +93,7 @@ def check(sliced: Slice, source: Any, held: Region) -> None:
 def watched(sliced: Slice, sight: FullSight, source: Any, iterator: object) -> Views:
     """What `check` cannot tell. The loop may still store over each item's own row."""
     loop, written = sliced.loop, list[tuple[str, Any]]()
-    if feeding.is_settled(source) or _is_groupby(source) or _is_splitter(source):
+    if feeding.is_settled(source) or _reads_all_at_once(source):
         return Views(loop, sight.reads, iterator, written)
     namespace = sight.world.namespace
     in_source = reach([namespace.get(name) for name in names.free(loop.iter)], with_code=False).objects
@@ -106,17 +106,16 @@ def watched(sliced: Slice, sight: FullSight, source: Any, iterator: object) -> V
     return Views(loop, sight.reads, iterator, written)
 
 
-def _is_splitter(source: Any) -> bool:
-    """As `KFold().split(X, y)`, which has read all that it needs when it gives its first item."""
+def _reads_all_at_once(source: Any) -> bool:
+    """A group-by, and `KFold().split(X, y)` or the like, have all that they need when they give their first item."""
     if type(source) is enumerate:
-        return _is_splitter(source.__reduce__()[1][0])
-    is_of_sklearn = fresh.package_behind(source) == "sklearn"
-    return is_of_sklearn and source.__qualname__ in ("_BaseKFold.split", "BaseShuffleSplit.split")
-
-
-def _is_groupby(source: Any) -> bool:
-    """Its groups are cut from a copy, made for the first."""
-    return package_of(type(source)) == "pandas" and type(source).__name__.endswith("GroupBy")
+        return _reads_all_at_once(source.__reduce__()[1][0])
+    if fresh.gives_groups(source):
+        return True
+    is_splitter = fresh.module_behind(source) == "sklearn.model_selection._split"
+    if is_splitter and source.__qualname__.startswith("_RepeatedSplits"):
+        return source.gi_frame.f_locals["y"] is None  # each repeat reads that again
+    return is_splitter
 
 
 def _read_later(node: ast.GeneratorExp | ast.Lambda) -> set[str]:

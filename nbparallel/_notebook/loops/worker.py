@@ -116,7 +116,8 @@ class _Batch:
             self._namespace.clear()  # an idle engine keeps no item
             figures.close_all()
         overhead = time.perf_counter() - begin - seconds
-        return Done(len(report.ends), seconds, report, overhead, is_last or bool(report.refusal))
+        size = report.content.packed.size if report.content is not None and self._pauses else 0
+        return Done(len(report.ends), seconds, report, overhead, is_last or bool(report.refusal), size)
 
     def _refuse(self, text: str) -> None:
         self._report.refusal = self._report.refusal or text
@@ -265,9 +266,12 @@ class _Batch:
             self._after_item.append(lambda: self._log.append((Special.CHECK,)))
         if handing.may_draw and self._draws is not None:
             self._draws.send()
+        if handing.pauses and self._task.seeds_itself and self._draws is None:
+            self._log.append((Special.GENERATORS, draws.seeded_states()))
         if handing.pauses and (handing.has_work_after or self._has_several):
             self._log.append((Special.PAUSE, len(self._pauses)))
             self._pauses.append(values := self._values())
+            values.deleted.extend(name for name in handing.caught if values.assigned.pop(name, None) is not None)
             for name, value in values.assigned.items() if handing.has_work_after else ():
                 self._if_changed(value, lambda name=name: values.lost.append(name))  # type: ignore[misc]
         self._log.append(entry)
