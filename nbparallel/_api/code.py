@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import sys
 import warnings
 import weakref
@@ -18,9 +19,11 @@ from .._pickling.watch import Watch, fingerprint
 from .._refs import ObjectRef
 from .._runtime import Runtime
 from .._threads import new_lock
+from .._values import nans
 from ..exceptions import NbparallelWarning
 from . import frontend, lifecycle, seeding
 
+_KEYED = (dict, set, frozenset, collections.Counter, collections.defaultdict, collections.OrderedDict)
 _MOST_GENERATORS = 10_000
 _LARGEST_IN_BAND = 4 << 20  # bytes
 
@@ -63,7 +66,16 @@ class Shipper:
             )
             _shippers.add(self)
             frontend.active.look_at(self.value, self._name)
+            _say_nan_keys(watch, self._name)
         return version
+
+
+def _say_nan_keys(watch: Watch, name: str) -> None:
+    for _, variable, value in watch.bindings:
+        if type(value) in _KEYED and nans.numpys() in value:  # type: ignore[operator]
+            frontend.active.note(
+                f"{name} reads {variable}, which has NaN as a key. On an engine nothing matches that. Use `pd.isna`."
+            )
 
 
 _shippers: weakref.WeakSet[Shipper] = weakref.WeakSet()

@@ -40,7 +40,7 @@ def is_array(value: Any) -> bool:
 
 
 def length_of(items: object) -> int | None:
-    with contextlib.suppress(TypeError, OverflowError):
+    with contextlib.suppress(Exception):  # a plain loop never asks, and that of a group-by with a missing key fails
         return len(items) if isinstance(items, Sized) else None
     return None
 

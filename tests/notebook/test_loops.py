@@ -9,7 +9,7 @@ from support import loops
 DESCRIBE = """
 def _describe(value):
     if isinstance(value, dict):
-        return [type(value).__name__, *((key, _describe(part)) for key, part in value.items())]
+        return [type(value).__name__, *((repr(key), _describe(part)) for key, part in value.items())]
     if isinstance(value, list | tuple):
         return [type(value).__name__, *map(_describe, value)]
     if callable(value):

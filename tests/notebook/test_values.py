@@ -135,6 +135,15 @@ def test_a_local_test_for_nan_by_identity_is_told_once_results_have_travelled(nb
     assert "pd.isna" in nb.run("gap = row[0] is np.nan").text
 
 
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_numpys_nan_stays_one_object_and_other_nans_stay_apart(book, order):
+    book.run(
+        f"codes, table = {{np.nan: 1}}, np.array([['a', np.nan, 'b'], [float('nan'), 1, 2]], object, order={order!r})"
+    )
+    book.run("%%remote --wait\nfound = [codes.get(x) for x in table.flat]\nkeys = [np.nan, float('nan'), np.nan]")
+    assert book.value("found, len(set(keys)), np.nan in keys") == ([None, 1, None, None, None, None], 2, True)
+
+
 def test_an_error_keeps_a_message_that_needs_what_cannot_travel(book):
     book.run("import threading\nclass Odd(Exception):\n    def __str__(self): return f'held: {self.args[0].locked()}'")
     assert "held: False" in book.run("%%remote --wait\nraise Odd(threading.Lock())", fails=True).message
@@ -145,6 +154,11 @@ def test_a_task_that_changes_a_global_is_told_once(book, body):
     book.run(f"seen, total, counts = [], 0, {{}}\ndef work(n): {body}")
     texts = [book.run("nbp.map(work, range(3), progress=False);").text for _ in range(2)]
     assert "stay there" in texts[0] and not texts[1]
+
+
+def test_a_task_that_reads_a_table_with_a_nan_key_is_told(book):
+    book.run("codes = {'x': 1, np.nan: 0}\ndef code_of(text): return codes.get(text)")
+    assert "reads codes, which has NaN as a key" in book.run("nbp.map(code_of, ['x'], progress=False);").text
 
 
 @pytest.mark.slow

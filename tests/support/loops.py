@@ -954,6 +954,26 @@ ON_FRAMES = _cases(f"""
 out = []
 for k in range(5):
     out.append((f(df[df.k == k].a.mean()), len(df.query('k == 1')), df.sort_values('aware').naive.iloc[k]))
+## a missing text is one key
+df = pd.DataFrame({{'a': np.arange(40.0), 'text': pd.Series(['x', np.nan, 'y', np.nan] * 10, dtype=object)}})
+df['kind'], codes = df.text.astype('category'), {{'x': 1, np.nan: 0}}
+def same(x): return x
+---
+totals, seen = collections.Counter(), set()
+for i, row in df.iterrows():
+    totals[row.text] += f(row.a)
+for row in df.itertuples():
+    seen.add(same((row.text, row.kind)))
+found = [f(codes.get(text, -1)) for text in df.text]
+listed = [same(text) for text in df.text.tolist()]
+sizes = {{key: same(len(set(group.text))) for key, group in df.groupby('text', dropna=False)}}
+counts = len(seen), listed.count(np.nan), list(sizes.values())
+del seen
+## a query names the column that the items come from
+{_DATED}---
+out = []
+for k in df['k'].unique():
+    out.append(f(len(df.query('k == @k'))))
 ## rows with dates
 {_DATED}---
 series = [(row.naive.day, row.aware, row.day, row.span, row.kind) for _, row in df.iterrows()]

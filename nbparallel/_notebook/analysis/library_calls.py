@@ -80,7 +80,7 @@ def packages_used(modules: Iterable[str], read: Region) -> set[str]:
 
 
 TRAVELLED_NAN = (
-    "a NaN that has travelled between the kernel and an engine is a new object, so `is np.nan` is False for it. "
+    "a NaN that has gone through a task, or is a sweep's point, is a new object, so `is np.nan` is False for it. "
     "Use `pd.isna` or `math.isnan`."
 )
 

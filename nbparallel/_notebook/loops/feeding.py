@@ -21,6 +21,7 @@ from ..._api.items import is_array, is_fixed, length_of
 from ..._execution import context
 from ..._pickling import diagnose
 from ..._pickling.packed import digest
+from ..._values import nans
 from ..._values.library import package_of
 from ..transfer import arrays, parcels
 from ..transfer.baseline import rules_for
@@ -199,9 +200,9 @@ class Feed:
     def load(self, first: int, items: Sequence[Any]) -> Load:
         if not self.is_settled:
             packings = [item.packing for item in items if type(item) is Frozen]
-            return Load([item.parcel if type(item) is Frozen else item for item in items], packings)
+            return Load(nans.kept([item.parcel if type(item) is Frozen else item for item in items]), packings)
         if are_fixed(items):
-            return Load(list(items))
+            return Load(nans.kept(items))
         self._out[first] = packings = [self._pack(items, self._new_base())]
         return Load([packings[0].parcel], packings)
 

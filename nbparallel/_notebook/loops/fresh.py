@@ -12,6 +12,7 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ..._values import nans
 from ..._values.library import package_of, rules_of
 from . import cells
 
@@ -29,7 +30,7 @@ class Fresh:
         self.size, self.make, self.arguments = size, make, arguments
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.make, self.arguments
+        return self.make, nans.kept_in(self.arguments)
 
 
 def wrap_for(iterator: object) -> Wrap:
@@ -97,15 +98,15 @@ def _row(row: Any) -> Any:
     if not _is_plain(row):
         return row
     is_numeric = isinstance(row.dtype, sys.modules["numpy"].dtype) and row.dtype.kind in "biufc"
-    values = row._values.tobytes() if is_numeric else row.tolist()
+    values = row._values.tobytes() if is_numeric else tuple(row.tolist())
     return Fresh(len(row) * _CELL, _made_row, values, row.dtype, row.index, row.name)
 
 
-def _made_row(values: bytes | list[Any], dtype: Any, columns: Any, label: Any) -> Any:
+def _made_row(values: bytes | tuple[Any, ...], dtype: Any, columns: Any, label: Any) -> Any:
     import numpy
     import pandas
 
-    data = numpy.frombuffer(bytearray(values), dtype) if isinstance(values, bytes) else values
+    data = numpy.frombuffer(bytearray(values), dtype) if isinstance(values, bytes) else list(values)
     return pandas.Series(data, index=columns, dtype=dtype, name=label, copy=False)
 
 

@@ -94,7 +94,10 @@ class Replay:
         except Exception as error:
             found = type(error).__name__
         if found != digest:
-            raise Refusal(f"{guess.text} reads a part of {guess.holder} that an earlier item has changed.")
+            raise Refusal(
+                f"{guess.text} reads a part of {guess.holder} that an earlier item has changed. If no item needs that "
+                f"change, read from a copy that is made before the loop."
+            )
 
     def clean_up(self) -> None:
         ours = ("__special__", "__entry__", "__unit__", "__error__")

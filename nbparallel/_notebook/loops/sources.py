@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 import itertools
 import math
 from collections.abc import Set
@@ -75,7 +76,7 @@ def check(sliced: Slice, source: Any, held: Region) -> None:
     }
     if not feeding.is_settled(source):
         lazy = [node for node in ast.walk(loop.iter) if isinstance(node, ast.GeneratorExp | ast.Lambda)]
-        later = set().union(*map(_read_later, lazy)) | (sight.reads(loop.iter) - names.free(loop.iter))
+        later = set().union(*map(_read_later, lazy)) | (sight.reads(_without_labels(loop.iter)) - names.free(loop.iter))
         if changed := sorted(later & (sliced.ordered | sight.assigned) - sight.modules):
             raise Refusal(f"its source reads {changed[0]}, which the loop changes.")
     if getattr(source, "__name__", "").lstrip("_f") == "walk" and isinstance(loop.target, ast.Tuple):
@@ -116,6 +117,12 @@ def _reads_all_at_once(source: Any) -> bool:
     if is_splitter and source.__qualname__.startswith("_RepeatedSplits"):
         return source.gi_frame.f_locals["y"] is None  # each repeat reads that again
     return is_splitter
+
+
+def _without_labels(source: ast.expr) -> ast.expr:
+    """A text that is one word, as in `df["city"]`, is no query that names a variable."""
+    texts = (node for node in ast.walk(source) if isinstance(node, ast.Constant) and str(node.value).isidentifier())
+    return copy.deepcopy(source, {id(node): ast.Constant(None) for node in texts})
 
 
 def _read_later(node: ast.GeneratorExp | ast.Lambda) -> set[str]:

@@ -23,13 +23,16 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 from ..._pickling import Packed, Pickler, dumps, functions, loads
+from ..._values import nans
 from ..._values.library import rules_of_type
 from ..._values.rules import Nature, Rules
+from ..._values.sentinels import attribute_of
 from . import arrays
 
 Token = int
 Objects = dict[Token, Any]
 KERNEL, GATHERED = 0, (1 << 24) - 1  # as a task's number: the kernel, and the lists that join all tasks' values
+_NAN = -1  # in place of a token: `np.nan`, which only a slower pickler can tell from another float
 _OWNING = 1 << 20  # bytes; a result below this gets memory of its own, so that it can be resized
 _IN_BAND = 2048  # bytes; the same for any array, which would else lie on a bytearray with a token of its own
 
@@ -116,8 +119,11 @@ def _joined(packed: Packed, *shared: Any) -> Any:
 
 class _ReferringPickler(_ParcelPickler):
     token_of: Callable[[int], Token | None]
+    nan: object
 
     def persistent_id(self, obj: object) -> Token | None:
+        if obj is self.nan:
+            return _NAN
         token = self.token_of(id(obj))
         if token is not None:
             self.refers.append(token)
@@ -175,9 +181,11 @@ def pack_once(
     """
     is_result = origin_of(base).task != KERNEL
     if token_of is None:
-        return Packing(values, base, _ParcelPickler(home, blocks, owning=is_result))
+        packing = Packing(values, base, _ParcelPickler(home, blocks, owning=is_result))
+        if not nans.may_be_in(packing.parcel.packed.stream):
+            return packing
     pickler = _ReferringPickler(home, blocks, owning=is_result)
-    pickler.token_of = token_of
+    pickler.token_of, pickler.nan = token_of or dict[int, Token]().get, nans.numpys()
     return Packing(values, base, pickler)
 
 
@@ -207,7 +215,7 @@ class _Unpickler(pickle.Unpickler):
         self.known = known
 
     def persistent_load(self, token: Token) -> Any:
-        return self.known[token]
+        return attribute_of("numpy", "nan") if token == _NAN else self.known[token]
 
 
 class Unpacking:

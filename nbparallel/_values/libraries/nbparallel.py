@@ -26,7 +26,7 @@ class ActorHandle(Handle):
 
 LIBRARY = Library(
     {
-        **dict.fromkeys(("ObjectRef", "Packed"), Fixed()),
+        **dict.fromkeys(("ObjectRef", "Packed", "NanStandIn"), Fixed()),
         **dict.fromkeys(("RemoteFunction", "ActorClass", "_Environment", "Runs"), Handle()),
         "ActorHandle": ActorHandle(),
     }

@@ -14,6 +14,7 @@ from typing import Any
 
 import xxhash
 
+from .. import nans
 from ..generators import NO_RANDOMNESS, Called, GlobalGenerator, Randomness, draws, seeds
 from ..library import Each, Library
 from ..memory import address_of, as_bytes, span_of
@@ -53,7 +54,8 @@ class Array(MostlyRead):
 
     def reduce(self, value: Any) -> Any:
         if not self.is_block(value):
-            return NotImplemented
+            has_objects = type(value) is sys.modules["numpy"].ndarray and value.dtype.kind == "O"
+            return nans.reduce_array(value) if has_objects else NotImplemented
         if space := space_of(value):
             return space.reduce(value)
         if not value.flags.forc:
