@@ -55,7 +55,7 @@ def gives_groups(source: Any) -> bool:
 
 
 def module_behind(iterator: object) -> str:
-    """The name of that of a generator's code, until it has ended."""
+    """The name of the module that a generator's code is in. Empty for anything else, and once it has ended."""
     frame = iterator.gi_frame if isinstance(iterator, types.GeneratorType) else None
     return str(frame.f_globals.get("__name__")) if frame is not None else ""
 
