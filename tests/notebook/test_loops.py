@@ -401,6 +401,11 @@ def test_maps_bar_counts_items_whatever_the_batch_size(book):
     assert "10/10" in book.run("nbp.map(list, range(10), batch_size=4);").text
 
 
+def test_apply_has_a_bar_of_its_rows(book):
+    book.run("import pandas as pd\nframe = pd.DataFrame({'a': range(37)})")
+    assert "37/37" in book.run("out = nbp.apply(frame, lambda row: row.a, axis=1)").text
+
+
 def test_the_engine_of_remote_cells_leads_the_loop(book):
     """It has the notebook's imports. As one more plain engine, it would have a worker retired after each loop."""
     book.run("%%remote --wait\nfirst = os.getpid()")
