@@ -940,7 +940,6 @@ out = axes[0].lines[0].get_ydata(), axes[1].lines[0].get_ydata(), drawn is axes[
 plt.close('all')
 """)
 
-# The name ends in the word that the refusal must have.
 _DATED = """
 df = pd.DataFrame({'k': np.arange(40) % 5, 'a': np.arange(40.0), 's': list('abcd') * 10})
 df['naive'], df['aware'] = pd.date_range('2020', periods=40), pd.date_range('2020', periods=40, tz='UTC')
@@ -991,6 +990,7 @@ for i, row in numbers.iterrows():
     row[0] = f(i)
 """) | {name: case for name, case in SAME.items() if name.startswith(("rows ", "groups ", "a list in a "))}
 
+# The name ends in the word that the refusal must have.
 REFUSED_AT_ONCE = _cases("""
 ## a variable of the environment from a sum: total
 out, total = [], 0

@@ -109,8 +109,8 @@ def _reuse_of(sight: FullSight, name: str) -> Reuse | None:
         more, rest[0] = _without_chained_keys(rest[0], name, sight)
         if not (path := _way_to_fit(rest[0], name, sight)):
             return None
-        if any(_may_not_run(block, sight) for block in path[:-1]):
-            if len(uses) > 1 or not _is_used_only_inside(path, name, sight):
+        if skippable := [block for block in path[:-1] if _may_not_run(block, sight)]:
+            if len(uses) > 1 or not _is_used_only_inside(skippable[-1], path[0], name, sight):
                 return None
             first = path[-1]
         keys, last = keys | more, fits[-1]
@@ -202,11 +202,10 @@ def _may_not_run(block: ast.stmt, sight: Sight) -> bool:
     return isinstance(block, ast.If) or (isinstance(block, ast.For) and bool(sight.reads(block.iter) & sight.assigned))
 
 
-def _is_used_only_inside(way: list[ast.stmt], name: str, sight: Sight) -> bool:
-    """Of the innermost block on the way that may not run. An item that skips it has another item's fit."""
-    innermost: Any = [block for block in way[:-1] if _may_not_run(block, sight)][-1]
-    inside = {node for statement in innermost.body for node in ast.walk(statement)}
-    return all(node in inside for node in ast.walk(way[0]) if isinstance(node, ast.Name) and name in sight.reads(node))
+def _is_used_only_inside(block: Any, whole: ast.stmt, name: str, sight: Sight) -> bool:
+    """Of the block's body, within `whole`. An item that skips that body has another item's fit."""
+    inside = {node for statement in block.body for node in ast.walk(statement)}
+    return all(node in inside for node in ast.walk(whole) if isinstance(node, ast.Name) and name in sight.reads(node))
 
 
 def _is_fitted_first(node: ast.AST, name: str, sight: Sight) -> bool:

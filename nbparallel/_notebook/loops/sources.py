@@ -6,7 +6,7 @@ import ast
 import copy
 import itertools
 import math
-from collections.abc import Set
+from collections.abc import Container, Set
 from typing import Any
 
 from ..._api.items import is_array
@@ -100,11 +100,14 @@ def watched(sliced: Slice, sight: FullSight, source: Any, iterator: object) -> V
     in_source = reach([namespace.get(name) for name in names.free(loop.iter)], with_code=False).objects
     for name in sorted(sliced.causes & sight.used.keys()):
         value = sight.used[name]
-        held = [part for key, part in reach([value], with_code=False).objects.items() if key in in_source]
-        for part in [value] if has_rows(value) else filter(has_rows, held):
+        for part in [value] if has_rows(value) else _tables_in(value, in_source):
             if not own_rows.are_all_it_writes(loop, name, part):
                 written.append((name if part is value else f"a table in {name}", part))
     return Views(loop, sight.reads, iterator, written)
+
+
+def _tables_in(holder: object, ids: Container[int]) -> list[Any]:
+    return [part for key, part in reach([holder], with_code=False).objects.items() if key in ids and has_rows(part)]
 
 
 def _reads_all_at_once(source: Any) -> bool:

@@ -44,7 +44,7 @@ class Array(MostlyRead):
         return space.device if space else "cpu"
 
     def object_array(self, value: Any) -> Any:
-        return value.flatten() if type(value) is sys.modules["numpy"].ndarray and value.dtype.kind == "O" else None
+        return value.flatten() if _is_of_objects(value) else None
 
     def step(self, value: Any, step: Step) -> list[Any] | None:
         how, key = step
@@ -54,8 +54,7 @@ class Array(MostlyRead):
 
     def reduce(self, value: Any) -> Any:
         if not self.is_block(value):
-            has_objects = type(value) is sys.modules["numpy"].ndarray and value.dtype.kind == "O"
-            return nans.reduce_array(value) if has_objects else NotImplemented
+            return nans.reduce_array(value) if _is_of_objects(value) else NotImplemented
         if space := space_of(value):
             return space.reduce(value)
         if not value.flags.forc:
@@ -85,6 +84,10 @@ class Array(MostlyRead):
                 value.shape = shape
         else:
             value[...] = state
+
+
+def _is_of_objects(value: Any) -> bool:
+    return type(value) is sys.modules["numpy"].ndarray and value.dtype.kind == "O"
 
 
 def _array(buffer: Any, dtype: Any, shape: tuple[int, ...], order: Any) -> Any:
