@@ -136,28 +136,38 @@ def test_an_idle_engines_death_costs_no_try():
         eventually(lambda victim=victim: gone(victim))
 
 
+def template_and_its_waiting_fork():
+    """A dead template is replaced only when an engine is next needed, so this starts one."""
+    hub = psutil.Process(nbp.init(ignore_reinit_error=True)["hub_pid"])
+    actor = nbp.remote(Tally).remote()
+    engine = psutil.Process(nbp.get(actor.pid.remote(), timeout=90))
+    eventually(lambda: engine.ppid() == hub.pid)  # so the fork that made it has ended
+
+    def found():
+        engines = [engine["pid"] for engine in nbp.status()["engines"]]
+        with contextlib.suppress(psutil.NoSuchProcess):
+            others = [child for child in hub.children() if child.pid not in engines]
+            return [(template, fork) for template in others for fork in template.children() if not gone(fork.pid)]
+
+    (pair,) = eventually(found)
+    return pair
+
+
 def test_a_killed_template_is_replaced_and_its_engines_live_on():
     older = nbp.remote(Tally).remote(5)
-    hub = psutil.Process(nbp.get(older.pid.remote())).parent()
+    assert nbp.get(older.add.remote()) == 6
     for _ in range(2):
-        engines = [engine["pid"] for engine in nbp.status()["engines"]]
-        template = min((p for p in hub.children() if p.pid not in engines and not gone(p.pid)), key=lambda p: p.pid)
+        template, fork = template_and_its_waiting_fork()
         template.kill()
         assert nbp.get(nbp.remote(Tally).remote().add.remote(), timeout=90) == 1
-    assert nbp.get(older.add.remote()) == 6
+        eventually(lambda template=template, fork=fork: gone(template.pid) and gone(fork.pid))
+    assert nbp.get(older.add.remote()) == 7
 
 
 def test_the_templates_waiting_fork_is_replaced_when_it_is_killed():
-    hub = psutil.Process(nbp.get(nbp.remote(pid).remote())).parent()
-
-    def waiting_forks():
-        engines = [engine["pid"] for engine in nbp.status()["engines"]]
-        return [fork for child in hub.children() if child.pid not in engines for fork in child.children()]
-
-    eventually(waiting_forks)
-    (victim,) = waiting_forks()
-    victim.kill()
-    eventually(lambda: gone(victim.pid))
+    _, fork = template_and_its_waiting_fork()
+    fork.kill()
+    eventually(lambda: gone(fork.pid))
     assert nbp.get(nbp.remote(Tally).remote().add.remote(), timeout=90) == 1
 
 
