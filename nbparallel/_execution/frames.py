@@ -11,10 +11,10 @@ import types
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from .._own_files import is_own_file
 from .._pickling import Packed, Pickler, loads
 from .._pickling.functions import global_reads
 from .._values.library import describe, package_of, rules_of
-from .modules import is_own_file
 
 _MOST_FRAMES = 60
 _VALUE_SIZE = 20_000  # bytes; a larger local is only described

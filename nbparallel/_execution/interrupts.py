@@ -18,8 +18,8 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
+from .._own_files import is_own_file
 from .._values.settings import is_imported
-from .modules import is_own_file
 
 _RETRY = 0.02  # seconds
 _Function = TypeVar("_Function", bound=Callable[..., Any])

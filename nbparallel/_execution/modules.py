@@ -18,16 +18,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .._own_files import is_own_file
 from . import imports
 
 if TYPE_CHECKING:
     from tempfile import TemporaryDirectory
 
-_INSTALLED = ("site-packages", "dist-packages")
 _COMPILED = tuple(importlib.machinery.EXTENSION_SUFFIXES)
 _LARGEST_COMPILED = 16 << 20  # bytes
 _STARTED = time.time_ns()
-_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
 
 class Source(NamedTuple):
@@ -42,11 +41,6 @@ class _Seen:
     spec: object  # `importlib.reload` makes a new one
     modified: float
     code: list[object]  # `%autoreload` may swap these without a reload
-
-
-def is_own_file(path: str) -> bool:
-    """False for the standard library and for installed packages."""
-    return not (path.startswith((_STANDARD_LIBRARY, "<frozen")) or any(part in path for part in _INSTALLED))
 
 
 def _own_file(name: str, module: object) -> str | None:

@@ -53,7 +53,7 @@ def _define(cls: type, definition: tuple[Any, Any]) -> None:
     # What the last definition had and this one lacks must go, and so must what a task has added.
     inherent = _applied[cls][1] if cls in _applied else frozenset(vars(cls)).difference(state[0])
     for name in vars(cls).keys() - inherent - state[0].keys():
-        with contextlib.suppress(AttributeError):
+        with contextlib.suppress(AttributeError, TypeError):  # as for `__module__`, which a class always has
             delattr(cls, name)
     set_state(cls, state)
     remember(cls)

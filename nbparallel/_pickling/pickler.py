@@ -11,6 +11,7 @@ import cloudpickle
 
 from .. import _runtime
 from .._refs import ObjectRef, stale_ref_error
+from .._values import own_classes
 from .._values.library import rules_of_type
 from .._values.rules import Rules
 from . import classes, custom, functions, hints
@@ -94,6 +95,8 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             self.generators.append(obj)
         elif _leaves_it_to_pickle(rules):
             self._ordinary.add(id(kind))
+            if (reducer := own_classes.reducer_of(kind)) is not None:
+                self.dispatch_table[kind] = reducer
         return self.reduce_by(rules, obj)
 
     def _dynamic_function_reduce(self, function: types.FunctionType) -> Any:

@@ -8,7 +8,6 @@ we read and set those ourselves. Any other object says what its state is through
 from __future__ import annotations
 
 import collections
-import contextlib
 import copy
 import copyreg
 import functools
@@ -17,7 +16,9 @@ import types
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-_HOOKS = ("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__getnewargs__", "__getnewargs_ex__")
+from . import own_classes
+from .attributes import attributes_of, own_dict, replace_attributes
+
 _BASES: tuple[Any, ...] = (collections.OrderedDict, dict, list, set, collections.deque)
 _ATOMS = (str, bytes, int, float)
 
@@ -31,21 +32,9 @@ def plain_base(cls: type) -> Any:
         if standard and not issubclass(ancestor, base if base is not object else types.SimpleNamespace):
             if ancestor is not object and not issubclass(base, ancestor):
                 return None
-        elif not standard and any(hook in vars(ancestor) for hook in _HOOKS):
+        elif not standard and not own_classes.HOOKS.isdisjoint(vars(ancestor)):
             return None
     return None if cls in copyreg.dispatch_table else base
-
-
-def slots_of(cls: type) -> list[str]:
-    return [] if cls.__module__ == "builtins" else copyreg._slotnames(cls)  # type: ignore[attr-defined]
-
-
-def attributes_of(value: object) -> dict[str, Any]:
-    found = dict(getattr(value, "__dict__", ()))
-    for name in slots_of(type(value)):
-        with contextlib.suppress(AttributeError):
-            found[name] = object.__getattribute__(value, name)
-    return found
 
 
 def content_of(value: Any, base: Any) -> list[Any]:
@@ -93,16 +82,8 @@ def restore_plain(value: Any, base: Any, state: PlainState) -> None:
                 base.__setitem__(value, key, item)
         else:
             (base.update if base is set else base.extend)(value, content)
-    slots = slots_of(state.cls)
-    for name in slots:
-        if name in attributes:
-            object.__setattr__(value, name, attributes[name])
-        else:
-            with contextlib.suppress(AttributeError):
-                object.__delattr__(value, name)
-    if hasattr(value, "__dict__"):
-        vars(value).clear()
-        vars(value).update((name, item) for name, item in attributes.items() if name not in slots)
+    if own_dict(value) is not value:
+        replace_attributes(value, attributes.items())
 
 
 class Recipe(NamedTuple):
@@ -117,7 +98,7 @@ class Recipe(NamedTuple):
 
 
 def standard_reduction(value: Any) -> Any:
-    reducer = copyreg.dispatch_table.get(type(value))
+    reducer = copyreg.dispatch_table.get(type(value)) or own_classes.reducer_of(type(value))
     return reducer(value) if reducer else value.__reduce_ex__(5)
 
 
@@ -160,3 +141,14 @@ def with_attributes(cls: type, attributes: dict[str, Any]) -> Any:
     value: Any = object.__new__(cls)
     set_attributes(value, attributes)
     return value
+
+
+def keeping_attributes(reduced: tuple[Any, ...], attributes: dict[str, Any]) -> tuple[Any, ...]:
+    """A recipe that sets them too, for a class whose own recipe has only its `__setstate__` to set anything."""
+    build, arguments, state, *_ = reduced
+    return build, arguments, (state, attributes), None, None, _set_state_and_attributes
+
+
+def _set_state_and_attributes(value: Any, both: tuple[Any, dict[str, Any]]) -> None:
+    value.__setstate__(both[0])
+    set_attributes(value, both[1])

@@ -19,6 +19,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, Literal, NamedTuple, Protocol
 
 from . import objects
+from .attributes import attributes_of
 from .generators import NO_RANDOMNESS, Randomness
 from .sentinels import attribute_of
 
@@ -188,7 +189,7 @@ class Rules:
 
     def snapshot(self, value: Any, hasher: Hasher) -> Snapshot:
         if (base := self._plain_base(type(value))) is not None:
-            return Snapshot([type(value), *objects.content_of(value, base)], objects.attributes_of(value))
+            return Snapshot([type(value), *objects.content_of(value, base)], attributes_of(value))
         try:
             recipe = self._recipe(value)
         except Exception:
@@ -268,9 +269,7 @@ class Singleton(Rules):
         name = self._names.get(id(value))
         is_still = name is not None and getattr(sys.modules.get(type(value).__module__), name, None) is value
         return (
-            (attribute_of, (type(value).__module__, name))
-            if is_still and not objects.attributes_of(value)
-            else NotImplemented
+            (attribute_of, (type(value).__module__, name)) if is_still and not attributes_of(value) else NotImplemented
         )
 
     def _plain_base(self, cls: Any) -> Any:

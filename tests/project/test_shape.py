@@ -16,7 +16,7 @@ import nbparallel
 
 PACKAGE = Path(nbparallel.__file__).parent
 LAYERS = [
-    "exceptions _absent _host _runtime _refs _futures _threads _words _reports "
+    "exceptions _absent _host _own_files _runtime _refs _futures _threads _words _reports "
     "_values _pickling _execution _monitor _hardware",
     "_local _ray",
     "_api",

@@ -8,12 +8,12 @@ def risky(x): return 12 // (x % 3)
 """
 
 
-def _cases(text):
+def cases(text):
     blocks = (block.partition("\n") for block in text.split("\n## ")[1:])
     return {name: tuple(("\n" + body).rpartition("\n---\n")[::2]) for name, _, body in blocks}
 
 
-SAME = _cases("""
+SAME = cases("""
 ## append, with code before and after
 out = [-1]
 ---
@@ -947,7 +947,7 @@ df['day'], df['span'], df['kind'] = df.naive.dt.date, df.naive.diff(), df.s.asty
 df['count'] = df.k.astype('Int64')
 """
 # These also run on pandas 2.
-ON_FRAMES = _cases(f"""
+ON_FRAMES = cases(f"""
 ## a frame with dates is only read
 {_DATED}---
 out = []
@@ -991,7 +991,7 @@ for i, row in numbers.iterrows():
 """) | {name: case for name, case in SAME.items() if name.startswith(("rows ", "groups ", "a list in a "))}
 
 # The name ends in the word that the refusal must have.
-REFUSED_AT_ONCE = _cases("""
+REFUSED_AT_ONCE = cases("""
 ## a variable of the environment from a sum: total
 out, total = [], 0
 ---
@@ -1241,7 +1241,7 @@ with contextlib.redirect_stdout(None):
         work(i)
 """)
 
-REFUSED_WHEN_SEEN = _cases("""
+REFUSED_WHEN_SEEN = cases("""
 ## a counter that is moved out of sight: fold
 def g(x):
     g.__globals__['fo' + 'ld'] += x % 2

@@ -22,7 +22,7 @@ import types
 from collections.abc import Callable, Iterable, Iterator, Set
 from typing import Any, Literal
 
-from ..modules import is_own_file
+from ..._own_files import is_own_file
 
 _QUIET_CALLS = 8
 _PERIOD = 0.02  # seconds

@@ -22,6 +22,7 @@ import types
 from collections.abc import Iterator, Sequence
 
 from ..._execution import context, modules, runner
+from ..._own_files import is_own_file
 
 
 class _InstalledOnly:
@@ -44,7 +45,7 @@ class _InstalledOnly:
 
 
 def _is_the_users(name: str, path: str) -> bool:
-    return name.partition(".")[0] != "nbparallel" and modules.is_own_file(path)
+    return name.partition(".")[0] != "nbparallel" and is_own_file(path)
 
 
 @contextlib.contextmanager

@@ -31,6 +31,7 @@ import msgspec
 from ..._execution import imports, modules
 from ..._execution.settings import changes, parcels, process, registrars
 from ..._execution.settings.keeper import keeper
+from ..._own_files import is_own_file
 from ..._values.generators import digest_of
 from ..._values.settings import ABSENT
 from ..cells.drawing import Start
@@ -154,7 +155,7 @@ def _loaded_libraries(own: Set[str]) -> dict[str, Library]:
             continue
         is_top = not paths.get(name.rpartition(".")[0])
         is_on_path = is_top and path.startswith(tuple(os.path.join(entry, *name.split(".")) for entry in sys.path))
-        if (is_on_path or modules.is_own_file(path)) and (library := _library(name, path)):
+        if (is_on_path or is_own_file(path)) and (library := _library(name, path)):
             found[name] = library
     return found
 

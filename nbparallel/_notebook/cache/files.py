@@ -31,7 +31,7 @@ from typing import Any
 from ... import _runtime
 from ..._execution.errors import is_ours
 from ..._execution.imports import is_importing
-from ..._execution.modules import is_own_file
+from ..._own_files import is_own_file
 from ..analysis.file_calls import ANY_FILE, Files
 from .inventory import digest
 from .signatures import (

@@ -216,7 +216,7 @@ class _Walk:
         reduced = rules.essence(core)
         if reduced is NotImplemented:
             reducer = cloudpickle.Pickler.dispatch_table.get(type(core))
-            reduced = reducer(core) if reducer else core.__reduce_ex__(5)
+            reduced = reducer(core) if reducer else objects.standard_reduction(core)
         if isinstance(reduced, str):
             module = str(getattr(value, "__module__", None) or type(value).__module__)
             self.modules.add(module)

@@ -18,8 +18,8 @@ import re
 import sys
 from collections.abc import Iterator, Mapping
 
-from ..._execution.modules import is_own_file
 from ..._execution.settings.registrars import Registrar
+from ..._own_files import is_own_file
 from ..._values.libraries.standard import CONTAINER_CHANGES
 from ..._values.library import PACKAGES
 from .paths import Names, Path

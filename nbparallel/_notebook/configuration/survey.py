@@ -25,8 +25,8 @@ from collections.abc import Iterable, MutableMapping, MutableSequence, MutableSe
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..._execution.modules import is_own_file
 from ..._execution.settings import attributes
+from ..._own_files import is_own_file
 from ..._values.libraries.standard import CONTAINER_CHANGES
 from ..._values.library import setters_of
 from ..._values.settings import ABSENT, Setters

@@ -70,6 +70,7 @@ class _Loaded:
             self.namespace["__builtins__"] = self.builtins
         unpacking = Unpacking(task.shared, self.namespace, {})
         self.values = dict(zip(unpacking.values[0], unpacking.values[1:], strict=True))
+        self.namespace.update(self.values)  # to look at an object may run its `__getstate__`
         self.homes = devices.so_far()
         figures.close_all()  # loading a figure opens it, but it is the leader's to show
         if task.opens_figures:
@@ -100,6 +101,7 @@ class _Batch:
         items = self._load_items()
         self._has_several = len(items) > 1
         self._prepare_namespace()
+        self._baseline = Baseline(self._table, {})
         mark = changes.watch(self._task.watched)
         with self._surroundings():
             start = time.perf_counter()
@@ -134,7 +136,6 @@ class _Batch:
             items += unpacking.values[2:]
             self._table.update(unpacking.objects)
         figures.close_all()
-        self._baseline = Baseline(self._table, {})
         return items
 
     def _prepare_namespace(self) -> None:

@@ -19,6 +19,7 @@ from ..._pickling import Pickler, custom
 from ..._pickling.packed import digest
 from ..._pickling.watch import MISSING, Fingerprinter
 from ..._values import objects
+from ..._values.attributes import slots_of
 from ..._values.library import rules_of_type
 from ..._values.rules import Nature, Rules, Snapshot, same_objects
 from . import arrays
@@ -112,7 +113,7 @@ def _batch_base(sample: object) -> Any:
     if cls in (list, dict, set):
         return cls
     is_plain = rules_for(sample).has_plain_state(cls) and objects.plain_base(cls) is object
-    return object if is_plain and hasattr(sample, "__dict__") and not objects.slots_of(cls) else None
+    return object if is_plain and hasattr(sample, "__dict__") and not slots_of(cls) else None
 
 
 class Baseline:

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from ..._pickling import diagnose
 from ..._pickling.pickler import is_plain
 from ..._refs import ObjectRef
-from ..._values import objects
+from ..._values.attributes import attributes_of
 from ..._values.walker import Region, only, reach
 from ...exceptions import MissingResultError
 from . import arrays, parcels
@@ -206,7 +206,7 @@ class Packer:
         return States(
             {token_of(obj): rules_for(obj).state(obj) for obj in changes.objects},
             {token_of(obj): obj for obj in changes.replaced},
-            {token_of(obj): {n: objects.attributes_of(obj)[n] for n in names} for obj, names in changes.caches},
+            {token_of(obj): {n: attributes_of(obj)[n] for n in names} for obj, names in changes.caches},
         )
 
     def _pack(

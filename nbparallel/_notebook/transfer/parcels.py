@@ -23,11 +23,13 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 from ..._pickling import Packed, Pickler, dumps, functions, loads
+from ..._pickling.watch import is_constant
 from ..._values import nans
 from ..._values.library import rules_of_type
+from ..._values.objects import standard_reduction
 from ..._values.rules import Nature, Rules
 from ..._values.sentinels import attribute_of
-from . import arrays
+from . import arrays, load_hooks
 
 Token = int
 Objects = dict[Token, Any]
@@ -90,6 +92,8 @@ class _ParcelPickler(Pickler):
         self.arrays: list[Any] = []  # those that lie in no known block
         self.on_gpu = False
         self.refers: list[Token] = []
+        self.token_of: Callable[[int], Token | None] = dict[int, Token]().get
+        self._met: set[int] = set()  # the ids of classes
 
     def reduce_by(self, rules: Rules, obj: Any) -> Any:
         self.on_gpu |= rules.device(obj) == "cuda"
@@ -98,7 +102,22 @@ class _ParcelPickler(Pickler):
         if rules.travels_apart:
             core, shared = rules.split(obj)
             return _joined, (dumps(core), *shared)
-        return rules.reduce_in_cell(obj)
+        reduced = rules.reduce_in_cell(obj)
+        if id(type(obj)) in self._met or type(obj).__module__ != "__main__":
+            return reduced
+        self._met.add(id(type(obj)))
+        return self._first_of_its_class(obj, reduced)
+
+    def _first_of_its_class(self, obj: Any, reduced: Any) -> Any:
+        assert self.home is not None
+        wanted = load_hooks.globals_of(type(obj), self.home)
+        wanted = {name: value for name, value in wanted.items() if self._can_bring(value)}
+        if wanted and reduced is NotImplemented:
+            reduced = standard_reduction(obj)
+        return load_hooks.bringing(wanted, reduced) if wanted and isinstance(reduced, tuple) else reduced
+
+    def _can_bring(self, value: object) -> bool:
+        return is_constant(value) or self.token_of(id(value)) is not None or self._can_travel(value)
 
     def _array(self, rules: Rules, array: Any) -> Any:
         for blocks in self._blocks:
@@ -118,7 +137,6 @@ def _joined(packed: Packed, *shared: Any) -> Any:
 
 
 class _ReferringPickler(_ParcelPickler):
-    token_of: Callable[[int], Token | None]
     nan: object
 
     def persistent_id(self, obj: object) -> Token | None:
@@ -185,7 +203,7 @@ def pack_once(
         if not nans.may_be_in(packing.parcel.packed.stream):
             return packing
     pickler = _ReferringPickler(home, blocks, owning=is_result)
-    pickler.token_of, pickler.nan = token_of or dict[int, Token]().get, nans.numpys()
+    pickler.token_of, pickler.nan = token_of or pickler.token_of, nans.numpys()
     return Packing(values, base, pickler)
 
 
@@ -223,7 +241,7 @@ class Unpacking:
 
     def __init__(self, parcel: Parcel, namespace: dict[str, Any], known: Known, copy: bool = False) -> None:
         self._base, unpickler = parcel.base, _Unpickler(parcel, known, copy)
-        with functions.rebuilding_on(namespace), without_collector():
+        with functions.rebuilding_on(namespace), load_hooks.lending_to(namespace), without_collector():
             self.values: list[Any] = unpickler.load()
             self._code = unpickler.load()
         self._memo = unpickler.memo

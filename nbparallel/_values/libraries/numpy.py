@@ -14,10 +14,14 @@ from typing import Any
 
 import xxhash
 
+from ..._own_files import is_own_class
 from .. import nans
+from ..attributes import attributes_of, own_dict, replace_attributes
 from ..generators import NO_RANDOMNESS, Called, GlobalGenerator, Randomness, draws, seeds
 from ..library import Each, Library
 from ..memory import address_of, as_bytes, span_of
+from ..objects import keeping_attributes
+from ..own_classes import HOOKS
 from ..rules import Extent, Fixed, Frozen, Hasher, MostlyRead, RandomGenerator, Rules, Snapshot, Step, words
 from ..sentinels import attribute_of, module_that_has
 from ..settings import ABSENT, Items, Option, Options, Setters, Settings, functions
@@ -53,6 +57,8 @@ class Array(MostlyRead):
         return [] if how == "item" else [value]
 
     def reduce(self, value: Any) -> Any:
+        if attributes := _users_attributes(value):
+            return keeping_attributes(value.__reduce__(), attributes)
         if not self.is_block(value):
             return nans.reduce_array(value) if _is_of_objects(value) else NotImplemented
         if space := space_of(value):
@@ -72,10 +78,14 @@ class Array(MostlyRead):
         frame = value.shape, value.dtype
         if (items := self.object_array(value)) is not None:
             return Snapshot(items.tolist(), frame=frame)
-        return Snapshot(values=hasher.shallow(value.copy()), frame=frame)
+        return Snapshot(attributes=_users_attributes(value), values=hasher.shallow(value.copy()), frame=frame)
 
     def state(self, value: Any) -> Any:
-        return (value.shape, value.flags.writeable) if self.is_block(value) else value.copy()
+        if self.is_block(value):
+            return value.shape, value.flags.writeable
+        copy = value.copy()
+        own_dict(copy).update(_users_attributes(value))
+        return copy
 
     def restore(self, value: Any, state: Any) -> None:
         if isinstance(state, tuple):
@@ -84,6 +94,19 @@ class Array(MostlyRead):
                 value.shape = shape
         else:
             value[...] = state
+            if _is_users(value):
+                replace_attributes(value, attributes_of(state).items())
+
+
+def _is_users(value: Any) -> bool:
+    """It is of a subclass that leaves its pickling to numpy, which drops its attributes."""
+    cls, ndarray = type(value), sys.modules["numpy"].ndarray
+    added = (base for base in cls.__mro__ if base not in ndarray.__mro__)
+    return cls is not ndarray and is_own_class(cls) and all(HOOKS.isdisjoint(vars(base)) for base in added)
+
+
+def _users_attributes(value: Any) -> dict[str, Any]:
+    return dict(own_dict(value)) if _is_users(value) else {}
 
 
 def _is_of_objects(value: Any) -> bool:

@@ -8,8 +8,9 @@ import warnings
 from typing import Any
 
 from ..generators import NO_RANDOMNESS, Called, Randomness, draws
-from ..library import WORD, Each, Library, rules_of
-from ..objects import with_attributes
+from ..library import WORD, Each, Library, package_of, rules_of
+from ..objects import keeping_attributes, set_attributes, standard_reduction, with_attributes
+from ..own_classes import HOOKS
 from ..rules import ASSIGN, Extent, Hasher, MostlyRead, Snapshot, Step, words
 from ..settings import ABSENT, Additions, Items, Setters, Settings, comes_from
 from .numpy import Scalar, array_identity
@@ -34,6 +35,10 @@ class Frame(MostlyRead):
     def parts(self, value: Any) -> list[Any]:
         """Frames share their axes, and to name one names it in all of them."""
         return list(value._mgr.axes)
+
+    def reduce(self, value: Any) -> Any:
+        added = _added_attributes(value)
+        return keeping_attributes(standard_reduction(value), added) if added else NotImplemented
 
     def split(self, value: Any) -> tuple[Any, list[Any]]:
         core = self.state(value)
@@ -68,6 +73,17 @@ class Frame(MostlyRead):
 
     def restore(self, value: Any, state: Any) -> None:
         value.__setstate__(state.__getstate__())
+        for name in _added_attributes(value):
+            del vars(value)[name]
+        set_attributes(value, _added_attributes(state))
+
+
+def _added_attributes(table: Any) -> dict[str, Any]:
+    """As after `frame.name = "train"`. pandas pickles none of them. Its own are private, or cached accessors."""
+    cls = type(table)
+    added = {name: part for name, part in vars(table).items() if str(name)[:1] != "_" and not hasattr(cls, str(name))}
+    subclasses = (base for base in cls.__mro__[:-1] if package_of(base) != "pandas")
+    return added if added and all(HOOKS.isdisjoint(vars(base)) for base in subclasses) else {}
 
 
 def _identity(value: Any, each: Each) -> object:

@@ -1,0 +1,218 @@
+"""Instances of the notebook's classes travel as they are, whatever their methods would do to a copy."""
+
+import pytest
+
+COMMON = """
+import collections, dataclasses, datetime, decimal, fractions, math
+def fold(text): return lower(text)
+def lower(text): return text.lower()
+def look(value):
+    extras = {name: part for name, part in getattr(value, '__dict__', {}).items() if name[0] != '_'}
+    keys = [key in value for key in value] if isinstance(value, dict | set) else None
+    return type(value).__name__, repr(value), repr(extras), keys
+"""
+NODE = """
+class Node:
+    def __init__(self, name): self.near, self.name = set(), name
+    def __eq__(self, other): return isinstance(other, Node) and self.key() == other.key()
+    def __hash__(self): return hash(self.key())
+    def __repr__(self): return self.name
+"""
+
+# Each defines `make`.
+CASES = {
+    "a Counter with a constructor": """
+class Odds(collections.Counter):
+    def __init__(self, text, name=''):
+        super().__init__(fold(text) * 2)
+        self.name = name
+def make(): return Odds('aAb', 'mine')""",
+    "a plain Counter with an attribute": """
+def make():
+    counts = collections.Counter('ab'); counts.name = 'mine'
+    return counts""",
+    "a defaultdict with a constructor": """
+class Groups(collections.defaultdict):
+    def __init__(self):
+        super().__init__(list)
+        self[1].append(2); self.size = 0
+def make():
+    groups = Groups(); groups.size = 5
+    return groups""",
+    "an OrderedDict that evicts": """
+class Recent(collections.OrderedDict):
+    def __init__(self, size): self.size = size
+    def __setitem__(self, key, item):
+        super().__setitem__(key, item)
+        if len(self) > self.size: self.popitem(last=False)
+def make():
+    recent = Recent(2); recent.update(a=1, b=2, c=3); recent.move_to_end('b')
+    return recent""",
+    "a dict that changes what is stored": """
+class Doubling(dict):
+    def __setitem__(self, key, item): super().__setitem__(fold(key), 2 * item)
+def make():
+    table = Doubling(); table['A'] = 1
+    return table""",
+    "a dict that is its own attributes": """
+class Options(dict):
+    def __init__(self, **given):
+        super().__init__(given)
+        self.__dict__ = self
+    def __repr__(self): return repr((dict(self), vars(self) is self))
+def make(): return Options(a=1)""",
+    "a list that changes what is added, and holds itself": """
+class Shifted(list):
+    def extend(self, items): super().extend(item + 1 for item in items)
+    def __iter__(self): return reversed(self)
+def make():
+    items = Shifted(); items.extend([1, 2]); items.append(items)
+    return items""",
+    "a set and a deque with constructors": """
+class Words(set):
+    def __init__(self, text): super().__init__(text.split())
+class Window(collections.deque):
+    def __init__(self, size): super().__init__(range(5), size)
+def make(): return [Words('word'), Window(2)]""",
+    "constants whose __new__ converts": """
+class Point(tuple):
+    def __new__(cls, *parts): return super().__new__(cls, parts)
+class Pair(collections.namedtuple('Pair', 'a b')):
+    __slots__ = ()
+    def __new__(cls, a, b): return super().__new__(cls, 2 * a, b)
+class Tag(str):
+    def __new__(cls, text): return super().__new__(cls, f'<{text}>')
+class Share(float):
+    def __new__(cls, percent): return super().__new__(cls, percent / 100)
+class Hand(frozenset):
+    def __new__(cls, *cards): return super().__new__(cls, cards)
+def make(): return [Point(1, 2), Pair(1, 2), Tag('a'), Share(5), Hand(1)]""",
+    "a number with a unit": """
+class Length(int):
+    def __new__(cls, size, unit):
+        self = super().__new__(cls, size); self.unit = unit
+        return self
+def make(): return Length(5, 'm')""",
+    "a date with an attribute": """
+class Moment(datetime.datetime): pass
+def make():
+    moment = Moment(2020, 1, 2, tzinfo=datetime.timezone.utc, fold=1); moment.why = 'launch'
+    return moment""",
+    "a decimal with an attribute": """
+class Price(decimal.Decimal): pass
+def make():
+    price = Price('2.50'); price.currency = 'EUR'
+    return price""",
+    "a fraction with a constructor": """
+class Odds(fractions.Fraction):
+    def __new__(cls, wins, losses): return super().__new__(cls, wins, wins + losses)
+def make(): return Odds(1, 2)""",
+    "an array with an attribute": """
+class Measured(np.ndarray): pass
+def make():
+    array = np.arange(3).view(Measured); array.unit = 'm'
+    return array""",
+    "a frame with an attribute": """
+import pandas as pd
+def make():
+    frame = pd.DataFrame({'a': ['x']}); frame.name = 'train'
+    return frame""",
+    "a wrapper that forwards attributes": """
+class Wrapper:
+    def __init__(self, inner): self.inner = inner
+    def __getattr__(self, name): return getattr(self.inner, name)
+    def __repr__(self): return self.upper()
+def make(): return Wrapper('a')""",
+    "slots behind a __setattr__": """
+class Scaled:
+    __slots__ = ('size',)
+    def __setattr__(self, name, size): super().__setattr__(name, 2 * size)
+    def __repr__(self): return str(self.size)
+def make():
+    scaled = Scaled(); scaled.size = 1
+    return [scaled]""",
+    "a graph of keys": NODE
+    + """    def key(self): return self.name
+def make():
+    first, second = Node('a'), Node('b'); first.near.add(second); second.near.add(first)
+    return first""",
+    "keys whose hash reads globals": NODE
+    + """    def key(self): return ALIASES.get(fold(self.name), math.inf)
+ALIASES = {'a': 1}
+def make(): return {Node('A'): 1, Node('b'): 2}""",
+    "a __setstate__ that reads globals": """
+class Saved:
+    def __getstate__(self): return 'A'
+    def __setstate__(self, text): self.text = fold(text)
+def make():
+    saved = Saved(); saved.text = 'a'
+    return saved
+Saved.__repr__ = lambda self: self.text""",
+    "a __reduce__ whose constructor reads globals": """
+class Rebuilt:
+    def __init__(self, text): self.text = fold(text)
+    def __reduce__(self): return Rebuilt, (self.text,)
+    def __repr__(self): return self.text
+def make(): return [Rebuilt('A')]""",
+}
+
+
+def expected_of(book, name):
+    return book.run(f"{COMMON}{CASES[name]}\nprint(look(make()))").text
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_as_an_input_an_item_or_a_result(book, name):
+    expected = expected_of(book, name)
+    book.run("value = make()")
+    book.run("%%remote --wait\nseen, made = [look(value)], make()")
+    book.run(
+        "%%parallel --wait\nfor item in [make(), make()]:\n    seen += [look(item), look(value)]\n    last = make()"
+    )
+    book.run("seen += nbp.map(look, [value], progress=False) + [look(nbp.get(nbp.remote(make).remote()))]")
+    assert book.run("for each in seen + [look(made), look(last)]: print(each)").text == expected * 9
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_from_a_pending_cell_that_defines_its_class(book, name):
+    expected = expected_of(book, name)
+    book.clear()
+    book.hold(f"%%remote\n{COMMON}{CASES[name]}\nvalue = make()")
+    book.run("%%remote\nseen = look(value)")
+    book.release()
+    book.run("%nbparallel wait")
+    assert book.run("print(seen); print(look(value))").text == expected * 2
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if "attribute" in name or "unit" in name])
+def test_an_attribute_that_a_cell_sets_comes_back(book, name):
+    expected_of(book, name)
+    book.run("value, local = make(), make(); alias = [value]; local.note = 1")
+    book.run("%%remote --wait\nvalue.note = 1")
+    assert book.value("look(alias[0]) == look(local), alias[0] is value") == (True, True)
+
+
+def test_a_result_is_hashed_by_the_helper_that_its_cell_has_defined(book):
+    expected_of(book, "keys whose hash reads globals")
+    book.run("%%remote --wait\ndef lower(text): return 'a'\nfound = {Node('Z')}")
+    assert book.value("Node('Y') in found") is True
+
+
+def test_a_class_that_keeps_its_instances_gives_those_back(book):
+    book.run("""
+class Symbol(str):
+    known = {}
+    def __new__(cls, name): return cls.known.setdefault(name, super().__new__(cls, name))
+first = Symbol('a')""")
+    assert book.value("nbp.get(nbp.remote(lambda: Symbol('a')).remote()) is first") is True
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["a Counter with a constructor", "a frame with an attribute"])
+def test_the_cache_sees_an_attribute(book, name):
+    expected_of(book, name)
+    book.run("%nbparallel cache clear\nvalue = make()")
+    for text in ("first", "second"):
+        book.run(f"value.name = {text!r}")
+        book.run("%%remote --cache --wait\nseen = value.name")
+        assert book.value("seen") == text
