@@ -15,7 +15,7 @@ from typing import Any
 
 from cloudpickle.cloudpickle import _DYNAMIC_CLASS_TRACKER_BY_CLASS, _DYNAMIC_CLASS_TRACKER_BY_ID
 
-from . import hints
+from . import class_bodies, hints
 from .functions import remember
 
 Definition = tuple[type, tuple[Any, Any]]
@@ -28,6 +28,7 @@ _recorded: list[Definition] | None = None
 def adapt(cls: type, reduced: tuple[Any, ...]) -> tuple[Any, ...]:
     """Change cloudpickle's recipe for a class into ours."""
     make, arguments, state, _, _, set_state = reduced
+    arguments, state = class_bodies.completed(cls, arguments, state[0])
     if hints.ARE_LAZY:
         hints.add_to(state[0], cls)
     _defined.add(cls)
@@ -40,7 +41,8 @@ def _find_or_make(make: Any, arguments: tuple[Any, ...], name: str) -> Any:
     # Even a skeleton that is thrown away would run its bases' `__init_subclass__`.
     cls = _DYNAMIC_CLASS_TRACKER_BY_ID.get(arguments[-2])
     if cls is None:
-        cls = make(*arguments)
+        with class_bodies.without_notebooks_hooks(arguments):
+            cls = make(*arguments)
         type.__setattr__(cls, "__qualname__", name)
     return cls
 
@@ -56,6 +58,7 @@ def _define(cls: type, definition: tuple[Any, Any]) -> None:
         with contextlib.suppress(AttributeError, TypeError):  # as for `__module__`, which a class always has
             delattr(cls, name)
     set_state(cls, state)
+    class_bodies.set_on_members(cls, state)
     remember(cls)
     _applied[cls] = id(definition), inherent
     _defined.add(cls)

@@ -53,7 +53,7 @@ def hidden_reads(function: types.FunctionType) -> set[str]:
     parts, scope = _all_code(function.__code__), function.__globals__
     used = {name for part in parts for name in part.co_names}
     read = [scope[name] for name in global_reads(function.__code__) if name in scope]
-    patterns, found = set[re.Pattern[str]](), set[str]()
+    patterns, found = set[re.Pattern[str]](), definitions_in(scope) if "__subclasses__" in used else set[str]()
     for package in {*map(_home_of, read), *(name.partition(".")[0] for name in used)}:
         library = library_of(package)
         names = used.union(getattr(value, "__name__", "") for value in read if _home_of(value) == package)

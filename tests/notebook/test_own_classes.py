@@ -216,3 +216,48 @@ def test_the_cache_sees_an_attribute(book, name):
         book.run(f"value.name = {text!r}")
         book.run("%%remote --cache --wait\nseen = value.name")
         assert book.value("seen") == text
+
+
+# name: (definitions, an expression that must give the same on an engine)
+CLASSES = {
+    "the order of its attributes": (
+        "class Base: seed = 0\nclass Config(Base): rate = 1; seed = 0; depth = 2",
+        "[name for name in vars(Config) if name[0] != '_']",
+    ),
+    "slots": (
+        "class Slim:\n    __slots__ = ('__a',)\n    def __init__(self): self.__a = 1\n    def a(self): return self.__a",
+        "hasattr(Slim(), '__dict__'), Slim().a()",
+    ),
+    "classes that typing makes": (
+        "import typing\nclass Row(typing.NamedTuple): a: int\nclass Record(typing.TypedDict): a: int\n"
+        "class Box(typing.Generic[typing.AnyStr]): __slots__ = ()\nclass TextBox(Box[str]): pass",
+        "Row(1).a, Record(a=1), isinstance(TextBox(), Box)",
+    ),
+    "an enum with a constructor and an alias": (
+        "import enum\nclass Planet(enum.Enum):\n    EARTH = HOME = (6, 2)\n"
+        "    def __init__(self, mass, radius): self.density = mass / radius",
+        "Planet.HOME.density, list(Planet.__members__), len(Planet)",
+    ),
+    "a registry that __init_subclass__ fills": (
+        "found = []\nclass Base:\n    def __init_subclass__(cls, tag): found.append(tag)\nclass One(Base, tag=1): pass",
+        "found, issubclass(One, Base)",
+    ),
+    "a registry that a metaclass fills": (
+        "found = []\nclass Meta(type):\n    def __new__(cls, name, *rest):\n        found.append(name)\n"
+        "        return super().__new__(cls, name, *rest)\nclass One(metaclass=Meta): pass",
+        "found, type(One).__name__",
+    ),
+    "subclasses that nothing names": (
+        "class Base: pass\nclass One(Base): pass\nclass Two(Base): pass",
+        "sorted({heir.__name__ for heir in Base.__subclasses__()})",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_a_class_arrives_as_it_was_defined(book, name):
+    definitions, expression = CLASSES[name]
+    book.run(f"{definitions}\nexpected = repr(({expression}))\ndef look(): return repr(({expression}))")
+    book.run(f"%%remote --wait\nseen = [repr(({expression}))]")
+    book.run("%%parallel --wait\nfor n in range(2): seen.append(look())")
+    assert book.value("seen + [nbp.get(nbp.remote(look).remote())]") == [book.value("expected")] * 4

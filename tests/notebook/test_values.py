@@ -225,3 +225,21 @@ def test_a_cell_that_depends_on_the_hashes_of_text_is_told(nb, code):
     harmless = "class Key:\n    def __hash__(self): return hash('k')\nfound = Key() in words, sorted(words)"
     assert "PYTHONHASHSEED" not in nb.run(f"%%remote --wait\n{harmless}").text
     assert "PYTHONHASHSEED" in nb.run(f"%%remote --wait\n{code}").text
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "%%remote --wait\nout = {n: n for n in NAME}",
+        "%%remote --wait\nout = ' '.join(str(n) for n in NAME)",
+        "%%remote --wait\nout = first_of_NAME()",
+        "%%parallel --wait\nout = [abs(n) for n in NAME]",
+    ],
+)
+def test_a_cell_that_goes_through_a_set_in_another_order_is_told(book, cell, request):
+    name = f"shrunk{request.node.callspec.indices['cell']}"  # since a note is given once
+    book.run(f"small, {name} = {{1, 2, 3}}, set(range(1000))\nfor n in {name} - {{5, 64}}: {name}.discard(n)")
+    book.run(f"def first_of_small(): return list(small)[0]\ndef first_of_{name}(): return list({name})[0]")
+    assert "order of its own" not in book.run(cell.replace("NAME", "small")).text
+    assert "order of its own" not in book.run(f"%%remote --wait\nfound = 5 in {name}, sorted({name})").text
+    assert f"goes through {name} in another order" in book.run(cell.replace("NAME", name)).text

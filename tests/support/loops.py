@@ -805,6 +805,18 @@ for p in [{'alpha': 50, 'fit_intercept': False}, {'alpha': 900, 'fit_intercept':
     search = GridSearchCV(base, {'alpha': [p['alpha']]}, cv=2).fit(X, y)
     out.append((one.score(X, y), other.score(X, y), search.best_score_))
 out.append((one.alpha, other.coef_, hasattr(base, 'coef_')))
+## parameters are set for a function that fits clones
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+X = np.random.default_rng(0).random((30, 2)); y = X.sum(1); model, pipe = Ridge(), make_pipeline(Ridge())
+---
+scores = []
+for alpha in [0.1, 1, 10, 100]:
+    model.alpha = alpha
+    pipe.set_params(ridge__alpha=2 * alpha)
+    scores.append((cross_val_score(model, X, y).mean(), cross_val_score(pipe, X, y).mean()))
+alphas = model.alpha, pipe[0].alpha
 ## a torch model that each item puts into evaluation mode
 import torch
 torch.manual_seed(0)
@@ -1251,6 +1263,16 @@ out, fold = [], 0
 for i in range(9):
     fold += 1
     out.append(g(fold))
+## a library fits it unseen after a parameter is set on model
+from operator import methodcaller
+from sklearn.linear_model import Ridge
+X = np.eye(3); model = Ridge(); fit = methodcaller('fit', X, X[0])
+---
+out = []
+for alpha in [0.1, 1, 10]:
+    model.alpha = alpha
+    out.append(hasattr(model, 'coef_'))
+    fit(model)
 ## a parameter that only an earlier item sets on model
 from sklearn.linear_model import Ridge
 model = Ridge()

@@ -147,7 +147,7 @@ class Analysis:
                 if any(self._world.lookup(name)) or self._world.is_claimed(name):
                     effects.hinted.add(name)
                     self._global(name, optional=True)
-        if library_calls.unpickles(effects.called):
+        if library_calls.may_find_any_class(effects.called):
             self._is_guessing = True
             for name in definitions_in(self._world.namespace) | {n for p in self._pending for n in p.facts.functions}:
                 self._global(name, optional=True)

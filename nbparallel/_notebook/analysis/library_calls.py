@@ -61,9 +61,9 @@ def name_patterns(calls: set[Called], modules: Iterable[str]) -> set[re.Pattern[
     return patterns
 
 
-def unpickles(calls: set[Called]) -> bool:
-    """A file may then name any of the notebook's classes and functions."""
-    return any(
+def may_find_any_class(calls: set[Called]) -> bool:
+    """A file that is unpickled may name any of the notebook's classes and functions, and a base knows its heirs."""
+    return any(call.name == "__subclasses__" for call in calls) or any(
         not library_of(package).unpicklers.isdisjoint((call.name, call.path))
         for call in calls
         if (package := call.path.partition(".")[0])

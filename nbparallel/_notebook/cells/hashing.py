@@ -1,19 +1,28 @@
-"""Python salts the hashes of text anew in each process, and no running process can take on another's salt."""
+"""Where hashes make an engine differ from the kernel.
+
+Python salts the hashes of text anew in each process, and no running process can take on another's salt. The order of
+any set also depends on how it has grown, which a copy cannot repeat.
+"""
 
 from __future__ import annotations
 
 import ast
+import dis
+import functools
 import itertools
 import os
 import types
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ... import _words
 from ..._pickling.functions import global_reads
+from ..._values.rules import words
+from ..analysis.file_calls import called_name
 
-_KEEP_ORDER = frozenset({"enumerate", "list", "tuple", "zip"})
+_KEEP_ORDER = words("enumerate list tuple zip iter map filter deque join extend fromkeys fromiter")
 _MOST_LOOKED_AT = 100  # members of a set
-_CAUTION = (
+_OF_TEXT = (
     "an engine hashes text differently from the kernel, so `hash(text)` and the order of a set of strings are not "
     "the same there. Use `zlib.crc32` and `sorted`, or start Jupyter with PYTHONHASHSEED=0."
 )
@@ -21,14 +30,23 @@ _CAUTION = (
 
 def cautions(statements: list[ast.stmt], functions: Iterable[types.FunctionType], values: dict[str, Any]) -> set[str]:
     """For a cell that may run those functions of the notebook's, and is sent those values."""
-    if os.environ.get("PYTHONHASHSEED", "").isdigit():
-        return set()
     nodes = list(_outside_hash_methods(statements))
+    codes = [function.__code__ for function in functions if function.__name__ != "__hash__"]
     names = {node.func.id for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)}
-    names.update(name for f in functions if f.__name__ != "__hash__" for name in global_reads(f.__code__))
-    ordered = (each.id for node in nodes for each in _gone_through(node) if isinstance(each, ast.Name))
-    hashes = "hash" in names and "hash" not in values
-    return {_CAUTION} if hashes or any(_is_set_of_text(values.get(name)) for name in ordered) else set()
+    names.update(*map(global_reads, codes))
+    ordered = {each.id for node in nodes for each in _gone_through(node) if isinstance(each, ast.Name)}
+    if any(map(_is_set, values.values())):
+        ordered.update(*map(_globals_gone_through, codes))
+    sets = {name: values[name] for name in sorted(ordered) if _is_set(values.get(name))}
+    is_salted = not os.environ.get("PYTHONHASHSEED", "").isdigit()
+    of_text = {name for name, value in sets.items() if is_salted and _holds_text(value)}
+    found = {_OF_TEXT} if of_text or (is_salted and "hash" in names and "hash" not in values) else set()
+    if shuffled := [name for name, value in sets.items() if name not in of_text and not _keeps_its_order(value)]:
+        found.add(
+            f"a copy of a set has an order of its own, so the cell goes through {_words.listed(shuffled)} in another "
+            "order than the kernel would. Use `sorted`, or make a list of it in a local cell."
+        )
+    return found
 
 
 def _outside_hash_methods(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
@@ -42,16 +60,44 @@ def _outside_hash_methods(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
 def _gone_through(node: ast.AST) -> list[ast.expr]:
     """What the node takes items from in a way that keeps their order."""
     match node:
-        case ast.For():
-            return [node.iter]
-        case ast.ListComp():
+        case ast.For(iter=source) | ast.Starred(value=source) | ast.Call(ast.Attribute(source, "pop"), []):
+            return [source]
+        case ast.ListComp() | ast.DictComp():
             return [loop.iter for loop in node.generators]
-        case ast.Call(func=ast.Name(id=name)) if name in _KEEP_ORDER:
-            return node.args
+        case ast.Call() if called_name(node) in _KEEP_ORDER or called_name(node) == "tqdm":
+            inner = (loop.iter for each in node.args if isinstance(each, ast.GeneratorExp) for loop in each.generators)
+            return [*node.args, *inner]
     return []
 
 
-def _is_set_of_text(value: object) -> bool:
-    if not isinstance(value, set | frozenset) or len(value) < 2:
-        return False
-    return any(isinstance(member, str | bytes) for member in itertools.islice(value, _MOST_LOOKED_AT))
+@functools.lru_cache(maxsize=4096)
+def _globals_gone_through(code: types.CodeType) -> frozenset[str]:
+    """The same for a function, whose source we may not have: `for x in name`, `list(name)` and the like."""
+    found = set[str]()
+    for first, second in itertools.pairwise(each for each in dis.get_instructions(code) if each.opname != "PUSH_NULL"):
+        if first.opname == "LOAD_GLOBAL" and second.opname == "GET_ITER":
+            found.add(first.argval)
+        elif second.opname == "LOAD_GLOBAL" and first.opname.startswith("LOAD_") and str(first.argval) in _KEEP_ORDER:
+            found.add(second.argval)
+    inner = (constant for constant in code.co_consts if isinstance(constant, types.CodeType))
+    return frozenset(found.union(*map(_globals_gone_through, inner)))
+
+
+def _is_set(value: object) -> bool:
+    return isinstance(value, set | frozenset) and len(value) > 1
+
+
+def _leaves(members: Iterable[Any]) -> Iterator[Any]:
+    for member in itertools.islice(members, _MOST_LOOKED_AT):
+        yield from _leaves(member) if isinstance(member, tuple | frozenset) else [member]
+
+
+def _holds_text(members: Iterable[Any]) -> bool:
+    return any(isinstance(leaf, str | bytes) for leaf in _leaves(members))
+
+
+def _keeps_its_order(members: Iterable[Any]) -> bool:
+    """Unpickling adds them one by one. An object with no hash of its own has that of its address."""
+    order = list(members)
+    hashes: set[object] = {type(leaf).__hash__ for leaf in _leaves(order)}
+    return object.__hash__ not in hashes and list(set(order)) == order

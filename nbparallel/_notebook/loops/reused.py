@@ -25,6 +25,7 @@ from .slicing import Slice, always_evaluated
 
 _FITS = words("fit fit_transform fit_predict")
 _CHANGES = words("set_params partial_fit set_output")
+UNFITTED = "(unfitted)"  # among a model's keys: items only set its parameters, as for `cross_val_score`
 
 
 class Starred(NamedTuple):
@@ -102,8 +103,10 @@ def _reuse_of(sight: FullSight, name: str) -> Reuse | None:
     keys, first, last, rest = set[Any](), uses[0], None, list(uses)
     while rest and (more := _keys_set(rest[0], name, is_model, sight)):
         keys, last = keys | more, rest.pop(0)
-    if is_model:
-        fits = [each for each in rest if _FITS.intersection(_methods(each, name))]
+    fits = [each for each in rest if _FITS.intersection(_methods(each, name))] if is_model else []
+    if is_model and keys and not fits:
+        keys.add(UNFITTED)
+    elif is_model:
         if not fits:
             return None
         more, rest[0] = _without_chained_keys(rest[0], name, sight)
@@ -232,6 +235,9 @@ class Copy:
 
     def _rest(self) -> dict[Any, Any]:
         value = self._value
+        if UNFITTED in self._keys:
+            found = ((id(each), *pair) for each in parts(value) for pair in vars(each).items())
+            return {(owner, key): part for owner, key, part in found if key not in self._keys}
         if rules_of(value).refitted(value):
             given = {key: part for key, part in value.get_params().items() if type(part) is not list}
             return {key: part for key, part in given.items() if key.rpartition("__")[2] not in self._keys}

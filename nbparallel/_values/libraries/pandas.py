@@ -15,6 +15,8 @@ from ..rules import ASSIGN, Extent, Hasher, MostlyRead, Snapshot, Step, words
 from ..settings import ABSENT, Additions, Items, Setters, Settings, comes_from
 from .numpy import Scalar, array_identity
 
+_OWN_ATTRIBUTES = words("_mgr _attrs _flags _name _cache _item_cache _is_copy _cacher _typ _metadata")
+
 
 class Frame(MostlyRead):
     """A data frame or a series."""
@@ -79,9 +81,10 @@ class Frame(MostlyRead):
 
 
 def _added_attributes(table: Any) -> dict[str, Any]:
-    """As after `frame.name = "train"`. pandas pickles none of them. Its own are private, or cached accessors."""
+    """As after `frame.name = "train"`. pandas pickles none of them. A name that its class has is a cached accessor."""
     cls = type(table)
-    added = {name: part for name, part in vars(table).items() if str(name)[:1] != "_" and not hasattr(cls, str(name))}
+    names = (name for name in vars(table) if name not in _OWN_ATTRIBUTES and not hasattr(cls, str(name)))
+    added = {name: vars(table)[name] for name in names if name not in cls._metadata}
     subclasses = (base for base in cls.__mro__[:-1] if package_of(base) != "pandas")
     return added if added and all(HOOKS.isdisjoint(vars(base)) for base in subclasses) else {}
 
