@@ -278,6 +278,15 @@ def test_figures(book, source, figures):
     assert book.value("lines") == 3 and sum("image/png" in each.get("data", {}) for each in cell.outputs) == figures
 
 
+@pytest.mark.slow
+def test_a_loop_that_only_draws_on_its_axes_is_known_before_it_starts(book):
+    prepare(book, "import matplotlib.pyplot as plt")
+    start, drawing = "%%parallel --wait\nfig, axes = plt.subplots(3)\n", "for ax in axes.flat:\n    ax.plot([0])\n"
+    assert "needs ax, whose figure all items draw on" in book.run(start + drawing, fails=True).message
+    cell = book.run(f"{start}for i in range(3):\n    axes[i].plot([f(i)])\n{drawing}")
+    assert "ran in order" in cell.text and book.value("[len(ax.lines) for ax in axes]") == [2] * 3
+
+
 def images(cell):
     return [output["data"]["image/png"] for output in cell.outputs if "image/png" in output.get("data", {})]
 

@@ -192,9 +192,11 @@ class FullSight(Sight):
         if self.shares_figure and called - _DRAWS_NOTHING:
             self.canvases = set(filter(self.plots, self.effects.reads))
         direct = {name: self.used[name] for name in names.free(self.body) & self.used.keys()}
-        self.changed |= self.canvases | {name for name, value in direct.items() if _is_canvas(value, depth=0)}
-        self.canvases |= {name for name, value in (direct | self.first).items() if _is_canvas(value)}
-        self.suspected |= self.canvases  # a list of figures may be there only to be looked at
+        self.changed |= self.canvases | {name for name, value in direct.items() if _canvas_in(value, depth=0)}
+        held = {name: found for name, value in (direct | self.first).items() if (found := _canvas_in(value))}
+        self.canvases |= held.keys()
+        self.suspected |= self.canvases  # a list of figures may be there only to be looked at, or saved
+        self.changed |= {name for name in _drawn_on(self.body) & held.keys() if not hasattr(held[name][0], "savefig")}
         self.may_have_canvases = False
         self.reasons |= dict.fromkeys(self.canvases, _ONE_FIGURE)
 
@@ -317,12 +319,18 @@ def _picks_axes(node: ast.AST) -> bool:
     return is_subplot or (isinstance(node, ast.keyword) and node.arg == "ax")
 
 
-def _is_canvas(value: Any, depth: int = 3) -> bool:
-    """A part of a figure, or a list, a dict or an array that begins with one."""
+def _drawn_on(body: ast.AST) -> set[str]:
+    given = (node.value for node in ast.walk(body) if isinstance(node, ast.keyword) and node.arg == "ax")
+    return names.written_roots(body) | set(map(names.root_of, given))
+
+
+def _canvas_in(value: Any, depth: int = 3) -> list[Any]:
+    """It, if it is a part of a figure, or those that a list, a dict or an array begins with."""
     if type(value) in (list, tuple, dict) or (package_of(type(value)) == "numpy" and getattr(value, "shape", None)):
         parts = itertools.islice(value.values() if type(value) is dict else value, _FIRST_PARTS if depth else 0)
-        return any(_is_canvas(part, depth - 1) for part in parts)
-    return any(package_of(base) == "matplotlib" for base in type(value).__mro__) and hasattr(value, "get_figure")
+        return [found for part in parts for found in _canvas_in(part, depth - 1)]
+    is_matplotlibs = any(package_of(base) == "matplotlib" for base in type(value).__mro__)
+    return [value] if is_matplotlibs and hasattr(value, "get_figure") else []
 
 
 def _definitions(body: ast.AST) -> dict[str, list[ast.AST]]:
