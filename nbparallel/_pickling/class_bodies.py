@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 import contextlib
+import dis
 import enum
 import types
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-State = tuple[dict[str, Any], dict[str, dict[str, Any]]]  # the class's attributes, and those of an enum's members
-_OF_EVERY_MEMBER = frozenset({"_value_", "_name_", "_sort_order_", "_inverted_", "__objclass__"})
+from .._values.libraries.standard import attributes_of_members
+from .functions import global_reads
+
+State = tuple[dict[str, Any], dict[str, Any]]  # the class's attributes, and those of an enum's members
+_NO_LIBRARIES = ("__main__", "builtins", "collections")
+Filter = Callable[[dict[str, Any]], dict[str, Any]]
 
 
-def completed(cls: type, arguments: tuple[Any, ...], attributes: dict[str, Any]) -> tuple[tuple[Any, ...], State]:
+def completed(
+    cls: type, arguments: tuple[Any, ...], attributes: dict[str, Any], able_to_travel: Filter
+) -> tuple[tuple[Any, ...], State]:
     """cloudpickle's arguments for the empty class, and the state that is then set on it."""
     attributes = _in_order(cls, attributes)
     if issubclass(cls, enum.Enum):
-        return _of_enum(cls, arguments, attributes)
+        values = {name: member._value_ for name, member in cls.__members__.items()}  # with its aliases
+        attributes = {name: part for name, part in attributes.items() if name not in values}
+        return (*arguments[:3], values, *arguments[4:]), (attributes, able_to_travel(attributes_of_members(cls)))
     is_made_by_a_function = any(isinstance(base, types.FunctionType) for base in arguments[2])  # as `NamedTuple` is
     if "__slots__" in vars(cls) and not is_made_by_a_function:  # or its instances would have a `__dict__`
         arguments[3]["__slots__"] = vars(cls)["__slots__"]
@@ -33,33 +42,40 @@ def _in_order(cls: type, attributes: dict[str, Any]) -> dict[str, Any]:
     return {**ordered, **attributes}
 
 
-def _of_enum(cls: Any, arguments: tuple[Any, ...], attributes: dict[str, Any]) -> tuple[tuple[Any, ...], State]:
-    """With its aliases, and with what its `__new__` or `__init__` has set on its members."""
-    members = cls.__members__
-    values = {name: member._value_ for name, member in members.items()}
-    attributes = {name: part for name, part in attributes.items() if name not in members}
-    added = {
-        name: own
-        for name, member in members.items()
-        if (own := {key: part for key, part in vars(member).items() if key not in _OF_EVERY_MEMBER})
-    }
-    return (*arguments[:3], values, *arguments[4:]), (attributes, added)
+def _hooks_of(metaclass: type, bases: tuple[Any, ...]) -> dict[tuple[type, str], Any]:
+    """The notebook's functions that run when a class is made."""
+    places = [(owner, name) for owner in metaclass.__mro__ for name in ("__new__", "__init__")]
+    places += [(owner, "__init_subclass__") for base in bases for owner in base.__mro__]
+    return {(o, name): vars(o)[name] for o, name in places if o.__module__ == "__main__" and name in vars(o)}
 
 
-def set_on_members(cls: Any, state: State) -> None:
-    for name, attributes in state[1].items():
-        vars(cls[name]).update(attributes)
+def has_only_inner_hooks(cls: type) -> bool:
+    """All that they have done is in the notebook's own values, which travel. A library would have to be told again."""
+    waiting = [] if issubclass(cls, enum.Enum) else list(_hooks_of(type(cls), cls.__bases__).values())
+    has_any, seen = bool(waiting), set[int]()
+    while waiting:
+        value = getattr(member := waiting.pop(), "__func__", member)
+        is_code = callable(value) or isinstance(value, types.ModuleType)
+        if getattr(value if is_code else type(value), "__module__", None) not in _NO_LIBRARIES:
+            return False
+        if isinstance(value, types.FunctionType) and id(value) not in seen:
+            seen.add(id(value))
+            if any(each.opname == "IMPORT_NAME" for each in dis.get_instructions(value)):
+                return False
+            waiting += (value.__globals__[name] for name in global_reads(value.__code__) if name in value.__globals__)
+            waiting += (vars(o)[name] for o in cls.__mro__ for name in value.__code__.co_names if _is_method(o, name))
+    return has_any
+
+
+def _is_method(owner: type, name: str) -> bool:
+    is_code = isinstance(vars(owner).get(name), classmethod | staticmethod)
+    return is_code and owner.__module__ == "__main__"
 
 
 @contextlib.contextmanager
-def without_notebooks_hooks(arguments: tuple[Any, ...]) -> Iterator[None]:
-    """Around the making of an empty class. The notebook's metaclass and `__init_subclass__` have done their part."""
-    hooks = []
-    if isinstance(metaclass := arguments[0], type):  # it is no enum
-        bases = (base for direct in types.resolve_bases(arguments[2]) for base in direct.__mro__)
-        hooks += [(owner, name) for owner in metaclass.__mro__ for name in ("__new__", "__init__")]
-        hooks += [(owner, "__init_subclass__") for owner in bases]
-    found = {(o, name): vars(o)[name] for o, name in hooks if o.__module__ == "__main__" and name in vars(o)}
+def without_hooks(metaclass: type, bases: tuple[Any, ...]) -> Iterator[None]:
+    """Around the making of an empty class."""
+    found = _hooks_of(metaclass, types.resolve_bases(bases))
     try:
         for owner, name in found:
             type.__setattr__(owner, name, _passing_on(owner, name))

@@ -15,6 +15,7 @@ from typing import Any
 
 from cloudpickle.cloudpickle import _DYNAMIC_CLASS_TRACKER_BY_CLASS, _DYNAMIC_CLASS_TRACKER_BY_ID
 
+from .._values.libraries.standard import set_on_members
 from . import class_bodies, hints
 from .functions import remember
 
@@ -25,23 +26,24 @@ _applied: weakref.WeakKeyDictionary[type, tuple[int, frozenset[str]]] = weakref.
 _recorded: list[Definition] | None = None
 
 
-def adapt(cls: type, reduced: tuple[Any, ...]) -> tuple[Any, ...]:
+def adapt(cls: type, reduced: tuple[Any, ...], able_to_travel: class_bodies.Filter) -> tuple[Any, ...]:
     """Change cloudpickle's recipe for a class into ours."""
     make, arguments, state, _, _, set_state = reduced
-    arguments, state = class_bodies.completed(cls, arguments, state[0])
+    arguments, state = class_bodies.completed(cls, arguments, state[0], able_to_travel)
     if hints.ARE_LAZY:
         hints.add_to(state[0], cls)
     _defined.add(cls)
     # Pickling an instance caches this on the class, which must not look like a change later.
     copyreg._slotnames(cls)  # type: ignore[attr-defined]
-    return _find_or_make, (make, arguments, cls.__qualname__), (set_state, state), None, None, _define
+    making = make, arguments, cls.__qualname__, class_bodies.has_only_inner_hooks(cls)
+    return _find_or_make, making, (set_state, state), None, None, _define
 
 
-def _find_or_make(make: Any, arguments: tuple[Any, ...], name: str) -> Any:
+def _find_or_make(make: Any, arguments: tuple[Any, ...], name: str, skips_hooks: bool = False) -> Any:
     # Even a skeleton that is thrown away would run its bases' `__init_subclass__`.
     cls = _DYNAMIC_CLASS_TRACKER_BY_ID.get(arguments[-2])
     if cls is None:
-        with class_bodies.without_notebooks_hooks(arguments):
+        with class_bodies.without_hooks(arguments[0], arguments[2]) if skips_hooks else contextlib.nullcontext():
             cls = make(*arguments)
         type.__setattr__(cls, "__qualname__", name)
     return cls
@@ -58,7 +60,7 @@ def _define(cls: type, definition: tuple[Any, Any]) -> None:
         with contextlib.suppress(AttributeError, TypeError):  # as for `__module__`, which a class always has
             delattr(cls, name)
     set_state(cls, state)
-    class_bodies.set_on_members(cls, state)
+    set_on_members(cls, state[1])
     remember(cls)
     _applied[cls] = id(definition), inherent
     _defined.add(cls)

@@ -13,6 +13,7 @@ from .. import _runtime
 from .._refs import ObjectRef, stale_ref_error
 from .._values import own_classes
 from .._values.library import rules_of_type
+from .._values.objects import keeping_attributes, standard_reduction
 from .._values.rules import Rules
 from . import classes, custom, functions, hints
 from .packed import Chunk, Packed
@@ -89,7 +90,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             if reduced is NotImplemented or len(reduced) < 6:
                 return reduced
             self.classes.append(obj)
-            return classes.adapt(obj, reduced)
+            return classes.adapt(obj, reduced, self.able_to_travel)
         rules = custom.RULES if custom.covers(kind) else rules_of_type(kind)
         if rules.is_generator and rules.is_followed(obj, with_code=False):
             self.generators.append(obj)
@@ -97,7 +98,13 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             self._ordinary.add(id(kind))
             if (reducer := own_classes.reducer_of(kind)) is not None:
                 self.dispatch_table[kind] = reducer
-        return self.reduce_by(rules, obj)
+        reduced = self.reduce_by(rules, obj)
+        if rules.is_opaque and (added := rules.added(obj)) and (added := self.able_to_travel(added)):
+            return keeping_attributes(standard_reduction(obj) if reduced is NotImplemented else reduced, added)
+        return reduced
+
+    def able_to_travel(self, attributes: dict[str, Any]) -> dict[str, Any]:
+        return {name: part for name, part in attributes.items() if is_plain(part) or self._can_travel(part)}
 
     def _dynamic_function_reduce(self, function: types.FunctionType) -> Any:
         """cloudpickle's step for a function that travels by value."""

@@ -8,6 +8,7 @@ we read and set those ourselves. Any other object says what its state is through
 from __future__ import annotations
 
 import collections
+import contextlib
 import copy
 import copyreg
 import functools
@@ -15,6 +16,8 @@ import itertools
 import types
 from collections.abc import Callable
 from typing import Any, NamedTuple
+
+import cloudpickle
 
 from . import own_classes
 from .attributes import attributes_of, own_dict, replace_attributes
@@ -144,11 +147,21 @@ def with_attributes(cls: type, attributes: dict[str, Any]) -> Any:
 
 
 def keeping_attributes(reduced: tuple[Any, ...], attributes: dict[str, Any]) -> tuple[Any, ...]:
-    """A recipe that sets them too, for a class whose own recipe has only its `__setstate__` to set anything."""
-    build, arguments, state, *_ = reduced
+    """The recipe of an array or a frame, which then sets them too."""
+    build, arguments, state, *_ = Recipe(*reduced)
     return build, arguments, (state, attributes), None, None, _set_state_and_attributes
 
 
 def _set_state_and_attributes(value: Any, both: tuple[Any, dict[str, Any]]) -> None:
-    value.__setstate__(both[0])
+    if both[0] is not None:
+        value.__setstate__(both[0])
     set_attributes(value, both[1])
+
+
+def restore_added(value: Any, present: dict[str, Any], new: dict[str, Any]) -> None:
+    """An attribute that cannot be pickled was never sent, so it has not been deleted."""
+    for name in present.keys() - new.keys():
+        with contextlib.suppress(Exception):
+            cloudpickle.dumps(present[name])
+            del vars(value)[name]
+    set_attributes(value, new)

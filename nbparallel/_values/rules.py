@@ -158,6 +158,10 @@ class Rules:
         """As `__reduce__`, or NotImplemented to leave it to pickle."""
         return NotImplemented
 
+    def added(self, value: Any) -> dict[str, Any]:
+        """Attributes that the user has put on an opaque value, and that its pickle lacks. They travel if they can."""
+        return {}
+
     def reduce_in_cell(self, value: Any) -> Any:
         """The same, where the value goes on sharing its memory with the others that travel with it."""
         return self.reduce(value)

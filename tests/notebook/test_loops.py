@@ -287,6 +287,13 @@ def test_a_loop_that_only_draws_on_its_axes_is_known_before_it_starts(book):
     assert "ran in order" in cell.text and book.value("[len(ax.lines) for ax in axes]") == [2] * 3
 
 
+@pytest.mark.slow
+def test_separate_figures_are_saved_through_their_axes(book):
+    prepare(book, "import matplotlib.pyplot as plt\naxes = [plt.subplots(2)[1][0] for _ in range(2)]")
+    book.run("%%parallel --wait\nfor n, ax in enumerate(axes):\n    ax.figure.savefig(f'own{n}.png')")
+    assert len(list(book.cwd.glob("own?.png"))) == 2
+
+
 def images(cell):
     return [output["data"]["image/png"] for output in cell.outputs if "image/png" in output.get("data", {})]
 

@@ -198,23 +198,40 @@ def test_a_result_is_hashed_by_the_helper_that_its_cell_has_defined(book):
     assert book.value("Node('Y') in found") is True
 
 
-def test_a_class_that_keeps_its_instances_gives_those_back(book):
-    book.run("""
-class Symbol(str):
-    known = {}
-    def __new__(cls, name): return cls.known.setdefault(name, super().__new__(cls, name))
-first = Symbol('a')""")
-    assert book.value("nbp.get(nbp.remote(lambda: Symbol('a')).remote()) is first") is True
+@pytest.mark.parametrize(("base", "arguments"), [("str", "'a'"), ("object", "")])
+def test_a_class_that_keeps_its_instances_gives_those_back(book, base, arguments):
+    book.run(f"""
+class Kept({base}):
+    known = []
+    def __new__(cls, *arguments):
+        cls.known.append(super().__new__(cls, *arguments))
+        return cls.known[0]
+first = Kept({arguments})""")
+    assert book.value("nbp.map(lambda kept: kept, [first], progress=False)[0] is first") is True
+
+
+HOLDERS = {
+    "a frame": "import pandas as pd\nholder = pd.DataFrame({'a': [1]})",
+    "an array": "class Measured(np.ndarray): pass\nholder = np.arange(3).view(Measured)",
+    "a member": "import enum\nclass Kind(enum.Enum): ONE = 1\nholder = Kind.ONE",
+}
+
+
+@pytest.mark.parametrize("name", HOLDERS)
+def test_an_added_attribute_keeps_its_aliases_and_one_that_cannot_travel_stays(book, name):
+    book.run(f"import threading\n{HOLDERS[name]}")
+    book.run("holder.options = options = {}; holder.lock = lock = threading.Lock(); holder.count = 0")
+    book.run("%%remote --wait\noptions['a'] = 1; seen = dict(holder.options); holder.count += 1")
+    assert book.value("seen, holder.options is options, holder.lock is lock, holder.count") == ({"a": 1}, True, True, 1)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["a Counter with a constructor", "a frame with an attribute"])
-def test_the_cache_sees_an_attribute(book, name):
-    expected_of(book, name)
-    book.run("%nbparallel cache clear\nvalue = make()")
+@pytest.mark.parametrize("setup", [*HOLDERS.values(), "holder = __import__('collections').Counter('ab')"])
+def test_the_cache_sees_an_attribute(book, setup):
+    book.run(f"%nbparallel cache clear\n{setup}")
     for text in ("first", "second"):
-        book.run(f"value.name = {text!r}")
-        book.run("%%remote --cache --wait\nseen = value.name")
+        book.run(f"holder.label = {text!r}")
+        book.run("%%remote --cache --wait\nseen = holder.label")
         assert book.value("seen") == text
 
 
@@ -246,6 +263,11 @@ CLASSES = {
         "found = []\nclass Meta(type):\n    def __new__(cls, name, *rest):\n        found.append(name)\n"
         "        return super().__new__(cls, name, *rest)\nclass One(metaclass=Meta): pass",
         "found, type(One).__name__",
+    ),
+    "a hook that tells a library": (
+        "class Base:\n    def __init_subclass__(cls):\n        import numbers; numbers.Real.register(cls)\n"
+        "class One(Base): pass",
+        "isinstance(One(), __import__('numbers').Real)",
     ),
     "subclasses that nothing names": (
         "class Base: pass\nclass One(Base): pass\nclass Two(Base): pass",

@@ -242,4 +242,11 @@ def test_a_cell_that_goes_through_a_set_in_another_order_is_told(book, cell, req
     book.run(f"def first_of_small(): return list(small)[0]\ndef first_of_{name}(): return list({name})[0]")
     assert "order of its own" not in book.run(cell.replace("NAME", "small")).text
     assert "order of its own" not in book.run(f"%%remote --wait\nfound = 5 in {name}, sorted({name})").text
-    assert f"goes through {name} in another order" in book.run(cell.replace("NAME", name)).text
+    assert f"may go through {name} in another order" in book.run(cell.replace("NAME", name)).text
+
+
+def test_a_set_of_dates_has_the_order_of_a_text_and_any_order_suits_a_search(nb):
+    nb.run("import datetime\ndays, stop = {datetime.date(2020, 1, n) for n in (1, 2)}, {'a', 'b'}")
+    nb.run("def is_dull(text): return any(word in text for word in stop)")
+    assert "nbparallel:" not in nb.run("%%remote --wait\nis_dull('a')").text
+    assert "may go through days" in nb.run("%%remote --wait\nlist(days)").text

@@ -32,10 +32,11 @@ from cloudpickle.cloudpickle import _should_pickle_by_reference
 from ..._api import objects as store
 from ..._api.actors import ActorClass, ActorHandle
 from ..._api.functions import RemoteFunction
+from ..._pickling import Pickler
 from ..._pickling.functions import global_reads
 from ..._refs import ObjectRef
 from ..._values import objects
-from ..._values.libraries.standard import EMPTY, cell_value
+from ..._values.libraries.standard import EMPTY, attributes_of_members, cell_value
 from ..._values.memory import address_of
 from ..._values.rules import Nature, Rules
 from ..transfer import arrays
@@ -186,6 +187,8 @@ class _Walk:
         members = {name: member for name, member in vars(cls).items() if name not in _NO_MEMBERS}
         if not members.get("__annotations__"):  # asking for them adds them
             members.pop("__annotations__", None)
+        if of_members := _sent(attributes_of_members(cls)):
+            members["__of_members__"] = list(of_members.items())
         return ["class", cls.__qualname__, self._terms([type(cls), *cls.__bases__]), self._named(members)]
 
     def _named(self, values: dict[str, Any]) -> Any:
@@ -221,13 +224,14 @@ class _Walk:
             module = str(getattr(value, "__module__", None) or type(value).__module__)
             self.modules.add(module)
             return ["imported", module, reduced]
+        added = [attributes] if (attributes := _sent(rules.added(value))) else []
         build, arguments, state, items, pairs, _ = objects.as_recipe(reduced)
         for packed in (state, *arguments):
             if type(packed) is bytes and len(packed) < _LONGEST_PLAN:
                 self._note_texts(packed)
         if type(state) is dict and rules.caches:
             state = {name: part for name, part in state.items() if name not in rules.caches}
-        return ["object", self._terms([build, arguments, state, items, pairs, *shared])]
+        return ["object", self._terms([build, arguments, state, items, pairs, *shared, *added])]
 
     def _note_texts(self, packed: bytes) -> None:
         """A lazy query has its files' paths in its own format, where a text's length may read as a letter."""
@@ -276,3 +280,7 @@ def _content(block: Any) -> Any:
     if block.dtype.names:
         return [_content(block[name].copy()) for name in block.dtype.names]
     return xxhash.xxh3_128_digest(arrays.content_of(block))
+
+
+def _sent(attributes: dict[str, Any]) -> dict[str, Any]:
+    return Pickler().able_to_travel(attributes) if attributes else {}

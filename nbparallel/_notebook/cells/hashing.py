@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import ast
 import dis
+import enum
 import functools
 import itertools
+import numbers
 import os
 import types
 from collections.abc import Iterable, Iterator
@@ -20,7 +22,8 @@ from ..._pickling.functions import global_reads
 from ..._values.rules import words
 from ..analysis.file_calls import called_name
 
-_KEEP_ORDER = words("enumerate list tuple zip iter map filter deque join extend fromkeys fromiter")
+_KEEP_ORDER = words("enumerate list tuple zip iter deque join extend fromkeys fromiter")
+_PREPARING = words("PUSH_NULL MAKE_FUNCTION SET_FUNCTION_ATTRIBUTE")  # instructions
 _MOST_LOOKED_AT = 100  # members of a set
 _OF_TEXT = (
     "an engine hashes text differently from the kernel, so `hash(text)` and the order of a set of strings are not "
@@ -41,9 +44,9 @@ def cautions(statements: list[ast.stmt], functions: Iterable[types.FunctionType]
     is_salted = not os.environ.get("PYTHONHASHSEED", "").isdigit()
     of_text = {name for name, value in sets.items() if is_salted and _holds_text(value)}
     found = {_OF_TEXT} if of_text or (is_salted and "hash" in names and "hash" not in values) else set()
-    if shuffled := [name for name, value in sets.items() if name not in of_text and not _keeps_its_order(value)]:
+    if shuffled := [name for name, value in sets.items() if name not in of_text and not _keeps_order(value, is_salted)]:
         found.add(
-            f"a copy of a set has an order of its own, so the cell goes through {_words.listed(shuffled)} in another "
+            f"a copy of a set has an order of its own, so the cell may go through {_words.listed(shuffled)} in another "
             "order than the kernel would. Use `sorted`, or make a list of it in a local cell."
         )
     return found
@@ -74,11 +77,12 @@ def _gone_through(node: ast.AST) -> list[ast.expr]:
 def _globals_gone_through(code: types.CodeType) -> frozenset[str]:
     """The same for a function, whose source we may not have: `for x in name`, `list(name)` and the like."""
     found = set[str]()
-    for first, second in itertools.pairwise(each for each in dis.get_instructions(code) if each.opname != "PUSH_NULL"):
-        if first.opname == "LOAD_GLOBAL" and second.opname == "GET_ITER":
-            found.add(first.argval)
-        elif second.opname == "LOAD_GLOBAL" and first.opname.startswith("LOAD_") and str(first.argval) in _KEEP_ORDER:
-            found.add(second.argval)
+    steps = [each for each in dis.get_instructions(code) if each.opname not in _PREPARING]
+    for before, step, after in zip(steps, steps[1:], steps[2:], strict=False):
+        is_for_any_order = getattr(before.argval, "co_name", "") in ("<genexpr>", "<setcomp>")  # as in `any` or `max`
+        is_given = before.opname.startswith("LOAD_") and str(before.argval) in _KEEP_ORDER
+        if step.opname == "LOAD_GLOBAL" and (is_given or (after.opname == "GET_ITER" and not is_for_any_order)):
+            found.add(step.argval)
     inner = (constant for constant in code.co_consts if isinstance(constant, types.CodeType))
     return frozenset(found.union(*map(_globals_gone_through, inner)))
 
@@ -96,8 +100,10 @@ def _holds_text(members: Iterable[Any]) -> bool:
     return any(isinstance(leaf, str | bytes) for leaf in _leaves(members))
 
 
-def _keeps_its_order(members: Iterable[Any]) -> bool:
-    """Unpickling adds them one by one. An object with no hash of its own has that of its address."""
+def _keeps_order(members: Iterable[Any], is_salted: bool) -> bool:
+    """Unpickling adds them one by one. A date's hash is that of a text, and a plain object's is its address."""
     order = list(members)
-    hashes: set[object] = {type(leaf).__hash__ for leaf in _leaves(order)}
-    return object.__hash__ not in hashes and list(set(order)) == order
+    classes = set(map(type, _leaves(order)))
+    hashes: set[object] = {cls.__hash__ for cls in classes}
+    are_numbers = all(issubclass(cls, numbers.Number) and not issubclass(cls, enum.Enum) for cls in classes)
+    return (are_numbers if is_salted else object.__hash__ not in hashes) and list(set(order)) == order

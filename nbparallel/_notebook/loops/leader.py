@@ -235,7 +235,7 @@ class Leader:
             spared=sorted(sliced.private & names.always_bound(sliced.loop)) if not sliced.may_break else [],
             ordered=sorted(sliced.ordered | self._seat.unsent),
             counts=self._counts,
-            reused={name: reuse.keys for name, reuse in self._reused.items()},
+            reused={name: (reuse.keys, reuse.is_fitted) for name, reuse in self._reused.items()},
             handings=self._programs.handings,
             seeds=seeding.streams.loop_seeds(),
             watched=found.watched,

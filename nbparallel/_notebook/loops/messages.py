@@ -81,7 +81,7 @@ class Task(NamedTuple):
     spared: list[str]  # private names that every item assigns, so only the last batch need send them
     ordered: list[str]
     counts: dict[str, Count]  # of those that the work has too
-    reused: dict[str, set[Any]]  # with the keys that each item sets
+    reused: dict[str, tuple[set[Any], bool]]  # the keys that each item sets on one, and whether it then fits it
     handings: dict[int, Handing]
     seeds: ItemSeeds | None
     watched: changes.Watched

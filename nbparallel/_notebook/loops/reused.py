@@ -25,7 +25,6 @@ from .slicing import Slice, always_evaluated
 
 _FITS = words("fit fit_transform fit_predict")
 _CHANGES = words("set_params partial_fit set_output")
-UNFITTED = "(unfitted)"  # among a model's keys: items only set its parameters, as for `cross_val_score`
 
 
 class Starred(NamedTuple):
@@ -40,6 +39,7 @@ class Reuse(NamedTuple):
     first: ast.stmt  # at which an item begins to overwrite it
     last: ast.stmt  # of the body's own statements, the last that does
     is_model: bool
+    is_fitted: bool  # a model need not be, as for `cross_val_score`
 
 
 def sliced(sight: FullSight) -> tuple[Slice, dict[str, Reuse]]:
@@ -104,11 +104,7 @@ def _reuse_of(sight: FullSight, name: str) -> Reuse | None:
     while rest and (more := _keys_set(rest[0], name, is_model, sight)):
         keys, last = keys | more, rest.pop(0)
     fits = [each for each in rest if _FITS.intersection(_methods(each, name))] if is_model else []
-    if is_model and keys and not fits:
-        keys.add(UNFITTED)
-    elif is_model:
-        if not fits:
-            return None
+    if fits:
         more, rest[0] = _without_chained_keys(rest[0], name, sight)
         if not (path := _way_to_fit(rest[0], name, sight)):
             return None
@@ -124,7 +120,7 @@ def _reuse_of(sight: FullSight, name: str) -> Reuse | None:
         return None
     if any(ast.Break in names.jumps(each) for each in body[: body.index(uses[0])]):
         return None  # the tail may take it, when the work has gone past it
-    return Reuse(keys, first, last, is_model)
+    return Reuse(keys, first, last, is_model, bool(fits))
 
 
 def _is_plain_instance(value: object) -> bool:
@@ -229,20 +225,17 @@ def _is_fitted_first(node: ast.AST, name: str, sight: Sight) -> bool:
 class Copy:
     """A worker's. What no item sets must stay as it was, or the next item would start from it."""
 
-    def __init__(self, value: Any, keys: set[Any]) -> None:
-        self._value, self._keys = value, keys
+    def __init__(self, value: Any, keys: set[Any], is_fitted: bool) -> None:
+        self._value, self._keys, self._is_fitted = value, keys, is_fitted
         self._before = self._rest()
 
     def _rest(self) -> dict[Any, Any]:
         value = self._value
-        if UNFITTED in self._keys:
-            found = ((id(each), *pair) for each in parts(value) for pair in vars(each).items())
-            return {(owner, key): part for owner, key, part in found if key not in self._keys}
-        if rules_of(value).refitted(value):
+        if self._is_fitted:
             given = {key: part for key, part in value.get_params().items() if type(part) is not list}
             return {key: part for key, part in given.items() if key.rpartition("__")[2] not in self._keys}
-        held = value if type(value) is dict else vars(value)
-        return {key: part for key, part in held.items() if key not in self._keys}
+        held = {id(each): each if type(each) is dict else vars(each) for each in parts(value)}
+        return {(owner, key): part for owner in held for key, part in held[owner].items() if key not in self._keys}
 
     def keeps_nothing(self, namespace: dict[str, Any]) -> bool:
         if any(set(namespace[key.name]) != key.parameters for key in self._keys if isinstance(key, Starred)):

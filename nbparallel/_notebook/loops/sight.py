@@ -196,7 +196,7 @@ class FullSight(Sight):
         held = {name: found for name, value in (direct | self.first).items() if (found := _canvas_in(value))}
         self.canvases |= held.keys()
         self.suspected |= self.canvases  # a list of figures may be there only to be looked at, or saved
-        self.changed |= {name for name in _drawn_on(self.body) & held.keys() if not hasattr(held[name][0], "savefig")}
+        self.changed |= {name for name in _drawn_on(self.body) & held.keys() if _is_one_of_several(held[name][0])}
         self.may_have_canvases = False
         self.reasons |= dict.fromkeys(self.canvases, _ONE_FIGURE)
 
@@ -321,7 +321,14 @@ def _picks_axes(node: ast.AST) -> bool:
 
 def _drawn_on(body: ast.AST) -> set[str]:
     given = (node.value for node in ast.walk(body) if isinstance(node, ast.keyword) and node.arg == "ax")
-    return names.written_roots(body) | set(map(names.root_of, given))
+    calls = (call for call in names.method_statements(body) if called_name(call) != "savefig")
+    return set(map(names.root_of, [*given, *calls]))
+
+
+def _is_one_of_several(canvas: Any) -> bool:
+    """Of the axes of one figure, or a part of such."""
+    figure = canvas.get_figure()
+    return figure is not canvas and len(getattr(figure, "axes", ())) > 1
 
 
 def _canvas_in(value: Any, depth: int = 3) -> list[Any]:

@@ -76,7 +76,7 @@ class _Loaded:
         if task.opens_figures:
             importlib.import_module("matplotlib.pyplot")
         self.table, self.baseline = unpacking.objects, Baseline(unpacking.objects, {})
-        self.copies = {name: reused.Copy(self.values[name], keys) for name, keys in task.reused.items()}
+        self.copies = {name: reused.Copy(self.values[name], *how) for name, how in task.reused.items()}
         self.parts = {name: reused.parts(self.values[name]) for name in task.reused}
         self.overwritten = {id(part) for parts in self.parts.values() for part in parts}
         self.sent_caches: set[tuple[int, str]] = set()
@@ -295,7 +295,9 @@ class _Batch:
         if changed := [obj for obj in found.all() if id(obj) not in self._loaded.overwritten]:
             names += sharing.changed_names(changed, self._loaded.values) or ["a value that all items read"]
         if names:
-            cure = f" {FIT_A_CLONE}." if any(rules_for(obj).refitted(obj) for obj in changed) else ""
+            names = list(dict.fromkeys(names))
+            culprits = [*changed, *map(self._loaded.values.get, names)]
+            cure = f" {FIT_A_CLONE}." if any(rules_for(obj).refitted(obj) for obj in culprits) else ""
             raise Refusal(f"an item changes {_words.listed(names)}, and the items after it would not see that.{cure}")
         self._take_caches(found, self._loaded.baseline, self._loaded.sent_caches)
 

@@ -16,11 +16,11 @@ import xxhash
 
 from ..._own_files import is_own_class
 from .. import nans
-from ..attributes import attributes_of, own_dict, replace_attributes
+from ..attributes import own_dict
 from ..generators import NO_RANDOMNESS, Called, GlobalGenerator, Randomness, draws, seeds
 from ..library import Each, Library
 from ..memory import address_of, as_bytes, span_of
-from ..objects import keeping_attributes
+from ..objects import restore_added
 from ..own_classes import HOOKS
 from ..rules import Extent, Fixed, Frozen, Hasher, MostlyRead, RandomGenerator, Rules, Snapshot, Step, words
 from ..sentinels import attribute_of, module_that_has
@@ -35,7 +35,8 @@ class Array(MostlyRead):
     sides = words("T mT real imag flat data")  # attributes that are views
 
     def parts(self, value: Any) -> Iterable[Any]:
-        return value.flat if value.dtype.kind == "O" else ()
+        cells = value.flat if value.dtype.kind == "O" else ()
+        return [*cells, *added.values()] if (added := self.added(value)) else cells
 
     def memory(self, value: Any) -> Any:
         return value
@@ -57,8 +58,6 @@ class Array(MostlyRead):
         return [] if how == "item" else [value]
 
     def reduce(self, value: Any) -> Any:
-        if attributes := _users_attributes(value):
-            return keeping_attributes(value.__reduce__(), attributes)
         if not self.is_block(value):
             return nans.reduce_array(value) if _is_of_objects(value) else NotImplemented
         if space := space_of(value):
@@ -69,6 +68,14 @@ class Array(MostlyRead):
         buffer = pickle.PickleBuffer(value if is_exportable else as_bytes(value))
         return _array, (buffer, value.dtype, value.shape, "C" if value.flags.c_contiguous else "F")
 
+    def added(self, value: Any) -> dict[str, Any]:
+        """For a subclass that leaves its pickling to numpy."""
+        cls, ndarray = type(value), sys.modules["numpy"].ndarray
+        if cls is ndarray or not is_own_class(cls):
+            return {}
+        subclasses = (base for base in cls.__mro__ if base not in ndarray.__mro__)
+        return dict(own_dict(value)) if all(HOOKS.isdisjoint(vars(base)) for base in subclasses) else {}
+
     def describe(self, value: Any) -> str:
         return f"{super().describe(value)} {value.dtype}" if value.shape else type(value).__name__
 
@@ -78,13 +85,13 @@ class Array(MostlyRead):
         frame = value.shape, value.dtype
         if (items := self.object_array(value)) is not None:
             return Snapshot(items.tolist(), frame=frame)
-        return Snapshot(attributes=_users_attributes(value), values=hasher.shallow(value.copy()), frame=frame)
+        return Snapshot(attributes=self.added(value), values=hasher.shallow(value.copy()), frame=frame)
 
     def state(self, value: Any) -> Any:
         if self.is_block(value):
             return value.shape, value.flags.writeable
         copy = value.copy()
-        own_dict(copy).update(_users_attributes(value))
+        own_dict(copy).update(self.added(value))
         return copy
 
     def restore(self, value: Any, state: Any) -> None:
@@ -94,19 +101,8 @@ class Array(MostlyRead):
                 value.shape = shape
         else:
             value[...] = state
-            if _is_users(value):
-                replace_attributes(value, attributes_of(state).items())
-
-
-def _is_users(value: Any) -> bool:
-    """It is of a subclass that leaves its pickling to numpy, which drops its attributes."""
-    cls, ndarray = type(value), sys.modules["numpy"].ndarray
-    added = (base for base in cls.__mro__ if base not in ndarray.__mro__)
-    return cls is not ndarray and is_own_class(cls) and all(HOOKS.isdisjoint(vars(base)) for base in added)
-
-
-def _users_attributes(value: Any) -> dict[str, Any]:
-    return dict(own_dict(value)) if _is_users(value) else {}
+            if (present := self.added(value)) | (new := self.added(state)):
+                restore_added(value, present, new)
 
 
 def _is_of_objects(value: Any) -> bool:

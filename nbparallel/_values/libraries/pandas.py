@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 import sys
 import warnings
+from inspect import getattr_static
 from typing import Any
 
 from ..generators import NO_RANDOMNESS, Called, Randomness, draws
 from ..library import WORD, Each, Library, package_of, rules_of
-from ..objects import keeping_attributes, set_attributes, standard_reduction, with_attributes
+from ..objects import restore_added, with_attributes
 from ..own_classes import HOOKS
 from ..rules import ASSIGN, Extent, Hasher, MostlyRead, Snapshot, Step, words
 from ..settings import ABSENT, Additions, Items, Setters, Settings, comes_from
@@ -31,21 +32,33 @@ class Frame(MostlyRead):
     def step(self, value: Any, step: Step) -> list[Any] | None:
         how, key = step
         if how == "attr" and key in ("index", "columns"):
-            return [value, *self.parts(value)]
+            return [value, *value._mgr.axes]
+        if how == "attr" and key in (added := self.added(value)):
+            return [added[str(key)]]
         return [value] if how == "attr" and key in self._parts else []
 
     def parts(self, value: Any) -> list[Any]:
         """Frames share their axes, and to name one names it in all of them."""
-        return list(value._mgr.axes)
+        return [*value._mgr.axes, *self.added(value).values()]
 
-    def reduce(self, value: Any) -> Any:
-        added = _added_attributes(value)
-        return keeping_attributes(standard_reduction(value), added) if added else NotImplemented
+    def added(self, value: Any) -> dict[str, Any]:
+        """As after `frame.name = "train"`. pandas 2 also keeps its accessors there."""
+        cls = type(value)
+        names = (name for name in vars(value) if name not in _OWN_ATTRIBUTES and name not in cls._metadata)
+        added = {name: vars(value)[name] for name in names if not _is_accessor(getattr_static(cls, name, None))}
+        subclasses = (base for base in cls.__mro__[:-1] if package_of(base) != "pandas")
+        return added if added and all(HOOKS.isdisjoint(vars(base)) for base in subclasses) else {}
+
+    def _bare(self, value: Any) -> Any:
+        twin = self.state(value)
+        for name in self.added(value):
+            del vars(twin)[name]
+        return twin
 
     def split(self, value: Any) -> tuple[Any, list[Any]]:
-        core = self.state(value)
+        core = self._bare(value)
         core._mgr.axes[-1] = sys.modules["pandas"].RangeIndex(len(value))
-        return core, self.parts(value)
+        return core, list(value._mgr.axes)
 
     def join(self, core: Any, shared: list[Any]) -> None:
         core._mgr.axes = shared
@@ -66,27 +79,17 @@ class Frame(MostlyRead):
         return f"{super().describe(value)} {value.dtype}" if value.ndim == 1 else super().describe(value)
 
     def snapshot(self, value: Any, hasher: Hasher) -> Snapshot:
-        return Snapshot(values=hasher.deep(value))
+        added = self.added(value)
+        return Snapshot(attributes=added, values=hasher.deep(self._bare(value) if added else value))
 
     def state(self, value: Any) -> Any:
         twin = with_attributes(type(value), {**vars(value), "_mgr": value._mgr.copy(deep=False)})  # of any subclass
-        self.join(twin, self.parts(value))
+        self.join(twin, list(value._mgr.axes))
         return twin
 
     def restore(self, value: Any, state: Any) -> None:
         value.__setstate__(state.__getstate__())
-        for name in _added_attributes(value):
-            del vars(value)[name]
-        set_attributes(value, _added_attributes(state))
-
-
-def _added_attributes(table: Any) -> dict[str, Any]:
-    """As after `frame.name = "train"`. pandas pickles none of them. A name that its class has is a cached accessor."""
-    cls = type(table)
-    names = (name for name in vars(table) if name not in _OWN_ATTRIBUTES and not hasattr(cls, str(name)))
-    added = {name: vars(table)[name] for name in names if name not in cls._metadata}
-    subclasses = (base for base in cls.__mro__[:-1] if package_of(base) != "pandas")
-    return added if added and all(HOOKS.isdisjoint(vars(base)) for base in subclasses) else {}
+        restore_added(value, self.added(value), self.added(state))
 
 
 def _identity(value: Any, each: Each) -> object:

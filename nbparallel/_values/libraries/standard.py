@@ -16,7 +16,7 @@ import sys
 import types
 import uuid
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .. import exceptions, python_settings
@@ -191,7 +191,7 @@ class Class(_Code):
         return {name: member for name, member in vars(value).items() if name not in _BOOKKEEPING}
 
     def restore(self, value: Any, state: Any) -> None:
-        present = self.state(value)
+        present = Class.state(self, value)
         for name in present.keys() - state.keys():
             if not name.startswith("__"):
                 delattr(value, name)
@@ -205,6 +205,37 @@ class Class(_Code):
     def _was_only_copied(name: str, member: object) -> bool:
         """Special attributes were copied for the journey, and are not the cell's doing."""
         return name[0] == name[-1] == "_" and not isinstance(member, tuple | frozenset | types.FunctionType)
+
+
+class EnumClass(Class):
+    """A member travels as its name, so its attributes count as its class's."""
+
+    def parts(self, value: Any) -> Iterable[Any]:
+        return [*super().parts(value), *attributes_of_members(value).values()]
+
+    def state(self, value: Any) -> Any:
+        return {**super().state(value), **attributes_of_members(value)}
+
+    def restore(self, value: Any, state: Any) -> None:
+        set_on_members(value, {path: part for path, part in state.items() if "." in path})
+        super().restore(value, {name: part for name, part in state.items() if "." not in name})
+
+
+def attributes_of_members(cls: type) -> dict[str, Any]:
+    """If it is an enum: by names such as "EARTH.mass", those that are neither enum's own nor cached properties."""
+    members: Mapping[str, Any] = cls.__members__ if isinstance(cls, enum.EnumMeta) else {}
+    return {
+        f"{name}.{key}": part
+        for name, member in members.items()
+        for key, part in vars(member).items()
+        if not (key[0] == key[-1] == "_" or isinstance(getattr(cls, key, None), functools.cached_property))
+    }
+
+
+def set_on_members(cls: Any, attributes: dict[str, Any]) -> None:
+    for path, part in attributes.items():
+        name, _, key = path.rpartition(".")
+        vars(cls[name])[key] = part
 
 
 class CodeObject(Fixed):
@@ -332,6 +363,7 @@ LIBRARY = Library(
         bytearray: Bytes(),
         types.FunctionType: Function(),
         type: Class(),
+        enum.EnumMeta: EnumClass(),
         types.CodeType: CodeObject(),
         BaseException: Error(),
         type(functools.lru_cache(len)): CachedFunction(),
