@@ -153,3 +153,17 @@ def test_a_long_walk_is_finished_only_when_a_question_needs_it():
     assert not region.overlaps(walker.Region([(1, "unmade")])) and "region" not in vars(rest)
     assert region.overlaps(walker.only([rows[-1]["tags"]])) and not region.overlaps(walker.only([[]]))
     assert walker.reach([rows], remembered=remembered).rests == {rest}
+
+
+def test_a_frame_with_missing_values_is_pickled_once():
+    import numpy
+    import pandas
+
+    class Counted:
+        def __reduce__(self):
+            calls.append(1)
+            return int, ()
+
+    calls, frame = [], pandas.DataFrame({"text": ["a", None], "number": [1.0, numpy.nan]})
+    parcel = parcels.pack([frame, Counted()], 0, {}).parcel
+    assert calls == [1] and parcels.Unpacking(parcel, {}, {}).values[0].equals(frame)

@@ -8,9 +8,10 @@ import warnings
 from inspect import getattr_static
 from typing import Any
 
+from .. import nans
 from ..generators import NO_RANDOMNESS, Called, Randomness, draws
 from ..library import WORD, Each, Library, package_of, rules_of
-from ..objects import restore_added, with_attributes
+from ..objects import restore_added, standard_reduction, with_attributes
 from ..own_classes import HOOKS
 from ..rules import ASSIGN, Extent, Hasher, MostlyRead, Snapshot, Step, words
 from ..settings import ABSENT, Additions, Items, Setters, Settings, comes_from
@@ -178,6 +179,14 @@ class OverArray(Part):
         return int, (type(value), value.dtype, value._ndarray, getattr(value, "_freq", None))
 
 
+class TextType(Scalar):
+    """That of most frames' column names. A NaN in its pickle would have all of a cell's values pickled again."""
+
+    def reduce(self, value: Any) -> Any:
+        build, arguments, *rest = standard_reduction(value)
+        return build, nans.kept_in(arguments), *rest
+
+
 class Index(Part):
     """Only its names can change."""
 
@@ -197,6 +206,7 @@ LIBRARY = Library(
     {
         **dict.fromkeys(("DataFrame", "Series"), Frame()),
         "Index": Index(),
+        "StringDtype": TextType(),
         "NDArrayBacked": OverArray(),
         **dict.fromkeys(
             words("ExtensionDtype BaseOffset Period Interval NAType Timestamp Timedelta NaTType"), Scalar()
