@@ -16,7 +16,7 @@ from typing import Any
 
 from .._refs import ObjectRef
 from .._values.libraries.nbparallel import Handle
-from .._values.libraries.standard import EMPTY, cell_value
+from .._values.libraries.standard import EMPTY, attributes_of_members, cell_value
 from .._values.library import rules_of_type
 from .._values.rules import Rules
 from .functions import global_reads, hidden_reads
@@ -83,6 +83,9 @@ class Watch:
         self.functions = [(f, f.__code__, f.__defaults__, f.__kwdefaults__) for f in pickler.functions]
         self.classes = [(cls, list(vars(cls).values())) for cls in pickler.classes]
         self._members = [(vars(cls).values(), values) for cls, values in self.classes]
+        for cls in filter(attributes_of_members, pickler.classes):
+            held = (vars(member).values() for member in vars(cls)["_member_map_"].values())
+            self._members += [(values, list(values)) for values in held]
         self.cells = [(c, cell_value(c)) for f in pickler.functions for c in f.__closure__ or ()]
         bindings = {
             (id(f.__globals__), name): (f.__globals__, name, f.__globals__.get(name, MISSING))
@@ -95,7 +98,7 @@ class Watch:
             values += [function.__defaults__, function.__kwdefaults__]
             values += [v for name, v in vars(function).items() if not name.startswith("__")]
         for cls in pickler.classes:
-            values += _class_data(cls)
+            values += [*_class_data(cls), *attributes_of_members(cls).values()]
         self.hashes = {id(v): (v, *fingerprint(v)) for v in values if not is_constant(v)}
         self._small = [entry for entry in self.hashes.values() if entry[2] <= EVERY_CALL]
         self._large = [entry for entry in self.hashes.values() if entry[2] > EVERY_CALL]

@@ -225,6 +225,14 @@ def test_an_added_attribute_keeps_its_aliases_and_one_that_cannot_travel_stays(b
     assert book.value("seen, holder.options is options, holder.lock is lock, holder.count") == ({"a": 1}, True, True, 1)
 
 
+@pytest.mark.parametrize("name", HOLDERS)
+def test_a_task_sees_the_latest_attribute_of_a_global(book, name):
+    book.run(f"{HOLDERS[name]}\nread = nbp.remote(lambda: holder.label)")
+    for change, expected in [("= 1", 1), ("= [2]", [2]), (".append(3)", [2, 3])]:
+        book.run(f"holder.label {change}")
+        assert book.value("nbp.get(read.remote())") == expected
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("setup", [*HOLDERS.values(), "holder = __import__('collections').Counter('ab')"])
 def test_the_cache_sees_an_attribute(book, setup):
