@@ -43,14 +43,14 @@ def global_reads(code: types.CodeType) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
-def _all_code(code: types.CodeType) -> list[types.CodeType]:
+def all_code(code: types.CodeType) -> list[types.CodeType]:
     inner = (constant for constant in code.co_consts if isinstance(constant, types.CodeType))
-    return [code, *(found for constant in inner for found in _all_code(constant))]
+    return [code, *(found for constant in inner for found in all_code(constant))]
 
 
 def hidden_reads(function: types.FunctionType) -> set[str]:
     """The globals that a library may look up for it, as DuckDB does a table in SQL, or pickle a class in a file."""
-    parts, scope = _all_code(function.__code__), function.__globals__
+    parts, scope = all_code(function.__code__), function.__globals__
     used = {name for part in parts for name in part.co_names}
     read = [scope[name] for name in global_reads(function.__code__) if name in scope]
     patterns, found = set[re.Pattern[str]](), definitions_in(scope) if "__subclasses__" in used else set[str]()

@@ -35,7 +35,7 @@ def plain_base(cls: type) -> Any:
         if standard and not issubclass(ancestor, base if base is not object else types.SimpleNamespace):
             if ancestor is not object and not issubclass(base, ancestor):
                 return None
-        elif not standard and not own_classes.HOOKS.isdisjoint(vars(ancestor)):
+        elif not standard and own_classes.has_hooks(ancestor):
             return None
     return None if cls in copyreg.dispatch_table else base
 

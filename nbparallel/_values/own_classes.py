@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 from .._own_files import is_own_class
 from .attributes import attributes_of, own_dict, replace_attributes
 
-HOOKS = frozenset(
+_HOOKS = frozenset(
     ("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__getnewargs__", "__getnewargs_ex__")
 )
 Parts = tuple[Any, ...]
@@ -103,6 +103,11 @@ _BUILTINS = {
 }
 
 
+def has_hooks(cls: type) -> bool:
+    """The class itself, not counting its bases, says how it is pickled."""
+    return not _HOOKS.isdisjoint(vars(cls))
+
+
 def _name_of(cls: type) -> str:
     return f"{cls.__module__}.{cls.__name__}"
 
@@ -130,9 +135,9 @@ def reducer_of(cls: type) -> Reducer | None:
         return None
     builtin = _BUILTINS[_name_of(family.base)]
     defined = {name: member for each in reversed(family.own) for name, member in vars(each).items()}
-    inherited = {name for each in family.others for name in vars(each)}
+    is_made_by_a_library = any("__new__" in vars(each) for each in family.others)
     may_be_singleton = "__new__" in defined and builtin.arguments is None
-    if not HOOKS.isdisjoint((*defined, *inherited)) or "__new__" in inherited or may_be_singleton:
+    if any(map(has_hooks, (*family.own, *family.others))) or is_made_by_a_library or may_be_singleton:
         return None
     is_frozen = getattr(defined.get("__dataclass_params__"), "frozen", False)
     may_be_in_graph = bool(defined.get("__hash__")) and builtin.arguments is None and not is_frozen

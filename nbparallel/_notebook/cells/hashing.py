@@ -18,7 +18,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ... import _words
-from ..._pickling.functions import global_reads
+from ..._pickling.functions import all_code, global_reads
 from ..._values.rules import words
 from ..analysis.file_calls import called_name
 
@@ -39,7 +39,7 @@ def cautions(statements: list[ast.stmt], functions: Iterable[types.FunctionType]
     names.update(*map(global_reads, codes))
     ordered = {each.id for node in nodes for each in _gone_through(node) if isinstance(each, ast.Name)}
     if any(map(_is_set, values.values())):
-        ordered.update(*map(_globals_gone_through, codes))
+        ordered.update(*(_globals_gone_through(part) for code in codes for part in all_code(code)))
     sets = {name: values[name] for name in sorted(ordered) if _is_set(values.get(name))}
     is_salted = not os.environ.get("PYTHONHASHSEED", "").isdigit()
     of_text = {name for name, value in sets.items() if is_salted and _holds_text(value)}
@@ -83,8 +83,7 @@ def _globals_gone_through(code: types.CodeType) -> frozenset[str]:
         is_given = before.opname.startswith("LOAD_") and str(before.argval) in _KEEP_ORDER
         if step.opname == "LOAD_GLOBAL" and (is_given or (after.opname == "GET_ITER" and not is_for_any_order)):
             found.add(step.argval)
-    inner = (constant for constant in code.co_consts if isinstance(constant, types.CodeType))
-    return frozenset(found.union(*map(_globals_gone_through, inner)))
+    return frozenset(found)
 
 
 def _is_set(value: object) -> bool:

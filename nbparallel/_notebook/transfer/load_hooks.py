@@ -15,7 +15,7 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..._pickling.functions import global_reads
+from ..._pickling.functions import all_code, global_reads
 from ..._pickling.watch import MISSING, is_constant
 
 _REDUCERS = ("__reduce__", "__reduce_ex__")
@@ -36,7 +36,8 @@ def globals_of(cls: type, home: dict[str, Any]) -> dict[str, Any]:
             seen.add(id(function))
             read = {name: home[name] for name in global_reads(function.__code__) if name in home}
             found.update(read)
-            waiting += [*read.values(), *(members[name] for name in _names_in(function.__code__) if name in members)]
+            named = (name for code in all_code(function.__code__) for name in code.co_names)
+            waiting += [*read.values(), *(members[name] for name in named if name in members)]
     return dict(sorted(found.items(), key=lambda pair: not is_constant(pair[1])))
 
 
@@ -51,12 +52,6 @@ def _function_in(value: Any) -> types.FunctionType | None:
             value = value.func
     function = inspect.unwrap(value) if is_constant(value) and not isinstance(value, types.ModuleType) else None
     return function if isinstance(function, types.FunctionType) else None
-
-
-def _names_in(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        yield from _names_in(constant) if isinstance(constant, types.CodeType) else ()
 
 
 class _Global:

@@ -21,7 +21,7 @@ from ..generators import NO_RANDOMNESS, Called, GlobalGenerator, Randomness, dra
 from ..library import Each, Library
 from ..memory import address_of, as_bytes, span_of
 from ..objects import restore_added
-from ..own_classes import HOOKS
+from ..own_classes import has_hooks
 from ..rules import Extent, Fixed, Frozen, Hasher, MostlyRead, RandomGenerator, Rules, Snapshot, Step, words
 from ..sentinels import attribute_of, module_that_has
 from ..settings import ABSENT, Items, Option, Options, Setters, Settings, functions
@@ -74,7 +74,7 @@ class Array(MostlyRead):
         if cls is ndarray or not is_own_class(cls):
             return {}
         subclasses = (base for base in cls.__mro__ if base not in ndarray.__mro__)
-        return dict(own_dict(value)) if all(HOOKS.isdisjoint(vars(base)) for base in subclasses) else {}
+        return {} if any(map(has_hooks, subclasses)) else dict(own_dict(value))
 
     def describe(self, value: Any) -> str:
         return f"{super().describe(value)} {value.dtype}" if value.shape else type(value).__name__

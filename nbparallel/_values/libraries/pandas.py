@@ -12,7 +12,7 @@ from .. import nans
 from ..generators import NO_RANDOMNESS, Called, Randomness, draws
 from ..library import WORD, Each, Library, package_of, rules_of
 from ..objects import restore_added, standard_reduction, with_attributes
-from ..own_classes import HOOKS
+from ..own_classes import has_hooks
 from ..rules import ASSIGN, Extent, Hasher, MostlyRead, Snapshot, Step, words
 from ..settings import ABSENT, Additions, Items, Setters, Settings, comes_from
 from .numpy import Scalar, array_identity
@@ -48,7 +48,7 @@ class Frame(MostlyRead):
         names = (name for name in vars(value) if name not in _OWN_ATTRIBUTES and name not in cls._metadata)
         added = {name: vars(value)[name] for name in names if not _is_accessor(getattr_static(cls, name, None))}
         subclasses = (base for base in cls.__mro__[:-1] if package_of(base) != "pandas")
-        return added if added and all(HOOKS.isdisjoint(vars(base)) for base in subclasses) else {}
+        return added if added and not any(map(has_hooks, subclasses)) else {}
 
     def _bare(self, value: Any) -> Any:
         twin = self.state(value)
